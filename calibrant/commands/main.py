@@ -1,0 +1,99 @@
+"""The entry points, and how each kind of failure ends."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from instrument.files.errors import InputError
+
+#: In the order of `--help`. Each is a module here with a `command` function or an `app` of subcommands.
+COMMANDS = (
+    "parse",
+    "score",
+    "evidence",
+    "study",
+    "reliability",
+    "calibrate",
+    "validate",
+    "transcribe",
+    "retest",
+    "rubric",
+    "cohort",
+)
+BAD_INPUT = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def calibrant() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def calibrate() -> None:
+    sys.exit(run(["calibrate", *sys.argv[1:]]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its status."""
+    _write_utf8()
+    try:
+        try:
+            _app(arguments)(list(arguments), prog_name="calibrant")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output again on exit, which would print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {place}{error.strerror or error}", file=sys.stderr)
+        return BAD_INPUT
+    return 0
+
+
+def _app(arguments: Sequence[str]) -> typer.Typer:
+    # Plain help, since importing Rich for it would double the time that `--help` takes.
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_root)
+    for name in [first for first in arguments[:1] if first in COMMANDS] or COMMANDS:
+        module = importlib.import_module(f"calibrant.commands.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"calibrant {version('calibrant')}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    """Validate and calibrate deterministic text instruments against human coders."""
+
+
+def _write_utf8() -> None:
+    """Output has the same bytes in every locale."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

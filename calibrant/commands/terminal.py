@@ -1,0 +1,80 @@
+"""Printing: results go to standard output, warnings and progress to standard error."""
+
+import re
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from instrument.results import Progress, to_json
+
+QUIET_SECONDS = 2.0
+SECONDS_BETWEEN_LOG_LINES = 5.0
+PIPED_WIDTH = 160
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NUMERIC = re.compile(r"[-+−]?[\d.,]+%?( \[.*\])?|undefined|")
+
+
+def print_json(result: object) -> None:
+    sys.stdout.write(to_json(result))
+
+
+def say(text: str = "") -> None:
+    """Print prose, wrapped in a terminal and left whole in a pipe."""
+    text = _printable(text)
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, 100)
+        text = "\n".join(textwrap.fill(line, width, break_long_words=False) for line in text.split("\n"))
+    print(text)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {_printable(warning)}", file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Cells are shown as they are: users' text is never read as markup. Numbers align right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    cells = [["" if cell is None else _printable(str(cell)) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, title in enumerate(header):
+        numeric = all(_NUMERIC.fullmatch(row[position]) for row in cells)
+        table.add_column(Text(title), justify="right" if numeric else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """Show progress once work has taken a while: one changing line in a terminal, a few lines in a log."""
+    live = sys.stderr.isatty()
+    due = time.monotonic() + (QUIET_SECONDS if live else SECONDS_BETWEEN_LOG_LINES)
+    shown = 0
+
+    def show(task: str, done: int, total: int | None) -> None:
+        nonlocal due, shown
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + (0.1 if live else SECONDS_BETWEEN_LOG_LINES)
+        line = f"{_printable(task)}: {done:,}" + (f" of {total:,}" if total else "")
+        sys.stderr.write(f"\r{line:<{shown}}" if live else f"{line}\n")
+        sys.stderr.flush()
+        shown = len(line)
+
+    try:
+        yield show
+    finally:
+        if live and shown:
+            sys.stderr.write(f"\r{'':<{shown}}\r")
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)

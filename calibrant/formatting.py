@@ -1,0 +1,40 @@
+"""Numbers in words, the same in the terminal and in reports."""
+
+import math
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reliability.estimate import Estimate
+
+UNDEFINED = "undefined"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    if value is None or not math.isfinite(value):
+        return UNDEFINED
+    return f"{value:z,.{digits}f}"
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    return UNDEFINED if share is None or not math.isfinite(share) else f"{share:z.{digits}%}"
+
+
+def estimate(value: "Estimate", digits: int = 2) -> str:
+    """`0.71 [0.62, 0.78]`."""
+    if value.estimate is None or value.ci is None:
+        return number(value.estimate, digits)
+    low, high = value.ci
+    return f"{number(value.estimate, digits)} [{number(low, digits)}, {number(high, digits)}]"
+
+
+def percent_estimate(value: "Estimate", digits: int = 0) -> str:
+    """`71% [62%, 78%]`."""
+    if value.estimate is None or value.ci is None:
+        return percent(value.estimate, digits)
+    low, high = value.ci
+    return f"{percent(value.estimate, digits)} [{percent(low, digits)}, {percent(high, digits)}]"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`1 unit`, `1,322 units`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

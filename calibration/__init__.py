@@ -1,0 +1,1 @@
+"""Fitting rubrics to codes, and judging them."""

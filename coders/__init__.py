@@ -1,0 +1,1 @@
+"""The human side: coded files and coding studies."""
