@@ -1,0 +1,1 @@
+"""Reference sets: coders' ratings, read from any layout into one checked form."""
