@@ -1,0 +1,45 @@
+"""The files that paths stand for."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from instrument.files.decoding import missing_file
+from instrument.files.errors import InputError
+
+_CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"})
+
+
+def list_files(paths: str | Path | Iterable[str | Path]) -> list[Path]:
+    """Each file once. Folders are walked in the order of their names, without hidden and lock files."""
+    files: dict[str, Path] = {}
+    problems: list[str] = []
+    for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
+        if not path.exists():
+            problems += missing_file(path).problems
+            continue
+        found = list(_walk(path, set())) if path.is_dir() else [path]
+        if not found:
+            problems.append(f"The folder {path} holds no files.")
+        for file in found:
+            files.setdefault(os.path.normcase(os.path.normpath(file.absolute())), file)
+    if problems:
+        raise InputError(problems)
+    return list(files.values())
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    # A link may lead back to a folder above it.
+    if folder.resolve() in visited:
+        return
+    visited.add(folder.resolve())
+    for name in sorted((entry.name for entry in folder.iterdir()), key=_composed):
+        if name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _CLUTTER:
+            continue
+        path = folder / name
+        yield from _walk(path, visited) if path.is_dir() else [path]
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -1,0 +1,68 @@
+"""DataFrames and SPSS files as grids of text."""
+
+import io
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+from instrument.files.decoding import damaged_file
+from instrument.files.grid import Grid, NumberedRow, cell_text, is_filled
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FRAME_NAME = "the DataFrame"
+SPSS_STARTS = (b"$FL2", b"$FL3")
+_ROWS_AT_ONCE = 10_000
+
+
+def is_frame(source: object) -> TypeGuard["pd.DataFrame"]:
+    """Without importing pandas: whoever has a DataFrame has imported it."""
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def frame_grid(frame: "pd.DataFrame", name: str = FRAME_NAME) -> Grid:
+    """Rows are numbered from 1. A named index counts as a column."""
+    named = [level for level in frame.index.names if level is not None and level not in frame.columns]
+    table = frame.reset_index(named) if named else frame
+
+    def rows() -> Iterator[NumberedRow]:
+        yield 0, [_column_name(column) for column in table.columns]
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            part = table.iloc[start : start + _ROWS_AT_ONCE].astype(object)
+            for number, values in enumerate(part.where(part.notna(), None).to_numpy().tolist(), start + 1):
+                cells = [cell_text(value) for value in values]
+                if is_filled(cells):
+                    yield number, cells
+
+    return Grid(name, rows, has_header=True)
+
+
+def read_spss(data: bytes, name: str) -> Grid:
+    """Values that the file declares missing read as empty cells, with a note."""
+    import pyreadstat
+
+    try:
+        frame, about = pyreadstat.read_sav(io.BytesIO(data), user_missing=True)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise damaged_file(name) from error
+    declared = sum(_blank_declared(frame, column, spans) for column, spans in about.missing_ranges.items())
+    grid = frame_grid(frame, name)
+    if declared:
+        grid.note(f"{name}: values that the file declares missing were read as missing ({declared:,}).")
+    for column, labels in about.variable_value_labels.items():
+        position = about.column_names.index(column)
+        grid.value_labels[position] = {cell_text(value): label for value, label in labels.items()}
+    return grid
+
+
+def _blank_declared(frame: "pd.DataFrame", column: str, spans: list[dict[str, Any]]) -> int:
+    before = frame[column].count()
+    for span in spans:
+        values = frame[column].dropna()
+        frame[column] = values[~values.between(span["lo"], span["hi"])]
+    return int(before - frame[column].count())
+
+
+def _column_name(column: object) -> str:
+    return "_".join(filter(None, map(cell_text, column if isinstance(column, tuple) else [column])))
