@@ -1,0 +1,1 @@
+"""Fitting a rubric to coders' ratings, and judging the fit on groups that it has not seen."""
