@@ -22,6 +22,7 @@ class Conversation:
     """Turns, held as columns because corpora have millions of them.
 
     Speakers in `left_out` get no score, but their turns stay, since others answer them.
+    `segment` is set where the source has already divided a session, and this is one part of it.
     """
 
     id: str
@@ -32,6 +33,7 @@ class Conversation:
     ends: Sequence[float | None] | None = None
     left_out: frozenset[str] = frozenset()
     is_text: bool = False
+    segment: str | None = None
 
     @classmethod
     def of_text(cls, unit_id: str, text: str, group_id: str | None = None) -> Self:
@@ -59,6 +61,11 @@ def unit_id_of(conversation: str, speaker: str | None, segment: str | None = Non
     parts = [conversation, speaker or "", *([segment] if segment else [])]
     # A slash in a name is escaped, so that two units never share an id.
     return "/".join(part.replace("\\", "\\\\").replace("/", "\\/") for part in parts)
+
+
+def text_unit_id(text_id: str, segment: str | None = None) -> str:
+    """A text keeps the id that it was given."""
+    return f"{text_id}/{segment}" if segment else text_id
 
 
 def segment_names(count: int) -> tuple[str, ...]:

@@ -68,3 +68,11 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def small_rubric(fixtures):
+    """A dialogue rubric with few enough markers to work out its scores by hand."""
+    from instrument.rubric import load_rubric
+
+    return load_rubric(fixtures / "rubrics" / "small.toml")

@@ -1,0 +1,1 @@
+"""The dialogue engine: weighted hits per hundred words."""

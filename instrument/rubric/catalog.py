@@ -1,0 +1,102 @@
+"""Finding a rubric by name, version or path, and refusing one that is not what it claims to be."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from instrument.files.errors import InputError
+from instrument.rubric.model import Rubric
+from instrument.rubric.toml_file import read_rubric
+
+BUILT_IN = Path(__file__).resolve().parent.parent / "rubrics"
+REGISTRY_VARIABLE = "CALIBRANT_REGISTRY"
+DEFAULT_REGISTRY = "releases"
+RUBRIC_FILE = "rubric.toml"
+_CITATION = re.compile(r"(?P<name>[a-z0-9][a-z0-9._-]*)@(?P<version>\d+\.\d+\.\d+)(\+(?P<digest>[0-9a-f]+))?")
+
+RubricSource = Rubric | str | os.PathLike[str]
+
+
+def load_rubric(
+    source: RubricSource = "dialogue", *, registry: str | os.PathLike[str] | None = None
+) -> Rubric:
+    """Load `dialogue` or `stress` (the newest built-in version), `name@version`, or a file.
+
+    `name@version` is looked up among the built-in rubrics, then in the `registry` folder: by default
+    the one that CALIBRANT_REGISTRY names, else `releases`. A folder stands for its `rubric.toml`.
+    """
+    if isinstance(source, Rubric):
+        return source
+    if isinstance(source, str) and source in built_in_names():
+        return _built_in(source, built_in_versions(source)[-1])
+    if isinstance(source, str) and (cited := _CITATION.fullmatch(source)):
+        rubric = _released(cited["name"], cited["version"], registry_folder(registry))
+        if not rubric.signature.startswith(source):
+            raise InputError(
+                f"{source} was asked for, but that version is {rubric.signature}. Check its source."
+            )
+        return rubric
+    path = Path(source) / RUBRIC_FILE if Path(source).is_dir() else Path(source)
+    if not path.exists():
+        raise InputError(f"No rubric {str(path)!r}. Give a rubric file, name@version, or {_choices()}.")
+    return _checked(path)
+
+
+def built_in_names() -> list[str]:
+    return sorted({path.stem.rpartition("-")[0] for path in BUILT_IN.glob("*.toml")})
+
+
+def built_in_versions(name: str) -> list[str]:
+    """Oldest first."""
+    stems = (path.stem.rpartition("-") for path in BUILT_IN.glob("*.toml"))
+    return sorted((version for found, _, version in stems if found == name), key=version_key)
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
+
+
+def registry_folder(given: str | os.PathLike[str] | None = None) -> Path:
+    """Releases lie in it as `NAME/VERSION/`."""
+    return Path(given or os.environ.get(REGISTRY_VARIABLE) or DEFAULT_REGISTRY)
+
+
+@cache
+def _built_in(name: str, version: str) -> Rubric:
+    return read_rubric(BUILT_IN / f"{name}-{version}.toml")[0]
+
+
+def _released(name: str, version: str, registry: Path) -> Rubric:
+    if version in built_in_versions(name):
+        return _built_in(name, version)
+    path = registry / name / version / RUBRIC_FILE
+    if not path.is_file():
+        raise InputError(
+            f"No rubric {name}@{version}: it is not built in, and {path} does not exist. "
+            f"Set {REGISTRY_VARIABLE} to the folder that it was published in, or use {_choices()}."
+        )
+    return _checked(path)
+
+
+def _checked(path: Path) -> Rubric:
+    rubric, recorded = read_rubric(path)
+    reserved = rubric.name in built_in_names()
+    is_built_in = rubric.version in built_in_versions(rubric.name)
+    if reserved and not (is_built_in and rubric.digest == _built_in(rubric.name, rubric.version).digest):
+        raise InputError(
+            f"{path} is named {rubric.name}@{rubric.version} but differs from the built-in rubric, and the "
+            f"name {rubric.name!r} is reserved. Give it a name and version of its own: "
+            f"calibrant rubric bump {path} --name {rubric.name}-local"
+        )
+    if recorded and recorded.startswith(f"{rubric.name}@{rubric.version}+") and recorded != rubric.signature:
+        raise InputError(
+            f"{path} was edited without a new version: it was {recorded}, and its digest is now "
+            f"{rubric.digest}. Give it a new version: calibrant rubric bump {path}"
+        )
+    return rubric
+
+
+def _choices() -> str:
+    versions = (f"{name}@{version}" for name in built_in_names() for version in built_in_versions(name))
+    return f"one of {', '.join([*built_in_names(), *versions])}"

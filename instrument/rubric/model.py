@@ -1,0 +1,134 @@
+"""A whole rubric, and the checks that span its tables."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share, Table, Word
+from instrument.rubric.dialogue_rules import DialogueRules
+from instrument.rubric.digest import digest_of
+from instrument.rubric.language import Language
+from instrument.rubric.templates import Expander
+from instrument.rubric.wording import Marker
+
+FORMAT = 1
+NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]*$"
+VERSION_PATTERN = r"^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$"
+
+#: One turn, or several of which the last is scored and the one before it is another speaker's.
+Passage = str | Annotated[tuple[str, ...], Field(min_length=1)]
+
+
+class MinimalPair(Table):
+    """Two passages that every version of the rubric must keep in this order."""
+
+    higher: Passage
+    lower: Passage
+    note: str = ""
+
+
+class Indicator(Table):
+    definition: Prose
+    anchors: Sentences
+    limits: Sentences = ()
+    lower_is_better: Annotated[bool, Role.PROSE] = False
+    cuts: tuple[Number, ...]
+    cuts_origin: Origin = "authored"
+    confidence_cap: Share = 1.0
+    markers: Annotated[tuple[Marker, ...], Role.UNORDERED]
+    pairs: Annotated[tuple[MinimalPair, ...], Role.PROSE] = ()
+
+
+class Rubric(Table):
+    """Make a changed copy with `revised`, which checks it again."""
+
+    format: Annotated[Literal[1], Role.PROSE]
+    name: Annotated[Prose, Field(pattern=NAME_PATTERN, max_length=64)]
+    version: Annotated[Prose, Field(pattern=VERSION_PATTERN)]
+    parent: Annotated[str | None, Role.PROSE] = None
+    description: Prose = ""
+    credit: Prose = ""
+    engine: Literal["dialogue", "stress"]
+    engine_revision: Literal[1]
+    levels: Annotated[Sentences, Field(min_length=2)]
+    caveats: Sentences = ()
+    provenance: Annotated[dict[str, Any], Role.PROSE] = {}
+    indicators: Annotated[dict[str, Indicator], Field(min_length=1)]
+    dialogue: DialogueRules | None = None
+    # Lists reach the digest through the phrases that use them.
+    lists: Annotated[dict[Word, tuple[str, ...]], Role.PROSE] = {}
+    language: Language = Language()
+
+    @cached_property
+    def expander(self) -> Expander:
+        return Expander(self.lists)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of exactly what can change a score."""
+        return digest_of(self, self.expander)
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}@{self.version}+{self.digest}"
+
+    @property
+    def markers(self) -> list[tuple[str, Marker]]:
+        """Each marker with its indicator's name, in the order that hits number them."""
+        return [(name, marker) for name, found in self.indicators.items() for marker in found.markers]
+
+    def revised(self, **changes: Any) -> Self:
+        """A copy with other values for some fields."""
+        return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)
+
+    def with_indicator(self, name: str, **changes: Any) -> Self:
+        """A copy in which one indicator has other values for some fields."""
+        changed = Indicator.model_validate(dict(self.indicators[name]) | changes)
+        return self.revised(indicators=self.indicators | {name: changed})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rubric) and self.model_dump() == other.model_dump()
+
+    def __hash__(self) -> int:
+        return hash(self.signature)
+
+    def __repr__(self) -> str:
+        return f"<Rubric {self.signature}>"
+
+    def __str__(self) -> str:
+        return self.signature
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        problems = [*self._indicator_problems(), *self._engine_problems()]
+        if problems:
+            raise ValueError("\n".join(problems))
+        return self
+
+    def _indicator_problems(self) -> Iterator[str]:
+        levels = len(self.levels)
+        for name, indicator in self.indicators.items():
+            place, cuts = f"indicators.{name}", list(indicator.cuts)
+            if len(cuts) != levels - 1:
+                yield f"{place}.cuts: {levels} levels need {levels - 1} cuts, but there are {len(cuts)}"
+            if cuts != sorted(cuts):
+                yield f"{place}.cuts: {cuts} descend; put them in rising order"
+            if len(indicator.anchors) != levels:
+                yield f"{place}.anchors: {levels} levels need one each; found {len(indicator.anchors)}"
+            signals = [s for s in self.dialogue.signals if s.indicator == name] if self.dialogue else []
+            names = Counter([marker.name for marker in indicator.markers] + [s.name for s in signals])
+            for repeated in (marker for marker, count in names.items() if count > 1):
+                yield f"{place}.markers: two are named {repeated!r}; rename one"
+
+    def _engine_problems(self) -> Iterator[str]:
+        if getattr(self, self.engine, None) is None:
+            yield f"the {self.engine} engine needs a [{self.engine}] table; copy it from the built-in rubric"
+        for signal in self.dialogue.signals if self.dialogue else ():
+            if signal.indicator not in self.indicators:
+                yield (
+                    f"dialogue: the signal {signal.name!r} adds to {signal.indicator!r}, which is not an "
+                    "indicator here; name one that is, or remove the signal's table"
+                )

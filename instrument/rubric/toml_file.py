@@ -1,0 +1,94 @@
+"""Rubrics as TOML: reading with clear errors, and writing with the signature."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from instrument.files.decoding import read_text
+from instrument.files.errors import InputError
+from instrument.rubric.base import Table
+from instrument.rubric.model import FORMAT, Rubric
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+_PATTERN_REMEDIES = {
+    "name": "use lower-case letters, digits and hyphens, such as 'my-rubric'",
+    "version": "write three numbers, such as '1.0.0'",
+}
+
+
+def read_rubric(path: Path) -> tuple[Rubric, str | None]:
+    """The rubric in a file, and the signature that the file records, which may be stale."""
+    try:
+        document = tomllib.loads(read_text(path).text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}. Correct that line.") from None
+    recorded = document.pop("signature", None)
+    return rubric_from(document, source=str(path)), None if recorded is None else str(recorded)
+
+
+def rubric_from(document: dict[str, Any], *, source: str) -> Rubric:
+    """Check a rubric's data. `source` names it in messages."""
+    if isinstance(found := document.get("format"), int) and found > FORMAT:
+        raise InputError(f"{source}: rubric format {found} is newer than this Calibrant reads. Upgrade it.")
+    try:
+        rubric = Rubric.model_validate(document)
+        _ = rubric.digest
+    except ValidationError as error:
+        problems = [line for details in error.errors() for line in _explain(details, document)]
+        raise InputError(f"{source}: {problem}." for problem in problems) from None
+    except InputError as error:
+        raise InputError(f"{source}: {problem}." for problem in error.problems) from None
+    return rubric
+
+
+def rubric_text(rubric: Rubric) -> str:
+    """The rubric as TOML. It records its signature, so that an edit without a new version is caught."""
+    import tomli_w
+
+    fields = rubric.model_dump(exclude_defaults=True)
+    identity = {key: fields.pop(key) for key in ("format", "name", "version")}
+    return tomli_w.dumps(identity | {"signature": rubric.signature} | fields, multiline_strings=True)
+
+
+def _explain(details: "ErrorDetails", document: dict[str, Any]) -> Iterator[str]:
+    place, key = _place(details["loc"], document), str(details["loc"][-1]) if details["loc"] else ""
+    lead = f"{place}: " if place else ""
+    match details["type"]:
+        case "value_error":
+            yield from (lead + line for line in str(details["ctx"]["error"]).split("\n"))
+        case "missing":
+            yield f"{place} is missing; add it"
+        case "extra_forbidden":
+            near = difflib.get_close_matches(key, sorted(_known_keys(Table)), n=1)
+            meant = f"did you mean {near[0]!r}?" if near and near[0] != key else "it does not belong here."
+            yield f"{lead}unknown key; {meant} Correct or remove it"
+        case "string_pattern_mismatch":
+            yield f"{lead}{details['input']!r} will not do; {_PATTERN_REMEDIES[key]}"
+        case _:
+            wanted = details["msg"].replace("Input should", "it should").replace("valid tuple", "list in [ ]")
+            yield f"{lead}found {details['input']!r:.60}, but {wanted[0].lower()}{wanted[1:]}"
+
+
+def _place(location: tuple[int | str, ...], document: Any) -> str:
+    """`indicators.contempt.markers[insult].weight`: list items go by name where they have one."""
+    place = ""
+    for step in location:
+        try:
+            document = document[step]
+        except (LookupError, TypeError):
+            document = None
+        if isinstance(step, int):
+            place += f"[{document.get('name', step + 1) if isinstance(document, dict) else step + 1}]"
+        else:
+            place += f".{step}"
+    return place.lstrip(".")
+
+
+def _known_keys(table: type[Table]) -> set[str]:
+    return set(table.model_fields).union(*map(_known_keys, table.__subclasses__()))

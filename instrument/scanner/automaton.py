@@ -1,0 +1,120 @@
+"""All literal phrases in one Aho-Corasick automaton, which runs over word numbers."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from instrument.files.errors import InputError
+from instrument.scanner.spans import Flags, Ints, Spans
+from instrument.scanner.tokens import Pause, Tokens
+from instrument.scanner.vocabulary import Kind, Vocabulary
+
+LONGEST_PHRASE = 40
+_PERMITS = {Kind.COMMA: Pause.COMMA, Kind.STOP: Pause.SENTENCE, Kind.QUESTION_MARK: Pause.SENTENCE}
+
+
+class Automaton:
+    """Finds families of phrases. In a phrase, `,` permits a comma and `.` any punctuation;
+    `^` demands the start of a clause and `$` its end.
+    """
+
+    def __init__(self, families: Sequence[Sequence[str]], vocabulary: Vocabulary) -> None:
+        self._family_count = len(families)
+        self._lead_ins = np.array(
+            [vocabulary.number(word) for word in vocabulary.language.lead_ins], dtype=int
+        )
+        reader = _PhraseReader(vocabulary)
+        phrases = [phrase for family in families for phrase in family]
+        read = [reader.read(phrase) for phrase in phrases]
+        self._family = np.repeat(np.arange(len(families), dtype=np.int32), [len(f) for f in families])
+        self._opens = np.array([phrase.startswith("^") for phrase in phrases], dtype=bool)
+        self._closes = np.array([phrase.endswith("$") for phrase in phrases], dtype=bool)
+        self._length = np.array([len(words) for words, _ in read], dtype=np.intp)
+        self._first = np.cumsum(self._length) - self._length
+        self._permitted = np.fromiter(chain.from_iterable(permits for _, permits in read), dtype=np.int8)
+
+        self._known_words = len(vocabulary.words)
+        self._code = np.dtype("<u2" if self._known_words < 0xFFFF else "<u4")
+        codes = np.fromiter(chain.from_iterable(words for words, _ in read), dtype=self._code).tobytes()
+        bounds = (np.append(self._first, self._length.sum()) * self._code.itemsize).tolist()
+        self._automaton = BytesAhoCorasick(
+            [codes[start:end] for start, end in pairwise(bounds)],
+            implementation=Implementation.ContiguousNFA,
+        )
+
+    def find(self, tokens: Tokens) -> list[Spans]:
+        """Every match of each family, overlapping ones too, in order of their ends."""
+        # Words in no phrase share the highest code.
+        codes = np.full(len(tokens.words), np.iinfo(self._code).max, dtype=self._code)
+        codes[: self._known_words] = np.arange(self._known_words)
+        matches = self._automaton.find_matches_as_indexes(codes[tokens.word].tobytes(), overlapping=True)
+        phrase, first_byte, _ = (
+            np.fromiter(chain.from_iterable(matches), np.intp, 3 * len(matches)).reshape(-1, 3).T
+        )
+        aligned = first_byte % self._code.itemsize == 0
+        phrase, start = phrase[aligned], first_byte[aligned] // self._code.itemsize
+        spans = Spans(start, start + self._length[phrase])
+
+        valid = np.flatnonzero(self._anchored(tokens, phrase, spans) & self._unbroken(tokens, phrase, spans))
+        family = self._family[phrase[valid]]
+        order = np.argsort(family, kind="stable")
+        spans, bounds = (
+            spans.take(valid[order]),
+            np.searchsorted(family[order], np.arange(self._family_count + 1)),
+        )
+        return [spans.take(slice(bounds[n], bounds[n + 1])) for n in range(self._family_count)]
+
+    def _anchored(self, tokens: Tokens, phrase: Ints, spans: Spans) -> Flags:
+        holds: Flags = ~self._closes[phrase] | (tokens.pause[spans.end] != Pause.NONE)
+        mid_clause = np.flatnonzero(self._opens[phrase] & (tokens.pause[spans.start] == Pause.NONE))
+        holds[mid_clause] &= tokens.is_one_of(spans.start[mid_clause] - 1, self._lead_ins)
+        return holds
+
+    def _unbroken(self, tokens: Tokens, phrase: Ints, spans: Spans) -> Flags:
+        """No punctuation inside, but where the phrase permits it; and never two turns."""
+        position, match = Spans(spans.start + 1, spans.end).positions()
+        paused = np.flatnonzero(tokens.pause[position] > Pause.HESITATION)
+        position, match = position[paused], match[paused]
+        permitted = self._permitted[self._first[phrase[match]] + position - spans.start[match]]
+        broken = (tokens.pause[position] > permitted) | (tokens.turn[position] != tokens.turn[position - 1])
+        holds = np.ones(len(phrase), dtype=bool)
+        holds[match[broken]] = False
+        return holds
+
+
+class _PhraseReader:
+    """Reads a phrase as the tokenizer reads text, so that the two always agree."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._steps: dict[str, list[int]] = {}
+
+    def read(self, phrase: str) -> tuple[list[int], list[int]]:
+        """The phrase's word numbers, and the longest pause permitted before each."""
+        words, permits, permit = [], [], 0
+        for chunk in phrase.split():
+            steps = self._steps.get(chunk)
+            for step in self._read_chunk(chunk) if steps is None else steps:
+                if step < 0:
+                    permit = max(permit, -step)
+                else:
+                    words.append(step)
+                    permits.append(permit)
+                    permit = 0
+        if not 0 < len(words) <= LONGEST_PHRASE:
+            raise InputError(
+                f"The rubric's phrase {phrase!r} has {len(words)} words once fillers are dropped. "
+                f"Give it 1 to {LONGEST_PHRASE}, or remove it."
+            )
+        return words, permits
+
+    def _read_chunk(self, chunk: str) -> list[int]:
+        """Word numbers, and permitted pauses as negative numbers."""
+        self._steps[chunk] = [
+            piece.value if piece.kind == Kind.WORD else -int(_PERMITS[Kind(piece.kind)])
+            for piece in self._vocabulary.pieces(chunk)
+            if piece.kind == Kind.WORD or piece.kind in _PERMITS
+        ]
+        return self._steps[chunk]

@@ -1,0 +1,57 @@
+"""Hits, held in arrays. Evidence is built from them only on request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from instrument.scanner.context import Scopes
+from instrument.scanner.layout import NO_UNIT, Layout
+from instrument.scanner.spans import Flags, Ints, Spans
+from instrument.scanner.tokens import Tokens
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Sorted by marker, then by position. `start` and `end` are positions in the batch's `Tokens`."""
+
+    marker: Ints
+    start: Ints
+    end: Ints
+    skipped: Ints  # a `Skip`; 0 counts
+
+    @property
+    def spans(self) -> Spans:
+        return Spans(self.start, self.end)
+
+    def take(self, which: Ints | Flags) -> Self:
+        return type(self)(self.marker[which], self.start[which], self.end[which], self.skipped[which])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """All that a rubric's wording found in a batch. It does not depend on weights or cuts."""
+
+    markers: tuple[tuple[str, str], ...]  # indicator and name, as `hits.marker` numbers them
+    layout: Layout
+    tokens: Tokens
+    hits: Hits
+    scopes: Scopes
+    questions: Spans
+
+    def unit_at(self, positions: Ints) -> Ints:
+        """NO_UNIT for the words of a speaker who is left out."""
+        return self.layout.unit[self.tokens.turn[positions]]
+
+    @cached_property
+    def words(self) -> Ints:
+        """Each unit's word count."""
+        scored = self.layout.unit != NO_UNIT
+        counts = np.bincount(self.layout.unit[scored], self.tokens.turn_words[scored], len(self.layout.units))
+        return counts.astype(np.intp)

@@ -1,0 +1,109 @@
+"""Scoring conversations with any rubric: `scan` once, then `combine`."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+
+import numpy as np
+
+from instrument.conversation import Conversation
+from instrument.rubric.model import MinimalPair, Passage, Rubric
+from instrument.scanner.hits import Scan
+from instrument.scanner.scanner import Scanner
+from instrument.scores import Scores, levels_of
+from instrument.tally import Tally, evidence_by_unit
+
+#: Large enough to spread the cost of each array operation, small enough to stay in the processor's cache.
+BATCH_CHARACTERS = 1_000_000
+BATCH_CONVERSATIONS = 5_000
+SCANNERS_KEPT = 3
+SCORED_SPEAKER, OTHER_SPEAKER = "scored", "other"
+_local = threading.local()
+
+
+def scan(conversations: Sequence[Conversation], rubric: Rubric, *, segments: int = 1) -> Scan:
+    """Text to hits."""
+    scanners: dict[object, Scanner] = vars(_local).setdefault("scanners", {})
+    key = rubric.digest, tuple((indicator, marker.name) for indicator, marker in rubric.markers)
+    scanners[key] = scanners.pop(key) if key in scanners else Scanner(rubric)
+    if len(scanners) > SCANNERS_KEPT:
+        del scanners[next(iter(scanners))]
+    return scanners[key].scan(conversations, segments=segments)
+
+
+def combine(scanned: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
+    """Hits to `raw`. The rubric may have other weights than the scanned one, and fewer markers."""
+    tally: Tally = import_module(f"instrument.{rubric.engine}.engine").combine(
+        scanned, rubric, explain=explain
+    )
+    return tally
+
+
+def score_batch(
+    conversations: Sequence[Conversation], rubric: Rubric, *, segments: int = 1, evidence: bool = False
+) -> Scores:
+    scanned = scan(conversations, rubric, segments=segments)
+    tally = combine(scanned, rubric, explain=evidence)
+    levels = [
+        levels_of(raw, found.cuts) for raw, found in zip(tally.raw.T, rubric.indicators.values(), strict=True)
+    ]
+    return Scores(
+        rubric=rubric.signature,
+        indicators=tuple(rubric.indicators),
+        units=scanned.layout.units,
+        words=scanned.words,
+        raw=tally.raw,
+        level=np.column_stack(levels),
+        confidence=tally.confidence,
+        evidence=evidence_by_unit(scanned, tally) if evidence else None,
+        details=None if tally.details is None else tuple(tally.details),
+        caveats=rubric.caveats,
+    )
+
+
+def score_conversations(
+    conversations: Iterable[Conversation], rubric: Rubric, *, segments: int = 1, evidence: bool = False
+) -> Scores:
+    """Units come in the order of the conversations, then of each speaker's first turn."""
+    return Scores.joined(
+        [score_batch(b, rubric, segments=segments, evidence=evidence) for b in batches(conversations)]
+    )
+
+
+def batches(conversations: Iterable[Conversation]) -> Iterator[list[Conversation]]:
+    """At least one batch, and never part of a conversation."""
+    batch: list[Conversation] = []
+    characters = 0
+    for conversation in conversations:
+        if characters >= BATCH_CHARACTERS or len(batch) >= BATCH_CONVERSATIONS:
+            yield batch
+            batch, characters = [], 0
+        batch.append(conversation)
+        characters += sum(map(len, conversation.texts))
+    yield batch
+
+
+def passage_conversation(passage: Passage, name: str) -> Conversation:
+    """Two speakers take turns, and only the one who speaks last is scored."""
+    texts = (passage,) if isinstance(passage, str) else passage
+    speakers = [(SCORED_SPEAKER, OTHER_SPEAKER)[back % 2] for back in reversed(range(len(texts)))]
+    return Conversation(name, name, speakers, texts, left_out=frozenset([OTHER_SPEAKER]))
+
+
+def pair_conversations(pairs: Sequence[MinimalPair]) -> list[Conversation]:
+    """Scanned together, these give units 2n and 2n + 1 for the higher and lower side of pair n."""
+    passages = (passage for pair in pairs for passage in (pair.higher, pair.lower))
+    return [passage_conversation(passage, str(number)) for number, passage in enumerate(passages)]
+
+
+def broken_pairs(rubric: Rubric) -> list[tuple[str, MinimalPair]]:
+    """The minimal pairs that the rubric does not keep in order, each with its indicator."""
+    broken = []
+    for column, (name, indicator) in enumerate(rubric.indicators.items()):
+        raw = score_conversations(pair_conversations(indicator.pairs), rubric).raw[:, column]
+        broken += [
+            (name, pair)
+            for pair, holds in zip(indicator.pairs, raw[::2] > raw[1::2], strict=True)
+            if not holds
+        ]
+    return broken

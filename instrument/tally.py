@@ -1,0 +1,57 @@
+"""What an engine makes of a scan, and the evidence for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.scanner.context import Skip
+from instrument.scanner.hits import Hits, Scan
+from instrument.scanner.layout import NO_UNIT
+from instrument.scores import Evidence
+
+
+class Rule(NamedTuple):
+    """A marker, or a signal of the engine's own."""
+
+    indicator: str
+    name: str
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """`raw` and `confidence` have a row per unit and a column per indicator. `hits.marker` indexes `rules`.
+
+    An engine that is asked to explain may add `details` for each unit, by indicator, and `other_evidence`
+    that is not made of words, each with the number of its unit.
+    """
+
+    raw: NDArray[np.float64]
+    confidence: NDArray[np.float64]
+    rules: tuple[Rule, ...]
+    hits: Hits
+    details: Sequence[Mapping[str, Mapping[str, Any]]] | None = None
+    other_evidence: Sequence[tuple[int, Evidence]] = ()
+
+
+def evidence_by_unit(scan: Scan, tally: Tally) -> tuple[tuple[Evidence, ...], ...]:
+    """Each unit's hits, skipped ones too, in the order of the text."""
+    hits = tally.hits.take(scan.unit_at(tally.hits.start) != NO_UNIT)
+    turn, offsets = scan.tokens.turn[hits.start], scan.tokens.offsets(hits.spans)
+    reasons = [reason.name.lower() if reason else None for reason in Skip]
+    found: list[list[Evidence]] = [[] for _ in scan.layout.units]
+    columns = (scan.layout.unit[turn], turn, scan.layout.number[turn], hits.marker, *offsets, hits.skipped)
+    for unit, batch_turn, number, rule, start, end, skipped in zip(
+        *(c.tolist() for c in columns), strict=True
+    ):
+        indicator, name, weight = tally.rules[rule]
+        text = scan.tokens.texts[batch_turn][start:end]
+        found[unit].append(Evidence(indicator, name, number, start, end, text, weight, reasons[skipped]))
+    for unit, evidence in tally.other_evidence:
+        found[unit].append(evidence)
+    return tuple(
+        tuple(sorted(own, key=lambda e: (e.turn, e.start, e.end, e.indicator, e.marker))) for own in found
+    )
