@@ -38,3 +38,16 @@ def percent_estimate(value: "Estimate", digits: int = 0) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`1 unit`, `1,322 units`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def label(name: str) -> str:
+    """`perspective_taking` as `Perspective taking`."""
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def clock(seconds: float) -> str:
+    """`4:05`, or `1:04:05` from an hour on."""
+    minutes, second = divmod(int(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"

@@ -19,3 +19,9 @@ Groups = Annotated[
     Option("--groups", metavar="FILE", help="A table of conversation and group_id, to put several together."),
 ]
 Jobs = Annotated[int, Option("--jobs", min=1, metavar="N", help="Processes to use. Output is the same.")]
+Segments = Annotated[
+    int, Option("--segments", min=1, max=100, metavar="N", help="3 takes opening, middle and closing thirds.")
+]
+OutFile = Annotated[
+    Path | None, Option("--out", metavar="FILE", help="Write to this file. Its extension gives the format.")
+]

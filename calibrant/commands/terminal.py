@@ -26,13 +26,18 @@ def say(text: str = "") -> None:
     text = _printable(text)
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, 100)
-        text = "\n".join(textwrap.fill(line, width, break_long_words=False) for line in text.split("\n"))
+        text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
     print(text)
 
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         print(f"Warning: {_printable(warning)}", file=sys.stderr)
+
+
+def note(notes: Iterable[str]) -> None:
+    for text in notes:
+        print(f"Note: {_printable(text)}", file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -74,6 +79,16 @@ def progress() -> Iterator[Progress]:
     finally:
         if live and shown:
             sys.stderr.write(f"\r{'':<{shown}}\r")
+
+
+def _wrapped(line: str, width: int) -> str:
+    # A command must stay on one line to be pasted.
+    if line.lstrip().startswith(("calibrant ", "calibrate ")):
+        return line
+    indent = " " * (len(line) - len(line.lstrip(" -")))
+    return textwrap.fill(
+        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _printable(text: str) -> str:

@@ -1,0 +1,116 @@
+"""A report: one self-contained page, with its figures and tables."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from calibrant import formatting
+from instrument.files.errors import InputError
+from instrument.files.output import write_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from calibrant.reports.figures import Figure
+
+FIGURE_FORMATS = ("svg", "pdf", "png")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """`figures` are matplotlib figures and `tables` pandas frames, by name."""
+
+    html: str
+    figures: Mapping[str, "Figure"] = field(default_factory=dict)
+    tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the page."""
+        write_file(Path(path), self.html, force=force)
+
+    def save_figure(self, name: str, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write one figure as SVG, PDF or PNG, going by the extension."""
+        from calibrant.reports.figures import figure_bytes
+
+        kind = Path(path).suffix.lower().lstrip(".")
+        if name not in self.figures:
+            raise InputError(
+                f"This report has no figure {name!r}. It has: {', '.join(self.figures) or 'none'}."
+            )
+        if kind not in FIGURE_FORMATS:
+            raise InputError(
+                f"{path}: a figure cannot be saved as {kind!r}. End the name in .svg, .pdf or .png."
+            )
+        write_file(Path(path), figure_bytes(self.figures[name], kind), force=force)
+
+    def __repr__(self) -> str:
+        return f"<Report with figures {list(self.figures)} and tables {list(self.tables)}>"
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe sandbox srcdoc="{escape(self.html)}" style="width:100%;height:40em;border:0"></iframe>'
+        )
+
+
+def render(template: str, **context: Any) -> str:
+    """Fill a template from `templates/`. Everything is escaped, so users' text stays text."""
+    return _environment().get_template(template).render(**context)
+
+
+def highlight(text: str, spans: Iterable[tuple[int, int, str, str]]) -> Markup:
+    """Mark spans of a text, each given as start, end, CSS class and tooltip. They may overlap."""
+    spans = sorted(spans)
+    edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
+    parts, waiting, open_spans = [], 0, list[tuple[int, int, str, str]]()
+    for start, end in pairwise(edges):
+        while waiting < len(spans) and spans[waiting][0] <= start:
+            open_spans.append(spans[waiting])
+            waiting += 1
+        open_spans = [span for span in open_spans if span[1] > start]
+        if open_spans:
+            classes = " ".join(dict.fromkeys(span[2] for span in open_spans))
+            tooltip = "\n".join(dict.fromkeys(span[3] for span in open_spans))
+            parts.append(
+                Markup('<mark class="{}" title="{}">{}</mark>').format(classes, tooltip, text[start:end])
+            )
+        else:
+            parts.append(escape(text[start:end]))
+    return Markup().join(parts)
+
+
+def _inline_svg(figure: "Figure") -> Markup:
+    from calibrant.reports.figures import svg
+
+    return Markup(svg(figure))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("calibrant.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": formatting.number,
+        "percent": formatting.percent,
+        "estimate": formatting.estimate,
+        "percent_estimate": formatting.percent_estimate,
+        "counted": formatting.counted,
+        "label": formatting.label,
+        "clock": formatting.clock,
+        "highlight": highlight,
+        "svg": _inline_svg,
+    }
+    environment.globals["calibrant_version"] = version("calibrant")
+    return environment
