@@ -1,0 +1,1 @@
+"""Agreement between coders, and between coders and the tool, with verdicts."""

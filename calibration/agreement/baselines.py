@@ -1,0 +1,44 @@
+"""Scorers that read nothing, which a useful tool has to beat."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from calibration.fit.cuts import best_cuts
+from instrument.scores import levels_of
+from reliability.arrays import Floats, codes_of
+from reliability.ranks import spearman
+from reliability.ratings import Ratings
+from reliability.resampling import NO_INTERVAL
+
+FOLDS = 5
+
+
+class Scored(NamedTuple):
+    """A continuous score and a level for each unit."""
+
+    raw: Floats
+    level: Floats
+
+
+def constant_scorer(codes: Ratings) -> Scored:
+    """Always the level nearest the mean code, which is the constant with the least squared error."""
+    level = np.full(codes.units, np.floor(np.average(codes.value, weights=codes.weights[codes.unit]) + 0.5))
+    return Scored(level, level)
+
+
+def word_count_scorer(words: Floats, codes: Ratings, levels: int) -> Scored:
+    """Length alone, cut to match the coders' distribution in the other folds of whole groups.
+
+    It takes whichever direction suits these codes. That choice favours the baseline, never the tool.
+    """
+    rho = spearman(words, codes.means, weights=codes.weights, interval=NO_INTERVAL).estimate
+    raw = -words if (rho or 0.0) < 0 else words
+    fold, level = codes_of(codes.groups) % FOLDS, np.zeros(codes.units)
+    for held_out in np.unique(fold):
+        # A single group leaves nothing to hold out.
+        training = codes.keep_ratings(fold[codes.unit] != held_out) if fold.any() else codes
+        units = training.unit
+        cuts = best_cuts(raw[units], training.value, codes.weights[units], levels=levels, objective="match")
+        level[fold == held_out] = levels_of(raw[fold == held_out], cuts)
+    return Scored(raw, level)

@@ -1,0 +1,66 @@
+"""One indicator's ratings from a reference set, in the form that the statistics take."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from coders.reference.model import CodedBy, ReferenceSet
+from coders.reference.scale import Scale
+from reliability.agreement import MOST_CATEGORIES
+from reliability.arrays import Flags, Integers
+from reliability.ratings import Ratings
+
+
+@dataclass(frozen=True, eq=False)
+class CodedIndicator:
+    """The units with at least one code, in the reference set's order. `rows` are their positions in it."""
+
+    name: str
+    rows: Integers
+    unit_ids: tuple[str, ...]
+    coder_names: tuple[str, ...]
+    #: The codes as given.
+    codes: Ratings
+    scale: Scale
+    #: Every whole code of the scale, or None when the codes are continuous.
+    categories: tuple[int, ...] | None
+    coded_by: CodedBy
+
+    @cached_property
+    def levels(self) -> Ratings:
+        """The codes mapped onto the rubric's levels, so possibly fractions."""
+        return self.codes.with_values(self.scale.to_levels(self.codes.value))
+
+    def keep_units(self, kept: Flags) -> Self:
+        unit_ids = tuple(self.unit_ids[position] for position in np.flatnonzero(kept))
+        return replace(self, rows=self.rows[kept], unit_ids=unit_ids, codes=self.codes.keep_units(kept))
+
+
+def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
+    """Each coder's first, independent codes: neither repeats nor adjudicated ones."""
+    found, scale, weights = reference.of(name), reference.scale, reference.unit_weight
+    rows, unit = np.unique(found.unit, return_inverse=True)
+    codes = Ratings.from_long(
+        unit,
+        found.coder,
+        found.code,
+        groups=reference.unit_group[rows],
+        weights=None if weights is None else weights[rows],
+    )
+    categorical = (
+        name not in reference.continuous
+        and scale.largest - scale.smallest < MOST_CATEGORIES
+        and np.isin(found.code, scale.categories).all()
+    )
+    return CodedIndicator(
+        name=name,
+        rows=rows,
+        unit_ids=tuple(reference.units[row].unit_id for row in rows.tolist()),
+        coder_names=reference.coders,
+        codes=codes,
+        scale=scale,
+        categories=scale.categories if categorical else None,
+        coded_by=reference.coded_by,
+    )

@@ -1,0 +1,53 @@
+"""Means, shares and ratios, with intervals that respect groups."""
+
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reliability.arrays import columns, divide
+from reliability.bounds import SHARE, UNBOUNDED, Bounds
+from reliability.estimate import Estimate
+from reliability.resampling import Design, resample_sums
+
+
+def mean(values: ArrayLike, **design: Unpack[Design]) -> Estimate:
+    """The mean. For a paired change, pass the differences."""
+    (found,) = columns(values)
+    sums = resample_sums([found, np.ones(len(found))], **design)
+    return sums.estimate(lambda s: divide(s[0], s[1]), reason="there are no values")
+
+
+def share(flags: ArrayLike, **design: Unpack[Design]) -> Estimate:
+    """The share of rows flagged. At 0 or 1, the interval is the exact binomial one over groups."""
+    (found,) = columns(flags)
+    sums = resample_sums([found, np.ones(len(found))], **design)
+    return sums.estimate(lambda s: divide(s[0], s[1]), reason="there are no values", bounds=SHARE, slip=1.0)
+
+
+def ratio(numerators: ArrayLike, denominators: ArrayLike, **design: Unpack[Design]) -> Estimate:
+    """One total over another, such as errors over words. A ratio of counts has its interval on the log."""
+    above, below = columns(numerators, denominators)
+    return resample_sums([above, below], **design).estimate(
+        lambda s: divide(s[0], s[1]),
+        reason="the denominator is zero",
+        bounds=Bounds(lower=0.0) if (above >= 0).all() else UNBOUNDED,
+    )
+
+
+def mean_difference(values: ArrayLike, in_first: ArrayLike, **design: Unpack[Design]) -> Estimate:
+    """The mean of the rows flagged `in_first`, less the mean of the others."""
+    found, first = columns(values, in_first)
+    sums = resample_sums([found * first, first, found * (1 - first), 1 - first], **design)
+    difference = sums.estimate(
+        lambda s: divide(s[0], s[1]) - divide(s[2], s[3]), reason="one of the two sets is empty"
+    )
+    # A side that lies within one group shows nothing of how groups differ.
+    if difference.ci is not None and min(_groups_among(side, design) for side in (first, 1 - first)) < 2:
+        return Estimate(difference.estimate, reason="no interval: each side needs at least two groups")
+    return difference
+
+
+def _groups_among(flags: ArrayLike, design: Design) -> int:
+    chosen, groups = np.flatnonzero(flags), design.get("groups")
+    return len(chosen) if groups is None else len(set(np.asarray(groups)[chosen].tolist()))

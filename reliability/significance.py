@@ -1,0 +1,41 @@
+"""P-values that agree with the jackknife intervals, and corrections for testing many things."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import stdtr
+
+from reliability.arrays import Flags, Floats
+from reliability.bounds import UNBOUNDED, Bounds
+from reliability.estimate import Estimate
+
+
+def p_value(found: Estimate, *, groups: int, bounds: Bounds = UNBOUNDED) -> float | None:
+    """Two-sided, against zero. It is below 0.05 exactly when the jackknife interval excludes zero.
+
+    `bounds` must be those of the statistic: `CORRELATION` for a correlation.
+    """
+    if found.estimate is None or not found.se or groups < 2:
+        return None
+    t = found.estimate / found.se
+    if bounds.transforms(found.estimate):
+        t = (bounds.forward(found.estimate) - bounds.forward(0.0)) / (found.se * bounds.slope(found.estimate))
+    return 2 * float(stdtr(groups - 1, -abs(t)))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's adjusted p-values, in the order given. A test that could not be made stays None."""
+    tested = sorted((p, position) for position, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, position) in enumerate(tested):
+        highest = max(highest, min(1.0, (len(tested) - rank) * p))
+        adjusted[position] = highest
+    return adjusted
+
+
+def benjamini_yekutieli(p_values: Floats, rate: float = 0.05) -> Flags:
+    """Which hypotheses are rejected at this false discovery rate, whatever their dependence."""
+    ranks, ordered = np.arange(1, len(p_values) + 1), np.sort(p_values)
+    passing = ordered[ordered * len(ranks) * (1 / ranks).sum() <= ranks * rate]
+    return p_values <= passing.max(initial=-1.0)
