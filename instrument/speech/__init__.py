@@ -1,0 +1,1 @@
+"""Sound in, transcripts out, through local speech-to-text backends."""
