@@ -11,6 +11,7 @@ from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share
 from instrument.rubric.dialogue_rules import DialogueRules
 from instrument.rubric.digest import digest_of
 from instrument.rubric.language import Language
+from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander
 from instrument.rubric.wording import Marker
 
@@ -58,6 +59,7 @@ class Rubric(Table):
     provenance: Annotated[dict[str, Any], Role.PROSE] = {}
     indicators: Annotated[dict[str, Indicator], Field(min_length=1)]
     dialogue: DialogueRules | None = None
+    stress: StressRules | None = None
     # Lists reach the digest through the phrases that use them.
     lists: Annotated[dict[Word, tuple[str, ...]], Role.PROSE] = {}
     language: Language = Language()
@@ -103,7 +105,7 @@ class Rubric(Table):
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
-        problems = [*self._indicator_problems(), *self._engine_problems()]
+        problems = [*self._indicator_problems(), *self._engine_problems(), *self._stress_problems()]
         if problems:
             raise ValueError("\n".join(problems))
         return self
@@ -132,3 +134,14 @@ class Rubric(Table):
                     f"dialogue: the signal {signal.name!r} adds to {signal.indicator!r}, which is not an "
                     "indicator here; name one that is, or remove the signal's table"
                 )
+
+    def _stress_problems(self) -> Iterator[str]:
+        if self.stress is None:
+            return
+        if self.engine != "stress":
+            yield f"stress: the {self.engine} engine does not read this table; remove it"
+        elif len(self.indicators) > 1:
+            yield f"indicators: the stress engine scores one, but there are {len(self.indicators)}; keep one"
+        else:
+            [(name, indicator)] = self.indicators.items()
+            yield from self.stress.problems(name, indicator.markers, indicator.cuts)

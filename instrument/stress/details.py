@@ -1,0 +1,166 @@
+"""Everything that a stress result says besides its number. Built only on request."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from instrument.rubric.model import Rubric
+from instrument.rubric.stress_rules import COMPONENTS, Component, ConfidenceLabel
+from instrument.rubric.wording import Marker
+from instrument.scanner.hits import Hits, Scan
+from instrument.scanner.layout import NO_UNIT
+from instrument.scores import Evidence, levels_of
+from instrument.stress.emphasis import emphatic_runs
+from instrument.stress.markers import MarkerTable
+from instrument.stress.sums import Sums, strongest
+
+EMPHASIS = "emphasis"
+Detail = dict[str, Any]
+
+
+class _Match(NamedTuple):
+    """A marker in one unit. It is `counted` unless a stronger one of its pool was found too."""
+
+    number: int
+    marker: Marker
+    counted: bool
+    evidence: list[Detail]
+
+
+class Explainer:
+    def __init__(self, scan: Scan, rubric: Rubric, table: MarkerTable, sums: Sums) -> None:
+        assert rubric.stress is not None
+        self._scan, self._table, self._sums, self._rules = scan, table, sums, rubric.stress
+        [(self._indicator, indicator)] = rubric.indicators.items()
+        self._labels = [rubric.levels[level] for level in levels_of(sums.raw, indicator.cuts)]
+
+    def details(self, hits: Hits) -> list[dict[str, Detail]]:
+        emphatic = {unit for unit, _ in self.emphasis_evidence()}
+        return [
+            {self._indicator: self._unit(unit, matches, emphatic=unit in emphatic)}
+            for unit, matches in enumerate(self._matches(hits))
+        ]
+
+    def emphasis_evidence(self) -> list[tuple[int, Evidence]]:
+        if self._rules.emphasis is None:
+            return []
+        runs, weight = emphatic_runs(self._scan, self._rules.emphasis), float(self._rules.emphasis.points)
+        texts, numbers = self._scan.tokens.texts, self._scan.layout.number[runs.turn]
+        return [
+            (unit, Evidence(self._indicator, EMPHASIS, number, start, end, texts[turn][start:end], weight))
+            for unit, turn, start, end, number in zip(*(c.tolist() for c in (*runs, numbers)), strict=True)
+        ]
+
+    def _matches(self, hits: Hits) -> list[list[_Match]]:
+        """Each unit's markers, in the order that they first occur."""
+        scan = self._scan
+        hits = hits.take((hits.skipped == 0) & (scan.unit_at(hits.start) != NO_UNIT))
+        hits = hits.take(hits.start.argsort(kind="stable"))
+        units, turns = scan.unit_at(hits.start), scan.tokens.turn[hits.start]
+        counted = set(zip(*(c.tolist() for c in strongest(units, hits.marker, self._table)), strict=True))
+        found: list[dict[int, _Match]] = [{} for _ in scan.layout.units]
+        columns = (units, hits.marker, turns, scan.layout.number[turns], *scan.tokens.offsets(hits.spans))
+        for unit, number, batch_turn, turn, start, end in zip(*(c.tolist() for c in columns), strict=True):
+            match = _Match(number, self._table.markers[number], (unit, number) in counted, [])
+            place = {
+                "turn": turn,
+                "start": start,
+                "end": end,
+                "text": scan.tokens.texts[batch_turn][start:end],
+            }
+            found[unit].setdefault(number, match).evidence.append(place)
+        return [list(own.values()) for own in found]
+
+    def _unit(self, unit: int, matches: Sequence[_Match], *, emphatic: bool) -> Detail:
+        rules, sums = self._rules, self._sums
+        scored = [match for match in matches if self._table.is_scored[match.number]]
+        safety = [match for match in matches if self._table.is_safety[match.number]]
+        signals, frames = self._signals(scored), self._frames(scored)
+        components = dict(zip(COMPONENTS, sums.components[unit].tolist(), strict=True))
+        return {
+            "label": self._labels[unit],
+            "confidence_label": _confidence(
+                len(signals), len(frames), int(self._scan.words[unit]), rules.confidence_label
+            ),
+            "outrage_label": rules.outrage_label.grade(components["outrage"]),
+            "components": components,
+            "components_before_bounds": dict(zip(COMPONENTS, sums.unbounded[unit].tolist(), strict=True)),
+            "preliminary": int(sums.preliminary[unit]),
+            "floor_applied": bool(sums.raw[unit] != sums.preliminary[unit]),
+            "signals": signals,
+            "context_frames": frames,
+            "boosts": self._boosts(scored, emphatic=emphatic),
+            "semantic_frames": self._semantic_frames(unit, scored),
+            "safety_flag": bool(safety),
+            "safety_evidence": _evidence(safety),
+            "safety_message": rules.safety.message if safety and rules.safety else None,
+            "suggestion": None if safety else rules.suggestions[_leading(components)],
+            "notice": rules.notice,
+        }
+
+    def _signals(self, matches: Sequence[_Match]) -> list[Detail]:
+        return [
+            {
+                "marker": match.marker.name,
+                "phrase": match.evidence[0]["text"],
+                "category": match.marker.category,
+                "weight": match.marker.weight,
+                "description": match.marker.note,
+                "component": COMPONENTS[self._table.component[match.number]],
+                "counted": match.counted,
+                "evidence": match.evidence,
+            }
+            for match in matches
+            if self._table.frames[match.number] is None
+        ]
+
+    def _frames(self, matches: Sequence[_Match]) -> list[Detail]:
+        frames = self._table.frames
+        return [
+            {
+                "name": frame.name,
+                "component": frame.component,
+                "adjustment": match.marker.weight,
+                "description": match.marker.note,
+                "evidence": _evidence([other for other in matches if frames[other.number] is frame]),
+            }
+            for match in matches
+            if match.counted and (frame := frames[match.number])
+        ]
+
+    def _boosts(self, matches: Sequence[_Match], *, emphatic: bool) -> list[Detail]:
+        found = {match.marker.category for match in matches}
+        boosts = [(b.category, b.component, b.points) for b in self._rules.boosts if b.category in found]
+        if emphatic and self._rules.emphasis:
+            boosts.append((EMPHASIS, "outrage", self._rules.emphasis.points))
+        return [{"source": source, "component": part, "points": points} for source, part, points in boosts]
+
+    def _semantic_frames(self, unit: int, matches: Sequence[_Match]) -> list[Detail]:
+        earned = self._sums.semantic_points[unit].tolist()
+        return [
+            {
+                "name": frame.name,
+                "strength": frame.grade(points),
+                "guards_floor": frame.guards_floor and self._rules.floor is not None,
+                "evidence": _evidence([match for match in matches if match.marker.category in frame.points]),
+            }
+            for frame, points in zip(self._rules.semantic_frames, earned, strict=True)
+            if points
+        ]
+
+
+def _evidence(matches: Sequence[_Match]) -> list[Detail]:
+    """The distinct places of several markers, in the order of the text."""
+    places = {(p["turn"], p["start"], p["end"]): p for match in matches for p in match.evidence}
+    return [places[key] for key in sorted(places)]
+
+
+def _confidence(signals: int, frames: int, words: int, rules: ConfidenceLabel) -> str:
+    matches = signals + frames
+    if matches >= rules.high_matches and frames >= rules.high_frames:
+        return "high"
+    return "medium" if matches >= rules.medium_matches or words >= rules.medium_words else "low"
+
+
+def _leading(components: dict[Component, int]) -> Component:
+    largest = max(components, key=components.__getitem__)
+    return largest if components[largest] > 0 else "calming"
