@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -106,6 +107,8 @@ class ReferenceSet(Result):
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     digest: str
+    #: The folder of the frozen set that this was read from, if it was.
+    frozen_path: Path | None = None
 
     def of(self, indicator: str, ratings: Ratings | None = None) -> Ratings:
         """One indicator's independent ratings, or its share of `repeats`, `adjudicated` or `unrated`."""
@@ -142,8 +145,8 @@ class ReferenceSet(Result):
             "mapped_from": dict(self.mapped_from),
             "continuous": sorted(self.continuous),
             "scale": [self.scale.low, self.scale.high],
-            "units": len(self.units),
-            "groups": len(self.groups),
+            "units": len(np.unique(self.ratings.unit)),
+            "groups": len(np.unique(self.unit_group[self.ratings.unit])),
             "coders": len(np.unique(self.ratings.coder)),
             "sealed_units": int(self.sealed.sum()),
             "weighted": self.inclusion_probability is not None,

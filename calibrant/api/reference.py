@@ -1,0 +1,74 @@
+"""Reading coders' ratings."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias, Unpack
+
+from coders.reference.model import ReferenceSet
+from coders.reference.options import ReferenceOptions
+from coders.reference.reading import TextNeed, read_codes
+from instrument.files.errors import InputError
+from instrument.rubric.catalog import RubricSource, load_rubric
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["ReferenceOptions", "ReferenceSet", "ReferenceSource", "read_reference"]
+
+ReferenceSource: TypeAlias = (
+    "ReferenceSet | str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame"
+)
+
+
+def read_reference(
+    reference: ReferenceSource,
+    *,
+    rubric: RubricSource = "dialogue",
+    text: TextNeed = "optional",
+    **options: Unpack[ReferenceOptions],
+) -> ReferenceSet:
+    """Read coders' ratings, in any layout, into a checked reference set.
+
+    Every function that takes a `reference` reads it with this one, and takes the same options.
+
+    Args:
+        reference: A coded file, a folder or list of them, a frozen set or its study, or a DataFrame.
+            A `ReferenceSet` is returned as it is.
+        rubric: The rubric whose indicators, levels and level names the codes refer to.
+        text: "required" refuses codes that cannot be scored against: those without text, and
+            those of indicators that the rubric lacks.
+        transcripts: What was coded, unless the file has a `text` column.
+        groups: A table that puts several conversations in one group.
+        scale: The codes' range, as "1..7" or (1, 7). The first maps to the lowest level.
+        continuous: Allow fractions among the codes.
+        map: The rubric's indicator for one of the file's, as {"openness": "receptiveness"}.
+        missing: Codes that mean missing, such as [99].
+        column: What a column holds, as {"coder": "Initials"} or {"curiosity": "Q1_1"}.
+        label: The code that a word stands for, as {"Often": 3}.
+        repeats: A file of second ratings by the same coders.
+        loops: For a Qualtrics loop, a table of each iteration and its unit.
+        coded_by: "people" or "model", which reports then repeat.
+
+    Raises:
+        InputError: With every problem found, each naming its file and cell.
+    """
+    if not isinstance(reference, ReferenceSet):
+        return read_codes(reference, load_rubric(rubric), text=text, **options)
+    if given := [name for name, value in options.items() if value is not None and value is not False]:
+        raise InputError(
+            f"The reference set has been read already. Give {', '.join(given)} to read_reference."
+        )
+    loaded = load_rubric(rubric)
+    if reference.scale.levels != len(loaded.levels):
+        raise InputError(
+            f"The reference set was read for other levels than {loaded.name} has. Read it with that rubric."
+        )
+    if text == "required" and reference.conversations is None:
+        raise InputError("The reference set has no text to score. Read it with transcripts=.")
+    if text == "required" and (
+        unknown := [name for name in reference.indicators if name not in loaded.indicators]
+    ):
+        raise InputError(
+            f"The rubric {loaded.name} has no indicator {unknown[0]!r}. Read the reference set with map=."
+        )
+    return reference

@@ -1,0 +1,1 @@
+"""Exports of survey and annotation tools, each brought into the shape of a plain sheet."""

@@ -1,0 +1,148 @@
+"""Potato, Prodigy, Argilla and alt-test data."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+from coders.reference.exports.records import LEFT_OUT, Placed, answer_text, mappings, scalars
+from coders.reference.sheets import Sheet, sheet_of_records
+
+_USERS = ".responses.users"
+_LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
+_NOT_CHOSEN = ("", "0", "0.0", "false", "none", "nan")
+_OPTION_OF = re.compile(r"(?P<indicator>[^\W\d].*?)[_:=] ?(?P<code>-?\d+)")
+
+
+def potato_sheet(sheet: Sheet) -> Sheet | None:
+    """A column for each schema, from a column for each of its options. None for any other table."""
+    header = list(sheet.header)
+    if not {"instance_id", "user_id"} <= set(header) or not any("." in title for title in header):
+        return None
+    options: dict[str, dict[str, int]] = defaultdict(dict)
+    for at, title in enumerate(header):
+        schema, dot, label = title.partition(".")
+        if dot:
+            options[schema][label.removeprefix("scale_")] = at
+    plain = [at for at, title in enumerate(header) if "." not in title and title not in options]
+
+    def answer(schema: str, cells: Sequence[str]) -> str:
+        resolved = cells[header.index(schema)].strip() if schema in header else ""
+        return resolved or _chosen({label: cells[at].strip() for label, at in options[schema].items()})
+
+    titles = [*(header[at] for at in plain), *options]
+    rows = [
+        (n, [*(cells[at] for at in plain), *(answer(s, cells) for s in options)]) for n, cells in sheet.rows()
+    ]
+
+    def place(number: int, position: int | None) -> str:
+        return sheet.place(number, None) + ("" if position is None else f', "{titles[position]}"')
+
+    return replace(
+        sheet, kind="a Potato export", header=titles, rows=lambda: rows, place=place, value_labels={}
+    )
+
+
+def _chosen(marks: Mapping[str, str]) -> str:
+    filled = {label: mark for label, mark in marks.items() if mark}
+    if (
+        len(marks) == 1
+        and not any(map(str.isdigit, "".join(marks)))
+        and "true" not in map(str.lower, filled.values())
+    ):
+        # A slider or a number box has one column, which holds the answer.
+        return "".join(filled.values())
+    if filled == {"0": "0"}:
+        return "0"
+    is_ticked = set(marks.values()) <= {"0", "1"}
+    return "/".join(
+        label
+        for label, mark in filled.items()
+        if mark.casefold() not in _NOT_CHOSEN or (mark.casefold() == label.casefold() and not is_ticked)
+    )
+
+
+def prodigy_sheet(name: str, stem: str, records: Sequence[Mapping[str, Any]]) -> Sheet:
+    rows = [(f"line {n}", row) for n, record in enumerate(records, 1) for row in _prodigy_rows(record)]
+    return replace(sheet_of_records(name, rows, stem=stem, kind="a Prodigy export"), fallbacks={"unit_id": 0})
+
+
+def _prodigy_rows(record: Mapping[str, Any]) -> Iterator[dict[str, str]]:
+    fields = {key: text for key, text in scalars(record).items() if not key.startswith("_")}
+    answer, label = fields.pop("answer", "accept"), fields.pop("label", None)
+    row = {"input hash": answer_text(record.get("_input_hash")), **scalars(record.get("meta")), **fields}
+    row["coder"] = answer_text(record.get("_session_id") or record.get("_annotator_id")) or "coder"
+    row |= {"indicator": label} if label and "indicator" not in row else {}
+    if "accept" not in record and "options" not in record and answer in ("accept", "reject"):
+        yield row | {"code": str(int(answer == "accept"))}
+        return
+    row[LEFT_OUT] = "" if answer == "accept" else f'the coder answered "{answer}"'
+    chosen = record.get("accept")
+    pairs = (
+        [_OPTION_OF.fullmatch(answer_text(option)) for option in chosen] if isinstance(chosen, list) else []
+    )
+    if pairs and all(pairs) and "indicator" not in row:
+        yield from (row | pair.groupdict() for pair in pairs if pair)
+    else:
+        yield row | {"code": answer_text(chosen)}
+
+
+def is_argilla(fields: Sequence[str]) -> bool:
+    return any(field.endswith(_USERS) for field in fields) or {"fields", "responses"} <= set(fields)
+
+
+def argilla_sheet(name: str, stem: str, records: Sequence[tuple[str, Mapping[str, Any]]]) -> Sheet:
+    rows: list[Placed] = []
+    for place, record in records:
+        own = {key.removeprefix("metadata."): text for key, text in scalars(record).items()}
+        data = {
+            key: text for key, text in own.items() if "." not in key and key not in ("status", "_server_id")
+        }
+        data |= scalars(record.get("fields")) | scalars(record.get("metadata"))
+        for question, value, user, status in _argilla_responses(record):
+            why = "" if status in ("", "submitted") else f"the response is {status}, not submitted"
+            answer = {"coder": user, "indicator": question, "code": value, LEFT_OUT: why}
+            rows.append((f"{place}, {question} by {user}", data | answer))
+    sheet = sheet_of_records(name, rows, stem=stem, kind="an Argilla export")
+    suggested = any(value for _, record in records for key, value in record.items() if ".suggestion" in key)
+    warning = (
+        f"{name} holds suggestions. They were not read as codes, but coders who saw them were not blind."
+    )
+    return replace(sheet, warnings=[warning] if suggested else [])
+
+
+def _argilla_responses(record: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str]]:
+    for question in (key.removesuffix(_USERS) for key in record if key.endswith(_USERS)):
+        lists = (_items(record.get(f"{question}.responses{part}")) for part in ("", ".users", ".status"))
+        yield from ((question, *response) for response in zip_longest(*lists, fillvalue=""))
+    nested = record.get("responses")
+    for question, responses in nested.items() if isinstance(nested, Mapping) else ():
+        for response in mappings(responses):
+            value, user, status = (answer_text(response.get(key)) for key in ("value", "user_id", "status"))
+            yield question, value, user, status
+
+
+def _items(value: Any) -> list[str]:
+    """A list, or one that Python or NumPy printed into a cell."""
+    if isinstance(value, str):
+        return [
+            "" if bare == "None" else single or double or bare
+            for single, double, bare in _LIST_ITEM.findall(value)
+        ]
+    return [answer_text(item) for item in value] if isinstance(value, list) else []
+
+
+def alt_test_sheet(name: str, stem: str, document: Mapping[str, Mapping[str, Any]]) -> Sheet:
+    """`{coder: {unit: score}}`, where a score may itself be a score for each indicator."""
+    rows = [
+        (
+            f"{coder}, {unit}",
+            {"unit_id": unit, "coder": coder}
+            | (scalars(score) if isinstance(score, Mapping) else {"code": answer_text(score)}),
+        )
+        for coder, scores in document.items()
+        for unit, score in scores.items()
+    ]
+    return sheet_of_records(name, rows, stem=stem, kind="alt-test data")

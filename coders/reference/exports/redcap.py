@@ -1,0 +1,139 @@
+"""REDCap exports, raw or labelled, and the choices in a data dictionary."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from coders.reference.names import ROLES, squashed
+from coders.reference.sheets import Row, Sheet, sheet_below, top_rows
+from instrument.files.grids import Grid
+from instrument.files.numbers import parse_number
+
+KIND = "a REDCap export"
+_EVENT = ("redcapeventname", "eventname")
+_INSTANCE = ("redcaprepeatinstance", "repeatinstance")
+_COMPLETE = re.compile(r".+_complete|Complete\?")
+_OWN = re.compile(
+    r"redcap_(?!data_access_group).*|.+_timestamp|.+___\w+|.+ \(choice=.*\)"
+    r"|Event Name|Repeat Instrument|Repeat Instance|Survey Identifier|Survey Timestamp"
+)
+_DOUBLE_ENTRY = re.compile(r"(.+)--([12])")
+_CODER_HEADERS = frozenset(map(squashed, ROLES["coder"]))
+
+
+def redcap_sheet(grid: Grid, stem: str, *, is_code: Callable[[str], bool]) -> Sheet | None:
+    """None for any other table. `is_code` tells a header of codes, which a repeat never inherits."""
+    number, names = top_rows(grid)[0]
+    if not any(name.startswith("redcap_") or _COMPLETE.fullmatch(name) for name in names[1:]):
+        return None
+    header = [
+        names[0],
+        *("" if _OWN.fullmatch(name) or _COMPLETE.fullmatch(name) else name for name in names[1:]),
+    ]
+    sheet = sheet_below(grid, number, header, stem)
+    event, instance = (
+        next((at for at, n in enumerate(names) if squashed(n) in keys), None) for keys in (_EVENT, _INSTANCE)
+    )
+    rows = [(number, list(cells)) for number, cells in sheet.rows()]
+    codes = [at for at, name in enumerate(header) if at and name and is_code(name)]
+    parents = _inherit(
+        rows, [at for at, name in enumerate(header) if at and name and at not in codes], event, instance
+    )
+    coded = [
+        (n, cells)
+        for n, cells in rows
+        if (any(cells[at].strip() for at in codes) if codes else n not in parents)
+    ]
+    sheet = replace(
+        sheet,
+        kind=KIND,
+        rows=lambda: rows,
+        fallbacks={"unit_id": 0},
+        left_out=dict.fromkeys(
+            parents - {n for n, _ in coded}, "the row holds a record's details, not its codes"
+        ),
+        needs_coder=instance is not None
+        and any(cells[instance].strip() not in ("", "1") for _, cells in coded),
+        warnings=_incomplete(sheet.name, names, coded, codes),
+    )
+    sheet = _with_double_entry(sheet, rows)
+    if event is not None and len({cells[event] for _, cells in coded}) > 1:
+        # A record that is coded at several events is a unit at each.
+        for _, cells in rows:
+            cells[0] = f"{cells[0]}/{cells[event]}"
+    return sheet
+
+
+def dictionary_choices(grid: Grid) -> dict[str, dict[str, float]] | None:
+    """Each field's codes by label, from `0, Never | 1, Rarely`. None if this is no data dictionary."""
+    number, names = top_rows(grid)[0]
+    keys = [squashed(name) for name in names]
+    choices = next((at for at, key in enumerate(keys) if "choices" in key and "calculations" in key), None)
+    if keys[0] not in ("variablefieldname", "fieldname") or choices is None:
+        return None
+    titles = [0, *(at for at, key in enumerate(keys) if key == "fieldlabel")]
+    found = {}
+    for _, cells in sheet_below(grid, number, names, "").rows():
+        pairs = (choice.partition(",") for choice in cells[choices].split("|"))
+        labels = {
+            squashed(label): code for text, _, label in pairs if (code := parse_number(text)) is not None
+        }
+        found |= {squashed(cells[at]): labels for at in titles}
+    return found
+
+
+def _inherit(
+    rows: Sequence[Row], columns: Sequence[int], event: int | None, instance: int | None
+) -> set[int]:
+    """Fill in what a record states once, in a parent row or at one event. Returns the parent rows."""
+    records: dict[str, list[Row]] = defaultdict(list)
+    for row in rows if event is not None or instance is not None else ():
+        records[row[1][0].strip()].append(row)
+    repeats = {n for n, cells in rows if instance is not None and cells[instance].strip()}
+    inherited = [at for at in columns if not any(cells[at].strip() for n, cells in rows if n in repeats)]
+    for own in records.values():
+        for at in inherited:
+            for _, cells in own:
+                near = [other for _, other in own if event is not None and other[event] == cells[event]]
+                values = {other[at] for other in near if other[at].strip()} or {
+                    c[at] for _, c in own if c[at].strip()
+                }
+                if len(values) == 1 and not cells[at].strip() and (repeats or not parse_number(min(values))):
+                    cells[at] = min(values)
+    return {n for n, _ in rows if repeats and n not in repeats}
+
+
+def _incomplete(name: str, names: Sequence[str], rows: Sequence[Row], codes: Sequence[int]) -> list[str]:
+    """A form's status follows its fields. It starts as Incomplete, and many coders never change it."""
+    status = next(
+        (at for at in range(max(codes, default=0), len(names)) if _COMPLETE.fullmatch(names[at])), None
+    )
+    count = sum(status is not None and cells[status].strip() in ("0", "Incomplete") for _, cells in rows)
+    message = (
+        f"{name}: forms marked Incomplete hold codes, which were read ({count:,}). Delete any that are "
+        "drafts."
+    )
+    return [message] if count else []
+
+
+def _with_double_entry(sheet: Sheet, rows: Sequence[Row]) -> Sheet:
+    entries = [_DOUBLE_ENTRY.fullmatch(cells[0].strip()) for _, cells in rows]
+    if not any(entries):
+        return sheet
+    for (_, cells), entry in zip(rows, entries, strict=True):
+        cells[0] = entry[1] if entry else cells[0]
+        cells.append(f"entry {entry[2]}" if entry else "reconciled")
+    width = len(sheet.header)
+    has_coders = not _CODER_HEADERS.isdisjoint(map(squashed, sheet.header))
+    warning = (
+        f"{sheet.name}: records ending in --1 and --2 were read as two coders' codes of one unit. If two "
+        "people typed in the same coder's sheet, their agreement measures only the typing."
+    )
+    return replace(
+        sheet,
+        header=[*sheet.header, "" if has_coders else "double entry"],
+        place=lambda number, position: sheet.place(number, None if position == width else position),
+        fallbacks={**sheet.fallbacks} | ({} if has_coders else {"coder": width}),
+        warnings=[*sheet.warnings, *([] if has_coders else [warning])],
+    )

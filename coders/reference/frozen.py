@@ -1,0 +1,80 @@
+"""A frozen reference set: a folder of codes and transcripts, with a manifest that pins their bytes."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from instrument.files.errors import InputError
+from instrument.files.json_documents import read_json
+
+MANIFEST = "reference.json"
+FORMAT = 1
+_STUDY_FILE = "study.json"
+
+
+@dataclass(frozen=True)
+class FrozenSet:
+    folder: Path
+    codes: Path
+    transcripts: Path | None
+    scale: str | None
+
+
+def file_digest(path: Path) -> str:
+    """The same whether or not git has changed the line endings."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def frozen_set(path: Path) -> FrozenSet | None:
+    """The frozen set that a path names: its folder, its manifest, or a study, whose newest set is meant."""
+    if (path / _STUDY_FILE).is_file():
+        frozen = [
+            found.parent for found in path.glob(f"frozen/*/{MANIFEST}") if found.parent.name.isdecimal()
+        ]
+        if not frozen:
+            raise InputError(
+                f"The study {path} has no reference set yet. Freeze it first: calibrant study freeze {path}"
+            )
+        path = max(frozen, key=lambda folder: int(folder.name))
+    manifest = path if path.name == MANIFEST else path / MANIFEST
+    if not manifest.is_file():
+        return None
+    record = read_json(manifest)
+    # A coder's export may have the same name by chance.
+    if not isinstance(record, dict) or not {"format", "codes"} <= record.keys():
+        return None
+    if record["format"] != FORMAT:
+        raise InputError(
+            f"{manifest} has format {record['format']}, which this Calibrant does not read. Upgrade it."
+        )
+    files, transcripts = record.get("files"), record.get("transcripts")
+    if not (isinstance(files, dict) and isinstance(record["codes"], str) and record["codes"] in files):
+        raise InputError(f"{manifest} does not list its files. Restore it, or freeze the study again.")
+    folder = manifest.parent
+    _verify(folder, files)
+    return FrozenSet(
+        folder,
+        _inside(folder, record["codes"]),
+        _inside(folder, str(transcripts)) if transcripts else None,
+        str(record["scale"]) if record.get("scale") else None,
+    )
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if not (folder / name).resolve().is_relative_to(folder.resolve()):
+        raise InputError(
+            f'{folder / MANIFEST} names "{name}", which is outside its folder. Freeze the study again.'
+        )
+    return folder / name
+
+
+def _verify(folder: Path, files: dict[str, object]) -> None:
+    paths = {_inside(folder, name): digest for name, digest in files.items()}
+    problems = [
+        f"{path} {'was changed after' if path.is_file() else 'has gone since'} the reference set was frozen. "
+        "Restore it, or make the change in the study and freeze it again."
+        for path, digest in paths.items()
+        if not path.is_file() or file_digest(path) != digest
+    ]
+    if problems:
+        raise InputError(problems)

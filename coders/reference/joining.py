@@ -1,0 +1,156 @@
+"""Giving each coded unit its text and its group, and listing what has no partner on either side."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from coders.reference.log import Log
+from coders.reference.matching import UnitIndex, divisions, units_of
+from coders.reference.names import listed, loose
+from coders.reference.options import ReferenceOptions
+from coders.reference.units import CodedUnit
+from instrument.conversation import Conversation, Unit
+from instrument.files.errors import InputError
+
+
+@dataclass(frozen=True)
+class Texts:
+    conversations: tuple[Conversation, ...] | None = None
+    segments: tuple[int, ...] = (1,)
+    coded_without_text: tuple[str, ...] = ()
+    text_without_codes: tuple[str, ...] = ()
+    #: The `id()` of each coded unit that has no text.
+    lacking: frozenset[int] = frozenset()
+
+
+def join_texts(
+    units: Sequence[CodedUnit], options: ReferenceOptions, log: Log, *, needs_text: bool, source: str
+) -> Texts:
+    """Units take on the transcripts' spelling and groups, unless the coded file or `--groups` gives one."""
+    if options.get("transcripts") is not None:
+        return _from_transcripts(units, options, log, source)
+    _apply_groups(units, options, log)
+    speakers = Counter((unit.conversation, unit.segment, unit.text) for unit in units if not unit.name)
+    # The same long text beside two speakers is the conversation that the coders saw, not what each said.
+    is_shared = any(count > 1 and len(text.split()) > 12 for (_, _, text), count in speakers.items())
+    lacking = [unit for unit in units if is_shared or not unit.text]
+    if len(lacking) == len(units) and needs_text:
+        reason = "gives several speakers the same text" if is_shared else 'has no "text" column'
+        raise InputError(
+            f"{source} {reason}, so there is nothing to score. Give what was coded with --transcripts PATH."
+        )
+    if lacking and not needs_text:
+        return Texts()
+    return _texts([_standing_alone(unit) for unit in units if unit.text], lacking, log)
+
+
+def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log, source: str) -> Texts:
+    from instrument.texts import ReadingLog, read_texts
+
+    reading = ReadingLog()
+    conversations = list(read_texts(options["transcripts"], log=reading))
+    log.warnings += reading.warnings
+    given = {conversation.segment for conversation in conversations} - {None}
+    parts = divisions(unit.segment for unit in units if unit.segment not in given)
+    counts = sorted({count for count, _ in parts.values()} or {1})
+    found = {
+        unit: at for count in counts for at, one in enumerate(conversations) for unit in units_of(one, count)
+    }
+    index = UnitIndex(found)
+    matched: dict[Unit, CodedUnit] = {}
+    unmatched = []
+    for unit in units:
+        segment = parts.get(unit.segment, (1, unit.segment))[1]
+        candidates = index.find(
+            name=unit.name, conversation=unit.conversation, speaker=unit.speaker, segment=segment
+        )
+        if len(candidates) > 1:
+            log.problems.append(
+                f"{unit.place}: {unit.unit_id} could be {listed([c.unit_id for c in candidates])}. "
+                "Name each unit by both its conversation and its speaker, spelled as in the transcripts."
+            )
+        elif not candidates:
+            unmatched.append(unit)
+        elif (first := matched.setdefault(candidates[0], unit)) is not unit:
+            log.problems.append(
+                f"{first.place} and {unit.place}: {first.unit_id} and {unit.unit_id} are both "
+                f"{candidates[0].unit_id} in the transcripts. Write it in one way."
+            )
+    log.stop_on_problems()
+    standing = [unit for unit in unmatched if unit.name and unit.text]
+    if not matched and not standing:
+        raise InputError(
+            f"None of the units in {source} is in the transcripts. It names "
+            f"{listed([u.unit_id for u in units], 3)}; the transcripts have "
+            f"{listed([u.unit_id for u in found], 3)}. A conversation's id is its file's name without the "
+            "ending, and speakers are named as in the transcript."
+        )
+    for known, unit in matched.items():
+        _adopt(unit, known)
+    _apply_groups([*matched.values(), *standing], options, log)
+    groups = {found[known]: unit.own_group for known, unit in matched.items()}
+    kept = [replace(conversations[at], group_id=group) for at, group in groups.items()]
+    lacking = [unit for unit in unmatched if not (unit.name and unit.text)]
+    texts = _texts([*kept, *map(_standing_alone, standing)], lacking, log, index)
+    uncoded = sorted(unit.unit_id for unit in found if unit not in matched)
+    if uncoded:
+        log.notes.append(f"Units of the transcripts that nobody coded ({len(uncoded):,}): {listed(uncoded)}.")
+    return replace(texts, segments=tuple(counts), text_without_codes=tuple(uncoded))
+
+
+def _adopt(unit: CodedUnit, known: Unit) -> None:
+    unit.segment = known.segment or ""
+    if known.conversation is None:
+        unit.name = known.unit_id.removesuffix(f"/{known.segment}") if known.segment else known.unit_id
+    else:
+        unit.name, unit.conversation, unit.speaker = "", known.conversation, known.speaker or ""
+    unit.group_id = unit.group_id or (known.group_id if known.group_id != unit.name else "")
+
+
+def _apply_groups(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log) -> None:
+    if options.get("groups") is not None:
+        from instrument.texts.groups import read_groups
+
+        groups = {loose(name): group for name, group in read_groups(options["groups"]).items()}
+        for unit in units:
+            unit.group_id = (
+                groups.get(loose(unit.conversation)) or groups.get(loose(unit.name)) or unit.group_id
+            )
+        absent = {
+            u.conversation or u.name
+            for u in units
+            if not {loose(u.conversation), loose(u.name)} & groups.keys()
+        }
+        if absent:
+            log.warnings.append(
+                "The table of groups does not list these, which keep their own group: "
+                f"{listed(sorted(absent))}."
+            )
+    groups_of: dict[str, str] = {}
+    for unit in units:
+        if not unit.name and groups_of.setdefault(unit.conversation, unit.own_group) != unit.own_group:
+            log.fault(
+                unit.place, f"the speakers of {unit.conversation} are in several groups. Give them one."
+            )
+
+
+def _standing_alone(unit: CodedUnit) -> Conversation:
+    speaker, name = (None, unit.name) if unit.name else (unit.speaker, unit.conversation)
+    return Conversation(
+        name, unit.own_group, (speaker,), (unit.text,), is_text=bool(unit.name), segment=unit.segment or None
+    )
+
+
+def _texts(
+    conversations: Sequence[Conversation],
+    lacking: Sequence[CodedUnit],
+    log: Log,
+    index: UnitIndex | None = None,
+) -> Texts:
+    ids = sorted(unit.unit_id for unit in lacking)
+    if ids:
+        near = [(name, index.nearest(name) if index else None) for name in ids[:6]]
+        shown = [f"{name} (is it {other}?)" if other else name for name, other in near] + ids[6:]
+        log.warnings.append(f"Coded units without text were left out ({len(ids):,}): {listed(shown)}.")
+    ordered = sorted(conversations, key=lambda one: (one.id, one.segment or "", str(one.speakers[:1])))
+    return Texts(tuple(ordered), coded_without_text=tuple(ids), lacking=frozenset(map(id, lacking)))

@@ -1,0 +1,63 @@
+"""What the reader has to say: problems, warnings, notes, and the cells that it left out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from coders.reference.model import Exclusion
+from instrument.files.errors import InputError
+
+PLACES_IN_A_MESSAGE = 5
+PLACES_IN_THE_ACCOUNT = 20
+
+
+class Tally:
+    """How often each thing happened, and the first few places."""
+
+    def __init__(self, most: int) -> None:
+        self.counts: Counter[str] = Counter()
+        self.places: dict[str, list[str]] = defaultdict(list)
+        self._most = most
+
+    def add(self, what: str, place: str, count: int = 1) -> None:
+        self.counts[what] += count
+        if len(self.places[what]) < self._most:
+            self.places[what].append(place)
+
+
+class Log:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.problems: list[str] = []
+        self.missing = 0
+        self._faults = Tally(PLACES_IN_A_MESSAGE)
+        self._excluded = Tally(PLACES_IN_THE_ACCOUNT)
+
+    def fault(self, place: str, problem: str) -> None:
+        """A problem that may stand in many places, which one message then lists."""
+        self._faults.add(problem, place)
+
+    def exclude(self, reason: str, place: str, count: int = 1) -> None:
+        if count:
+            self._excluded.add(reason, place, count)
+
+    def exclude_all(self, reason: str, places: Sequence[str]) -> None:
+        for place in places:
+            self._excluded.add(reason, place)
+
+    @property
+    def exclusions(self) -> tuple[Exclusion, ...]:
+        tally = self._excluded
+        return tuple(Exclusion(why, n, tuple(tally.places[why])) for why, n in sorted(tally.counts.items()))
+
+    def stop_on_problems(self) -> None:
+        faults = self._faults
+        found = [_message(problem, faults.places[problem], n) for problem, n in faults.counts.items()]
+        if self.problems or found:
+            raise InputError(dict.fromkeys([*self.problems, *found]))
+
+
+def _message(problem: str, places: Sequence[str], count: int) -> str:
+    more = f"; and {count - len(places):,} more" if count > len(places) else ""
+    also = f" Also at: {'; '.join(places[1:])}{more}." if count > 1 else ""
+    return f"{places[0]}: {problem}{also}"

@@ -1,0 +1,165 @@
+"""The options for reading codes: as callers give them, and checked."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self, TypedDict
+
+from coders.reference.cells import codebook_labels
+from coders.reference.model import CodedBy
+from coders.reference.names import ROLES, squashed
+from coders.reference.scale import Scale, ScaleSource
+from instrument.files.errors import InputError
+from instrument.files.numbers import parse_number
+
+if TYPE_CHECKING:
+    from instrument.rubric import Rubric
+
+Pairs = str | Sequence[str] | Mapping[str, Any]
+MissingCodes = str | float | Sequence[str | float]
+
+#: What `--column` can say of several columns at once.
+COLUMN_LISTS = ("coders", "indicators", "ignore")
+_WHO: Mapping[str, CodedBy] = {
+    **dict.fromkeys(("people", "person", "human", "humans"), "people"),
+    **dict.fromkeys(("model", "models", "llm", "modellabelled", "modellabeled"), "model"),
+    "unstated": "unstated",
+}
+
+
+class ReferenceOptions(TypedDict, total=False):
+    """The keyword options of every function that reads a reference set. See `read_reference`."""
+
+    transcripts: Any
+    groups: Any
+    scale: ScaleSource | None
+    continuous: bool
+    map: Pairs | None
+    missing: MissingCodes | None
+    column: Pairs | None
+    label: Pairs | None
+    repeats: Any
+    loops: str | os.PathLike[str] | None
+    coded_by: str | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked options, with what the reader needs of the rubric."""
+
+    rubric: "Rubric"
+    needs_text: bool
+    scale: Scale
+    continuous: bool
+    #: The rubric's indicator for each name that stands for one, by squashed name.
+    known: Mapping[str, str]
+    #: `--map`, as given.
+    mapped: Mapping[str, str]
+    missing: tuple[str, ...]
+    #: `--column`: each role or indicator with a header.
+    columns: tuple[tuple[str, str], ...]
+    labels: Mapping[str, float]
+    coded_by: CodedBy | None
+
+    @classmethod
+    def of(cls, rubric: "Rubric", options: ReferenceOptions, *, needs_text: bool) -> Self:
+        if unknown := sorted(set(options) - set(ReferenceOptions.__annotations__)):
+            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+        own = {squashed(name): name for name in rubric.indicators}
+        scale = Scale.of(options.get("scale"), levels=len(rubric.levels))
+        mapped = _mapped(options.get("map"), own, any_name=scale.declared and not needs_text)
+        known = own | {squashed(ours): ours for ours in mapped.values()}
+        return cls(
+            rubric=rubric,
+            needs_text=needs_text,
+            scale=scale,
+            continuous=bool(options.get("continuous")),
+            known=known | {squashed(theirs): ours for theirs, ours in mapped.items()},
+            mapped=mapped,
+            missing=missing_codes(options.get("missing")),
+            columns=column_roles(options.get("column"), known=[*ROLES, *COLUMN_LISTS, *known.values()]),
+            labels=labels_of(options.get("label")),
+            coded_by=_coded_by(options.get("coded_by")),
+        )
+
+    @property
+    def takes_any_indicator(self) -> bool:
+        return self.scale.declared and not self.needs_text and not self.mapped
+
+    def spelling_of(self, key: str) -> str:
+        """A known name as `--map` or the rubric spells it."""
+        return next((theirs for theirs in self.mapped if squashed(theirs) == key), self.known[key])
+
+    def labels_for(self, indicator: str | None) -> dict[str, float]:
+        """The code that each word stands for: by the codebook, unless `--label` says otherwise."""
+        found = self.rubric.indicators.get(indicator or "")
+        return codebook_labels(self.rubric.levels, found.anchors if found else (), self.scale) | dict(
+            self.labels
+        )
+
+
+def pairs_of(given: Pairs | None, option: str, example: str) -> list[tuple[str, str]]:
+    """`["a=b"]` or `{"a": "b"}` as pairs."""
+    if isinstance(given, Mapping):
+        return [(str(left), str(right)) for left, right in given.items()]
+    texts = [given] if isinstance(given, str) else list(given or ())
+    pairs = [(left.strip(), right.strip()) for left, _, right in (text.partition("=") for text in texts)]
+    if faulty := [text for text, pair in zip(texts, pairs, strict=True) if not all(pair)]:
+        raise InputError(f"{option} {text!r} needs two sides, such as {option} {example}." for text in faulty)
+    return pairs
+
+
+def missing_codes(given: MissingCodes | None) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return tuple(map(str, [given] if isinstance(given, str | int | float) else given))
+
+
+def column_roles(given: Pairs | None, *, known: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    """`--column ROLE=HEADER`. The sides may be swapped, as they are in `--map`."""
+    roles = {squashed(role): role for role in known}
+    if "unitid" in roles:
+        roles |= {"unit": "unit_id", "group": "group_id"}
+    found = []
+    for left, right in pairs_of(given, "--column", "speaker=Name"):
+        swapped = squashed(left) not in roles and squashed(right) in roles
+        role, header = (right, left) if swapped else (left, right)
+        found.append((roles.get(squashed(role), role), header))
+    return tuple(found)
+
+
+def labels_of(given: Pairs | None) -> dict[str, float]:
+    """`--label WORDS=CODE`, by squashed words."""
+    labels = {}
+    for label, code in pairs_of(given, "--label", "Often=3"):
+        if (number := parse_number(code)) is None:
+            raise InputError(f"--label {label}={code}: {code!r} is not a number. Write it as in Often=3.")
+        labels[squashed(label) or label] = number
+    return labels
+
+
+def who_coded(text: str) -> CodedBy | None:
+    return _WHO.get(squashed(text))
+
+
+def _coded_by(given: str | None) -> CodedBy | None:
+    if given is not None and who_coded(given) is None:
+        raise InputError(f"--coded-by {given!r} is not known. Give people or model.")
+    return None if given is None else who_coded(given)
+
+
+def _mapped(given: Pairs | None, own: Mapping[str, str], *, any_name: bool) -> dict[str, str]:
+    mapped: dict[str, str] = {}
+    problems = []
+    for theirs, written in pairs_of(given, "--map", "openness=receptiveness"):
+        ours = own.get(squashed(written), written)
+        if squashed(written) not in own and not any_name:
+            problems.append(
+                f"--map {theirs}={written}: the rubric has no indicator {written!r}. "
+                f"Put one of these on the right: {', '.join(own.values())}."
+            )
+        if mapped.setdefault(theirs, ours) != ours:
+            problems.append(f"--map gives {theirs!r} two meanings, {mapped[theirs]} and {ours}. Keep one.")
+    if problems:
+        raise InputError(problems)
+    return mapped

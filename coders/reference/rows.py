@@ -1,0 +1,50 @@
+"""A sheet's rows as they were meant: merged names filled down, and SPSS numbers turned into their labels."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from coders.reference.layout import ROWS_SAMPLED, Layout
+from coders.reference.log import Log
+from coders.reference.sheets import Row
+
+_NAMING = ("conversation", "speaker", "segment", "unit_id", "coder", "indicator")
+
+
+def meant_rows(layout: Layout, log: Log) -> Iterator[Row]:
+    """Each row has one blank cell added, which position -1 gives to every role that has no column."""
+    sheet = layout.sheet
+    naming = [layout.roles[role] for role in _NAMING if role in layout.roles]
+    sample = [cells for _, cells in islice(sheet.rows(), ROWS_SAMPLED)]
+    merged = [at for at in naming if _looks_merged([cells[at].strip() for cells in sample])]
+    if "unit_id" in layout.roles and layout.roles["unit_id"] not in merged:
+        # Texts may stand among speakers, and have no conversation.
+        merged = [at for at in merged if at not in map(layout.roles.get, _NAMING[:3])]
+    if layout.roles.get("conversation") not in merged and layout.roles.get("speaker") not in merged:
+        merged = [at for at in merged if at != layout.roles.get("segment")]
+    for at in merged:
+        log.notes.append(
+            f'{sheet.name}: blanks under "{sheet.header[at]}" were filled from above, as merged cells.'
+        )
+    coded = {column.position for column in layout.codes}
+    labelled = {at: labels for at, labels in sheet.value_labels.items() if at not in coded}
+    above: Sequence[str] = [""] * len(sheet.header)
+    for number, cells in sheet.rows():
+        row = [*cells, ""]
+        for at, labels in labelled.items():
+            row[at] = labels.get(row[at], row[at])
+        if merged and any(row[at].strip() for at in naming):
+            for at in merged:
+                row[at] = row[at].strip() or above[at]
+            above = row
+        yield number, row
+
+
+def _looks_merged(column: Sequence[str]) -> bool:
+    """A merged column that was saved as text has many blanks, and never says a name twice running."""
+    blanks = column.count("")
+    return (
+        blanks > 1
+        and 4 * blanks >= len(column)
+        and bool(column[0])
+        and not any(first and first == second for first, second in pairwise(column))
+    )

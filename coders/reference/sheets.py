@@ -1,0 +1,165 @@
+"""The one shape that every source of codes is brought into, and finding a grid's header."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from coders.reference.exports.records import LEFT_OUT
+from coders.reference.names import ROLES, UNIT_ROLES, names_a_coder, squashed, take_name, tidy
+from coders.reference.options import Settings
+from instrument.files.decoding import empty_file
+from instrument.files.grids import Grid
+from instrument.files.numbers import is_missing, parse_number
+from instrument.files.tables import Table
+
+Row = tuple[int, list[str]]
+ROWS_SEARCHED = 40
+BARE = "numbers without a header"
+#: Joins the two halves of a header that stands in two rows.
+HEADER_JOINT = " / "
+_USUAL_ROLES = {squashed(header): role for role, headers in ROLES.items() for header in headers}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows of text under a header. A column with a blank header is never read."""
+
+    name: str
+    header: Sequence[str]
+    #: Gives the numbered rows afresh at each call.
+    rows: Callable[[], Iterable[Row]]
+    place: Callable[[int, int | None], str]
+    #: What the source is, where it is more than a table: "a Qualtrics export".
+    kind: str = ""
+    #: The file's name without its ending, and the sheet's: they may name a coder or an indicator.
+    stem: str = ""
+    tab: str = ""
+    #: Second names for columns, such as a survey's question texts.
+    captions: Mapping[int, str] = field(default_factory=dict)
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    #: Columns that take a role when no header does.
+    fallbacks: Mapping[str, int] = field(default_factory=dict)
+    #: Why a row is left out, by its number.
+    left_out: Mapping[int, str] = field(default_factory=dict)
+    #: Set where a coder can have rated a unit twice and nothing says who the coder was.
+    needs_coder: bool = False
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+
+
+def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
+    """The grid below its header, which may follow title rows and may take two rows."""
+    top = top_rows(grid)
+    first = max(range(len(top)), key=lambda at: _header_score(top[at][1], settings))
+    header, last = (top[0][1], 0) if grid.has_header else _header(top, first, settings)
+    if (
+        _is_bare(top[0][1], settings)
+        and not grid.has_header
+        and not _header_score(top[first][1], settings)[1]
+    ):
+        coders = [f"coder {at + 1}" for at in range(max(len(cells) for _, cells in top))]
+        note = f"{grid.name} has no header. As in ReCal, each row is read as a unit, each column as a coder."
+        return replace(sheet_below(grid, 0, coders, stem), place=grid.place, kind=BARE, notes=[note])
+    notes = [f"{grid.name}: the header is in row {top[last][0]}."] if last else []
+    return replace(sheet_below(grid, top[last][0], header, stem), notes=notes)
+
+
+def top_rows(grid: Grid) -> list[Row]:
+    rows = [(number, [tidy(cell) for cell in cells]) for number, cells in islice(grid, ROWS_SEARCHED)]
+    if not rows:
+        raise empty_file(grid.name)
+    return rows
+
+
+def sheet_below(grid: Grid, header_row: int, header: Sequence[str], stem: str) -> Sheet:
+    if grid.sheet is not None:
+        # A workbook's cells cannot slip sideways, so one beyond the header is just an unnamed column.
+        header = [*header, *[""] * (max(len(cells) for _, cells in grid) - len(header))]
+    table = Table(grid, header_row, header, {})
+    return Sheet(
+        grid.name,
+        table.header,
+        table.numbered_cells,
+        table.place,
+        stem=stem,
+        tab=grid.sheet or "",
+        value_labels=grid.value_labels,
+    )
+
+
+def sheet_of_records(
+    name: str, records: Sequence[tuple[str, Mapping[str, str]]], *, stem: str, kind: str
+) -> Sheet:
+    """Records, each with its place in the file, as rows. The field `LEFT_OUT` gives a reason to skip one."""
+    header = [key for key in dict.fromkeys(key for _, record in records for key in record) if key != LEFT_OUT]
+    rows = [(at, [record.get(key, "") for key in header]) for at, (_, record) in enumerate(records)]
+
+    def place(number: int, position: int | None) -> str:
+        return f"{name}, {records[number][0]}" + ("" if position is None else f', "{header[position]}"')
+
+    left_out = {at: record[LEFT_OUT] for at, (_, record) in enumerate(records) if record.get(LEFT_OUT)}
+    return Sheet(name, header, lambda: rows, place, kind=kind, stem=stem, left_out=left_out)
+
+
+def role_of(header: str, settings: Settings) -> str | None:
+    """The role that a header has by `--column` or by custom."""
+    key = squashed(header)
+    given = (role for role, name in settings.columns if key and squashed(name) == key)
+    return next(given, None) or (None if key in settings.known else _USUAL_ROLES.get(key))
+
+
+def _header_score(cells: Sequence[str], settings: Settings) -> tuple[bool, int, bool]:
+    """The header names the unit, and is the first row with the most cells that are known."""
+    roles = {role_of(cell, settings) for cell in cells} - {None}
+    distinct = set(filter(None, cells))
+    if len(distinct) < 2:
+        return False, 0, False
+    named = sum(bool(take_name(cell, settings.known)[0] or names_a_coder(cell)) for cell in distinct)
+    has_unit = not roles.isdisjoint(UNIT_ROLES)
+    worded = all(parse_number(cell) is None for cell in distinct)
+    return has_unit, (len(roles) + named) if has_unit or worded else 0, worded
+
+
+def _header(top: Sequence[Row], at: int, settings: Settings) -> tuple[list[str], int]:
+    """The header, with a second row joined to it where there is one, and the index of its last row."""
+    width = max(len(cells) for _, cells in top[max(at - 1, 0) : at + 2])
+    above, header, below = (
+        [*top[index][1], *[""] * width][:width] if 0 <= index < len(top) else []
+        for index in (at - 1, at, at + 1)
+    )
+    keys = [position for position, cell in enumerate(header) if role_of(cell, settings) in UNIT_ROLES]
+    others = [position for position, cell in enumerate(header) if not role_of(cell, settings)]
+    if below and keys and all(below[key] in ("", header[key]) for key in keys):
+        spans = any(not header[p] or header.count(header[p]) > 1 for p in others if below[p])
+        if spans and sum(bool(below[position]) for position in others) > 1:
+            return _joined(header, below, settings), at + 1
+    named = [header[position] for position in others if header[position]]
+    if above and keys and any(above[position] for position in others):
+        indicators_above = not any(take_name(name, settings.known)[0] for name in named) and any(
+            squashed(above[position]) in settings.known for position in others
+        )
+        if indicators_above or len(set(named)) < len(named):
+            return _joined(above, header, settings), at
+    return header[: len(top[at][1])], at
+
+
+def _joined(upper: Sequence[str], lower: Sequence[str], settings: Settings) -> list[str]:
+    """A merged cell that was saved as text stands once, with blanks to its right."""
+    header, spanning = [], ""
+    for top, bottom in zip(upper, lower, strict=True):
+        if role_of(bottom, settings) not in (None, "code", "note") or role_of(top, settings):
+            header.append(bottom if role_of(bottom, settings) else top)
+            spanning = ""
+            continue
+        spanning = top or spanning
+        header.append(HEADER_JOINT.join(dict.fromkeys(filter(None, (spanning, bottom)))) if bottom else top)
+    return header
+
+
+def _is_bare(first_row: Sequence[str], settings: Settings) -> bool:
+    """Numbers only, from the first row on."""
+
+    def is_code(cell: str) -> bool:
+        return cell == "#" or is_missing(cell) or cell in settings.missing or parse_number(cell) is not None
+
+    return len(first_row) > 1 and all(map(is_code, first_row))
