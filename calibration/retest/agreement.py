@@ -1,0 +1,111 @@
+"""How closely one indicator's scores from a backend follow the baseline's, and the verdict on that."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.retest.results import Agreement, Verdict
+from reliability.arrays import Floats, divide
+from reliability.association import qwk
+from reliability.averages import mean, share
+from reliability.bounds import UNBOUNDED, Bounds
+from reliability.estimate import Estimate
+from reliability.icc import icc
+from reliability.resampling import resample_sums
+
+Z = 1.96
+SURVIVING_ICC = 0.90
+GROUP_ICC = 0.75
+MOST_FLIPS = 0.10
+FEWEST_GROUPS = 5
+
+VERDICTS = {
+    "survives": "the ICC is at least 0.90 over its whole interval, and at most 10% of levels flip",
+    "raw only": "the ICC is at least 0.90 over its whole interval, but over 10% of levels flip",
+    "groups only": "the ICC is at least 0.75 over its whole interval: compare group means, not individuals",
+    "fails": "the ICC is below 0.75 over its whole interval",
+    "uncertain": "the interval spans 0.75, or too few recordings show the behaviour",
+}
+
+
+class Column(NamedTuple):
+    """One indicator's scores, a value a unit."""
+
+    raw: Floats
+    level: NDArray[np.intp]
+
+
+def agreement_of(
+    baseline: Column, backend: Column, groups: Sequence[str], *, baseline_is_true: bool
+) -> Agreement:
+    difference = backend.raw - baseline.raw
+    correlation, flips = absolute_icc(baseline, backend, groups), flip_rate(baseline, backend, groups)
+    lower, upper, smallest = _limits(difference, groups, baseline_is_true=baseline_is_true)
+    showing = {group for group, raw in zip(groups, baseline.raw, strict=True) if raw}
+    verdict, explanation = _verdict(correlation, flips, len(showing))
+    return Agreement(
+        units=len(difference),
+        groups=len(set(groups)),
+        icc=correlation,
+        qwk=qwk(baseline.level, backend.level, groups=groups),
+        flip_rate=flips,
+        bias=mean(difference, groups=groups),
+        lower_limit=lower,
+        upper_limit=upper,
+        smallest_change=smallest,
+        verdict=verdict,
+        explanation=explanation,
+    )
+
+
+def absolute_icc(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
+    if len(groups) < 2:
+        return Estimate.undefined("it takes two units")
+    found = icc(np.column_stack([first.raw, second.raw]), groups=groups)["icc_2_1"]
+    return found if found.estimate is not None else Estimate.undefined("the scores do not vary between units")
+
+
+def flip_rate(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
+    return share(first.level != second.level, groups=groups)
+
+
+def _limits(
+    difference: Floats, groups: Sequence[str], *, baseline_is_true: bool
+) -> tuple[Estimate, Estimate, Estimate]:
+    """Bland and Altman's limits, and the smallest detectable change, 1.96 √2 SEM.
+
+    Against a true baseline, a difference is one transcript's error, so the SEM is their SD. Between two
+    backends it holds two errors, so the SEM is their SD over √2.
+    """
+    sums = resample_sums([np.ones(len(difference)), difference, difference**2], groups=groups)
+
+    def spread(s: Floats) -> Floats:
+        return np.sqrt(np.maximum(divide(s[2] - s[1] ** 2 / s[0], s[0] - 1), 0))
+
+    def estimate(centre: float, factor: float, bounds: Bounds) -> Estimate:
+        return sums.estimate(
+            lambda s: centre * s[1] / s[0] + factor * spread(s),
+            reason="it takes two units",
+            bounds=bounds,
+            never_exact=True,
+        )
+
+    change = Z * math.sqrt(2) if baseline_is_true else Z
+    return estimate(1, -Z, UNBOUNDED), estimate(1, Z, UNBOUNDED), estimate(0, change, Bounds(lower=0.0))
+
+
+def _verdict(correlation: Estimate, flips: Estimate, groups_showing: int) -> tuple[Verdict, str]:
+    if groups_showing < FEWEST_GROUPS:
+        return "uncertain", f"fewer than {FEWEST_GROUPS} recordings or groups show the behaviour"
+    if correlation.ci is None or flips.estimate is None:
+        return "uncertain", correlation.reason or "the ICC has no interval"
+    low, high = correlation.ci
+    if low < GROUP_ICC <= high:
+        return "uncertain", f"the ICC's interval spans {GROUP_ICC}"
+    verdict: Verdict = "fails" if high < GROUP_ICC else "groups only"
+    if low >= SURVIVING_ICC:
+        verdict = "survives" if flips.estimate <= MOST_FLIPS else "raw only"
+    return verdict, VERDICTS[verdict]

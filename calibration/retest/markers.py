@@ -1,0 +1,118 @@
+"""Which markers a backend loses and gains, with the two wordings."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from calibration.retest.alignment import Alignment
+from calibration.retest.results import MarkerChange, Wording
+from calibration.retest.scored import Hit
+from calibration.retest.script import Script
+
+#: Transcribers order overlapping speech differently. A marker that moved this many words is not lost.
+DRIFT = 10
+CONTEXT = 3
+LONGEST_WORDING = 20
+MOST_MARKERS = 10
+MOST_EXAMPLES = 3
+
+
+class Change(NamedTuple):
+    """`kind` is the change without its context, by which the commonest are chosen as examples."""
+
+    indicator: str
+    marker: str
+    lost: bool
+    kind: tuple[str, str]
+    wording: Wording
+
+
+def marker_changes(
+    recording: str,
+    scripts: tuple[Script, Script],
+    alignment: Alignment,
+    hits: tuple[Sequence[Hit], Sequence[Hit], Sequence[Hit]],
+) -> Iterator[Change]:
+    """`hits` are those of the baseline, of the half-way text, and of the backend."""
+    baseline, backend = scripts
+    places = alignment.places
+    before = hits[0]
+    halfway, after = ([_placed(hit, places) for hit in version] for version in hits[1:])
+    lost, gained = _unpaired(before, after)
+    lost_to_words, gained_by_words = _unpaired(before, halfway)[0], _unpaired(after, halfway)[0]
+    for is_lost, positions in ((True, lost), (False, gained)):
+        for position in sorted(positions):
+            hit = (before if is_lost else after)[position]
+            ours = hit.start, hit.stop
+            theirs = (
+                (bisect_left(places, hit.start), bisect_left(places, hit.stop))
+                if is_lost
+                else hits[2][position][3:]
+            )
+            by_words = position in lost_to_words if is_lost else position not in gained_by_words
+            wording = Wording(
+                recording,
+                _quoted(baseline, *ours),
+                _quoted(backend, *theirs),
+                "words" if by_words else "punctuation",
+            )
+            kind = " ".join(baseline.keys[slice(*ours)]), " ".join(backend.keys[slice(*theirs)])
+            yield Change(hit.indicator, hit.marker, is_lost, kind, wording)
+
+
+def commonest(
+    changes: Iterable[Change], in_baseline: Counter[tuple[str, str]], *, lost: bool
+) -> tuple[MarkerChange, ...]:
+    by_marker: dict[tuple[str, str], list[Change]] = defaultdict(list)
+    for change in changes:
+        if change.lost == lost:
+            by_marker[change.indicator, change.marker].append(change)
+    ranked = sorted(by_marker.items(), key=lambda item: (-len(item[1]), item[0]))
+    return tuple(
+        MarkerChange(
+            *marker,
+            count=len(found),
+            by_punctuation=sum(change.wording.cause == "punctuation" for change in found),
+            in_baseline=in_baseline[marker],
+            examples=_examples(found),
+        )
+        for marker, found in ranked[:MOST_MARKERS]
+    )
+
+
+def _placed(hit: Hit, places: Sequence[int]) -> Hit:
+    """A backend's hit, on the baseline's words."""
+    return hit._replace(start=max(places[hit.start], 0), stop=max(places[hit.stop - 1], 0) + 1)
+
+
+def _unpaired(first: Sequence[Hit], second: Sequence[Hit]) -> tuple[set[int], set[int]]:
+    """The positions left over on each side when hits of one marker and speaker pair off, nearest first."""
+    candidates = defaultdict(list)
+    for position, hit in enumerate(second):
+        candidates[hit[:3]].append(position)
+    near = sorted(
+        (abs(hit.start - second[other].start), position, other)
+        for position, hit in enumerate(first)
+        for other in candidates[hit[:3]]
+        if max(hit.start - second[other].stop, second[other].start - hit.stop) <= DRIFT
+    )
+    left, right = set(range(len(first))), set(range(len(second)))
+    for _, position, other in near:
+        if position in left and other in right:
+            left.remove(position)
+            right.remove(other)
+    return left, right
+
+
+def _quoted(script: Script, start: int, stop: int) -> str:
+    shown = min(stop, start + LONGEST_WORDING)
+    text = " ".join(script.text(start - CONTEXT, shown + CONTEXT).split())
+    return f"{text} …" if shown + CONTEXT < stop else text
+
+
+def _examples(changes: Sequence[Change]) -> tuple[Wording, ...]:
+    first = {change.kind: change.wording for change in reversed(changes)}
+    return tuple(
+        first[kind] for kind, _ in Counter(change.kind for change in changes).most_common(MOST_EXAMPLES)
+    )

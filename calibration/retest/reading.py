@@ -1,0 +1,111 @@
+"""Reading a folder of transcripts for each backend."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from instrument.conversation import Conversation, unit_id_of
+from instrument.files.decoding import EmptyFileError
+from instrument.files.errors import InputError
+from instrument.files.folders import list_files
+from instrument.results import Progress
+from instrument.texts import ReadingLog, ReadingOptions
+from instrument.texts.log import listed
+from instrument.texts.options import composed
+from instrument.texts.reading import conversations_in
+from instrument.transcripts.reading import read_content
+from instrument.transcripts.transcript import Transcript
+
+RESULT_FILE = "retest.json"
+LAYOUT = "Give each backend a folder of transcripts, as in DIR/whisper/session1.txt."
+
+
+def backend_folders(folder: Path, baseline: str | None) -> tuple[dict[str, Path], str | None]:
+    """The folders by name, and the baseline's name as its folder spells it."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. {LAYOUT}")
+    found = {
+        composed(path.name): path
+        for path in sorted(folder.iterdir(), key=lambda path: composed(path.name))
+        # An earlier report may have been written among the backends.
+        if path.is_dir() and not path.name.startswith((".", "__")) and not (path / RESULT_FILE).exists()
+    }
+    if baseline is None or not found:
+        return found, None
+    wanted = composed(Path(baseline).name)
+    matches = (
+        [wanted] if wanted in found else [name for name in found if name.casefold() == wanted.casefold()]
+    )
+    if len(matches) != 1:
+        raise InputError(
+            f'{folder} has no folder "{baseline}". Choose the baseline from: {", ".join(found)}.'
+        )
+    return found, matches[0]
+
+
+def read_backends(
+    folders: dict[str, Path], baseline: str | None, options: ReadingOptions, progress: Progress
+) -> tuple[dict[str, dict[str, Conversation]], list[str]]:
+    """Each backend's transcripts by recording, and the warnings."""
+    problems: list[str] = []
+    transcripts, whole = {}, ReadingLog()
+    for done, (name, folder) in enumerate(folders.items()):
+        progress("Reading backends", done, len(folders))
+        log = ReadingLog()
+        try:
+            transcripts[name] = _read_folder(folder, options, log, all_warnings=name == baseline)
+        except InputError as error:
+            problems += error.problems
+        whole.merge(log)
+    if problems:
+        raise InputError(problems)
+    whole.ids = [("", sorted({found.id for backend in transcripts.values() for found in backend.values()}))]
+    whole.finish(options)
+    return transcripts, whole.warnings
+
+
+def _read_folder(
+    folder: Path, options: ReadingOptions, log: ReadingLog, *, all_warnings: bool
+) -> dict[str, Conversation]:
+    found: dict[str, Conversation] = {}
+    origins: dict[str, Path] = {}
+    problems: list[str] = []
+    for path in list_files(folder):
+        try:
+            conversations = {_name(c): c for c in _read_file(path, options, log, all_warnings=all_warnings)}
+        except InputError as error:
+            problems += error.problems
+            continue
+        if repeated := sorted(conversations.keys() & found.keys()):
+            problems.append(
+                f"{origins[repeated[0]]} and {path} both hold {listed(repeated)}. "
+                "Keep one transcript of a recording in each backend's folder."
+            )
+        found |= conversations
+        origins |= dict.fromkeys(conversations, path)
+    if problems:
+        raise InputError(problems)
+    # Results must not depend on where the study is kept.
+    log.warnings = [warning.replace(str(folder), folder.name) for warning in log.warnings]
+    return found
+
+
+def _read_file(
+    path: Path, options: ReadingOptions, log: ReadingLog, *, all_warnings: bool
+) -> Iterator[Conversation]:
+    try:
+        content = read_content(path, None)
+    except EmptyFileError:
+        # A backend that wrote nothing has failed, which is a finding and not bad input.
+        name = composed(path.stem)
+        yield Conversation(name, options.groups.get(name, name), (), ())
+        return
+    own = ReadingLog()
+    yield from conversations_in(content, path, options, own)
+    # That a backend names no speakers, or odd ones, is expected here.
+    if not all_warnings:
+        own.warnings = list(content.warnings if isinstance(content, Transcript) else ())
+    log.merge(own)
+
+
+def _name(conversation: Conversation) -> str:
+    return unit_id_of(conversation.id, conversation.segment) if conversation.segment else conversation.id
