@@ -1,0 +1,93 @@
+"""What was noticed while texts were read, and the checks that need every source."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from instrument.files.errors import InputError
+from instrument.texts.options import ReadingOptions
+
+MOST_WARNINGS = 200
+MOST_LISTED = 5
+
+
+@dataclass
+class ReadingLog:
+    """Filled as texts are read. `warnings` and `skipped` are complete once `finish` has been called."""
+
+    warnings: list[str] = field(default_factory=list)
+    #: The files that `skip_bad` left out. Each has a warning that says why.
+    skipped: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    #: Each source that was read, with the ids of its conversations or texts.
+    ids: list[tuple[str, list[str]]] = field(default_factory=list)
+    #: The names, of those in the options, that some speaker had.
+    matched_names: set[str] = field(default_factory=set)
+
+    def merge(self, other: "ReadingLog") -> None:
+        """Take in a worker's log. Merged in the order of the sources, the result is that of one process."""
+        self.warnings += other.warnings
+        self.skipped += other.skipped
+        self.problems += other.problems
+        self.ids += other.ids
+        self.matched_names |= other.matched_names
+
+    def finish(self, options: ReadingOptions) -> None:
+        """Raise every problem at once, or add the warnings that concern the whole run."""
+        problems = [*self.problems, *self._shared_ids()]
+        if self.problems and len(self.ids) > 0:
+            problems.append("Mend or remove what is listed, or give --skip-bad to leave such files out.")
+        if problems:
+            raise InputError(problems)
+        if self.skipped and not self.ids:
+            raise InputError(["No file could be read.", *self.warnings])
+        self._shorten()
+        if options.groups:
+            self._check_groups(options)
+        for name in sorted({*options.aliases, *options.leave_out} - self.matched_names):
+            self.warnings.append(
+                f'No speaker is called "{name}". `calibrant parse` lists the speakers of a file.'
+            )
+
+    def _shared_ids(self) -> list[str]:
+        owners: dict[str, int] = {}
+        clashes: dict[tuple[int, int], list[str]] = {}
+        for index, (_, ids) in enumerate(self.ids if len(self.ids) > 1 else ()):
+            for identifier in ids:
+                if (owner := owners.setdefault(identifier, index)) != index:
+                    clashes.setdefault((owner, index), []).append(identifier)
+        return [
+            f"{self.ids[first][0]} and {self.ids[second][0]} both hold {listed(ids)}. "
+            "Remove one if they are the same, or rename one if they are not."
+            for (first, second), ids in clashes.items()
+        ]
+
+    def _shorten(self) -> None:
+        """Thousands of like warnings would bury the rest. Skipped files are always listed."""
+        if len(self.warnings) > MOST_WARNINGS:
+            later = self.warnings[MOST_WARNINGS:]
+            skips = [warning for warning in later if warning.startswith("Skipped")]
+            more = (
+                f"Further warnings not shown: {len(later) - len(skips):,}. `calibrant parse` shows a file's."
+            )
+            self.warnings[MOST_WARNINGS:] = [*skips, more]
+
+    def _check_groups(self, options: ReadingOptions) -> None:
+        ungrouped = [i for _, ids in self.ids for i in ids if i not in options.groups]
+        unused = set(options.groups).difference(*(ids for _, ids in self.ids))
+        if len(unused) == len(options.groups):
+            raise InputError(
+                f"The groups list {listed(sorted(unused))}, but the texts are {listed(ungrouped)}. "
+                "Name each conversation as its file is named, without the extension."
+            )
+        if ungrouped:
+            self.warnings.append(
+                f"Not listed in the groups, so grouped as without them: {listed(ungrouped)}."
+            )
+        if unused:
+            self.warnings.append(f"Listed in the groups, but not among the texts: {listed(sorted(unused))}.")
+
+
+def listed(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - MOST_LISTED:,} more" if len(distinct) > MOST_LISTED else ""
+    return ", ".join(f'"{name}"' for name in distinct[:MOST_LISTED]) + more

@@ -1,0 +1,179 @@
+"""Files, folders and Python objects, read one source at a time."""
+
+import dataclasses
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from instrument.conversation import Conversation
+from instrument.files.errors import InputError
+from instrument.files.folders import list_files
+from instrument.files.frames import FRAME_NAME, is_frame
+from instrument.files.tables import Table
+from instrument.texts.log import ReadingLog
+from instrument.texts.naming import name_speakers
+from instrument.texts.options import GroupSource, ReadingOptions, composed
+from instrument.texts.text_tables import read_text_rows
+from instrument.transcripts.formats import TABLE
+from instrument.transcripts.reading import read_content, read_text_table
+from instrument.transcripts.transcript import Transcript, without_excerpts
+from instrument.transcripts.turn_tables import is_turn_table, read_turn_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: What is read in one go, and may be sent to a worker.
+Source: TypeAlias = "Path | pd.DataFrame | Mapping[str, str] | Conversation"
+TextSource: TypeAlias = "str | Source | Iterable[str | Source]"
+
+
+def read_texts(
+    sources: TextSource,
+    *,
+    groups: "GroupSource | None" = None,
+    skip_bad: bool = False,
+    aliases: Mapping[str, str] | None = None,
+    leave_out: Iterable[str] | None = (),
+    pseudonyms: bool = False,
+    transcript_format: str | None = None,
+    log: ReadingLog | None = None,
+) -> Iterator[Conversation]:
+    """Stream the conversations and texts of files, folders, DataFrames and mappings from id to text.
+
+    After a bad file nothing more is yielded, but the rest are still checked, and one `InputError` at the
+    end names every problem. So use what was yielded only once the iterator is exhausted.
+    """
+    options = ReadingOptions.of(
+        groups=groups,
+        skip_bad=skip_bad,
+        aliases=aliases,
+        leave_out=leave_out,
+        pseudonyms=pseudonyms,
+        transcript_format=transcript_format,
+    )
+    log = ReadingLog() if log is None else log
+    for source in list_sources(sources):
+        for conversation in read_source(source, options, log):
+            if not log.problems:
+                yield conversation
+    log.finish(options)
+
+
+def list_sources(sources: TextSource) -> list[Source]:
+    """Folders give way to their files. Nothing is read yet."""
+    single = isinstance(sources, str | Mapping) or is_frame(sources) or not isinstance(sources, Iterable)
+    given: list[object] = [sources] if single else list(sources)  # type: ignore[arg-type]
+    if not given:
+        raise InputError("No texts were given. Name a transcript, a table of texts, or a folder.")
+    paths = [Path(item) for item in given if isinstance(item, str | os.PathLike)]
+    listed: list[Source] = list(list_files(paths))
+    for item in given:
+        if is_frame(item) or isinstance(item, Mapping | Conversation):
+            listed.append(item)
+        elif not isinstance(item, str | os.PathLike):
+            kind = type(item).__name__
+            raise InputError(f"Texts must be paths, a DataFrame, or a mapping from id to text, not {kind}.")
+    return listed
+
+
+def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Iterator[Conversation]:
+    """Read one source. Its problems go to the log, whose `finish` raises them."""
+    name, own, ids = _name(source), ReadingLog(), []
+    try:
+        content = _open(source, options)
+        if options.skip_bad and isinstance(content, Table):
+            # A table is streamed, and must be known to be good before any of it is scored.
+            deque(conversations_in(content, source, options, ReadingLog()), maxlen=0)
+        for conversation in conversations_in(content, source, options, own):
+            ids.append(conversation.id)
+            yield conversation
+        if not ids:
+            raise no_texts(name)
+    except InputError as error:
+        if options.skip_bad and isinstance(source, Path):
+            log.skipped.append(name)
+            log.warnings.append(f"Skipped: {error.problems[0]}")
+        else:
+            log.problems += error.problems
+        return
+    if options.pseudonyms:
+        own.warnings = [without_excerpts(warning) for warning in own.warnings]
+    if not isinstance(source, Conversation):
+        own.ids.append((name, ids))
+    log.merge(own)
+
+
+def no_texts(name: str) -> InputError:
+    return InputError(f"{name} holds no texts. Check that it was saved or exported in full.")
+
+
+def _open(source: Source, options: ReadingOptions) -> Transcript | Table | list[Conversation]:
+    if isinstance(source, Path):
+        return read_content(source, options.transcript_format)
+    if isinstance(source, Conversation):
+        return [source]
+    if not isinstance(source, Mapping):
+        return read_text_table(source)
+    if wrong := [key for key, text in source.items() if not isinstance(text, str)]:
+        raise InputError(
+            f'The text of "{key}" is {type(source[key]).__name__}, not a string.' for key in wrong
+        )
+    return [Conversation.of_text(str(key), text) for key, text in source.items()]
+
+
+def conversations_in(
+    content: Transcript | Table | list[Conversation], source: Source, options: ReadingOptions, log: ReadingLog
+) -> Iterator[Conversation]:
+    """The conversations in what was read from a source. Unlike `read_source`, it raises its problems."""
+    name = _name(source)
+    stem = composed(source.stem) if isinstance(source, Path) else "text"
+    if isinstance(content, Transcript):
+        log.warnings += content.warnings
+        yield name_speakers(_conversation(content, stem, options), name, options, log, {})
+    elif isinstance(content, list):
+        for given in content:
+            grouped = dataclasses.replace(given, group_id=options.groups.get(given.id, given.group_id))
+            renamed = not given.is_text and (options.aliases or options.leave_out or options.pseudonyms)
+            yield name_speakers(grouped, given.id, options, log, {}) if renamed else grouped
+    else:
+        if is_turn_table(content) or options.transcript_format == TABLE:
+            yield from _table_conversations(content, stem, options, log)
+        else:
+            yield from read_text_rows(content, stem, options.groups, log.warnings)
+        log.warnings += content.notes
+
+
+def _table_conversations(
+    table: Table, stem: str, options: ReadingOptions, log: ReadingLog
+) -> Iterator[Conversation]:
+    pseudonyms: dict[str, dict[str, str]] = {}
+    for identifier, segment, group, segments in read_turn_table(table):
+        place = ", ".join(filter(None, [table.name, identifier and f"conversation {identifier}", segment]))
+        transcript = segments.joined(TABLE)
+        log.warnings += [f"{place}: {warning}" for warning in transcript.warnings]
+        if not transcript.texts:
+            log.warnings.append(f"{place}: It holds no speech, and was left out.")
+            continue
+        conversation = _conversation(transcript, composed(identifier) or stem, options, group, segment)
+        own = pseudonyms.setdefault(identifier, {}) if segment else {}
+        yield name_speakers(conversation, place, options, log, own)
+
+
+def _conversation(
+    transcript: Transcript, identifier: str, options: ReadingOptions, group: str = "", segment: str = ""
+) -> Conversation:
+    return Conversation(
+        identifier,
+        options.groups.get(identifier) or group or identifier,
+        transcript.speakers,
+        transcript.texts,
+        transcript.starts,
+        transcript.ends,
+        segment=segment or None,
+    )
+
+
+def _name(source: Source) -> str:
+    return str(source) if isinstance(source, Path) else FRAME_NAME if is_frame(source) else "the texts given"

@@ -1,0 +1,63 @@
+"""Tables with a row for each text that stands alone."""
+
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+
+from instrument.conversation import Conversation
+from instrument.files.errors import InputError
+from instrument.files.tables import Row, Table
+from instrument.texts.log import listed
+
+MOST_PROBLEMS = 1000
+
+
+def read_text_rows(
+    table: Table, stem: str, groups: Mapping[str, str], warnings: list[str]
+) -> Iterator[Conversation]:
+    """Texts exactly as given. Without an id column they are numbered: `posts-1`, `posts-2`."""
+    id_column = next((column for column in ("unit_id", "id") if column in table), None)
+    group_column = "group_id" if "group_id" in table else "conversation_id"
+    # Digests, not texts, so that a million rows need little memory.
+    digests: dict[str | tuple[str, str], int] = {}
+    problems: list[str] = []
+    empty, changed, ungrouped = [], [], []
+    for count, row in enumerate(table, 1):
+        text, group, segment = row.raw("text"), row[group_column], row["segment"]
+        unit = row[id_column] if id_column else f"{stem}-{count}"
+        if id_column:
+            key, digest = (unit, segment) if segment else unit, _digest(text, group)
+            earlier = digests.get(key)
+            if not unit or earlier not in (None, digest):
+                problems += [_describe(row, id_column)] if len(problems) < MOST_PROBLEMS else []
+            if not unit or earlier is not None:
+                continue
+            digests[key] = digest
+        if not text or text.isspace():
+            empty.append(unit)
+        if not group and group_column in table:
+            ungrouped.append(unit)
+        if table.sheet is not None and row.problem("text"):
+            changed.append(unit)
+        group = groups.get(unit) or group or unit
+        yield Conversation(unit, group, (None,), (str(text),), is_text=True, segment=segment or None)
+    if problems:
+        raise InputError(problems)
+    for units, what in (
+        (empty, "Texts that are empty"),
+        (ungrouped, "Texts without a group, each taken as a group of its own"),
+        (changed, "Texts that the spreadsheet holds as a date, a time or a formula"),
+    ):
+        warnings += [f"{table.name}: {what}: {listed(units)}."] if units else []
+
+
+def _digest(text: str, group: str) -> int:
+    return int.from_bytes(blake2b(f"{group}\0{text}".encode(errors="surrogatepass"), digest_size=7).digest())
+
+
+def _describe(row: Row, id_column: str) -> str:
+    if not row[id_column]:
+        return f"{row.place(id_column)} is empty. Give every text an id, or remove the column."
+    return (
+        f'{row.place(id_column)}: "{row[id_column]}" stands above with another text or group. '
+        "Give each text an id of its own."
+    )

@@ -1,0 +1,1 @@
+"""Transcripts, as the tools that make them write them, read into turns."""

@@ -1,0 +1,134 @@
+"""Speakers and speech in cues: Zoom, Teams, noScribe, YouTube, WhisperX and plain subtitles."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from instrument.transcripts.clock import CLOCK
+from instrument.transcripts.cues import Cue, read_cues
+from instrument.transcripts.headers import LEFT_OUT
+from instrument.transcripts.labelled import DOUBTFUL
+from instrument.transcripts.labels import LEAD, Shape, read_lead, shape_of
+from instrument.transcripts.markup import decode_entities, strip_styling
+from instrument.transcripts.transcript import Segments
+
+#: YouTube's echo of a line lasts 10 ms.
+ECHO_SECONDS = 0.05
+_VOICE = re.compile(r"<v(?:\.[^\s<>]{0,100})?(?:\s([^<>]{0,200}))?>")
+_LEAD = re.compile(LEAD)
+_NOSCRIBE_LABEL = re.compile(r"S\d\d(?::|$)")
+_TIME_MARK = re.compile(rf"\[{CLOCK}\]")
+
+
+def parse_captions(text: str) -> Segments:
+    preamble, cues, _ = read_cues(text)
+    segments = Segments()
+    segments.warn_of([line for line in preamble.split("\n") if line.strip()], LEFT_OUT)
+    if _VOICE.search(text):
+        _add_voiced(segments, cues)
+        return segments
+    cues = [cue._replace(rows=[strip_styling(row) for row in cue.rows]) for cue in cues]
+    if _is_rolling(cues):
+        _add_rolling(segments, cues)
+    else:
+        _add_labelled(segments, cues)
+    return segments
+
+
+def parse_teams_cues(text: str) -> Segments:
+    """The older Teams document: a timing, a name and the speech, each on a line."""
+    preamble, cues, _ = read_cues(text)
+    segments = Segments()
+    segments.warn_of([line for line in preamble.split("\n") if line.strip()], LEFT_OUT)
+    names = {rows[0] for cue in cues if len(rows := _filled(cue)) > 1}
+    for cue in cues:
+        rows = _filled(cue)
+        speaker = rows.pop(0) if rows and rows[0] in names else None
+        segments.add(speaker, " ".join(rows), cue.start, cue.end)
+    return segments
+
+
+def has_name_rows(text: str) -> bool:
+    """Whether cues are laid out as in the older Teams document."""
+    _, cues, unpadded = read_cues(text + "\n.")
+    names = [rows[0] for cue in cues if len(rows := _filled(cue)) > 1]
+    named = sum(shape_of(name) in (Shape.NAME, Shape.WORDS) for name in names)
+    return (unpadded or "," not in "".join(re.findall(r"\d(.)\d+ -->", text))) and 2 * named > len(cues)
+
+
+def _add_voiced(segments: Segments, cues: list[Cue]) -> None:
+    for cue in cues:
+        parts = _VOICE.split(" ".join(cue.rows))
+        for voice, marked in zip([None, *parts[1::2]], parts[::2], strict=True):
+            speaker = decode_entities(voice or "").strip()
+            speech = _TIME_MARK.sub("", strip_styling(marked)).strip()
+            # noScribe's editor writes the label as text too, sometimes in a cue of its own.
+            if label := _NOSCRIBE_LABEL.match(speech):
+                speech = speech[label.end() :]
+            elif speaker:
+                speech = speech.removeprefix(f"{speaker}:")
+            segments.add(speaker, speech, cue.start, cue.end)
+
+
+def _add_labelled(segments: Segments, cues: list[Cue]) -> None:
+    shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
+    names = _find_names([rows[0] for _, rows in shown])
+    doubtful = []
+    for cue, rows in shown:
+        speaker = None
+        for index, row in enumerate(rows):
+            lead = _LEAD.match(row)
+            label = read_lead(lead[0]).label if lead else ""
+            if lead and label in names:
+                speaker, row = label, row[lead.end() :]
+            elif lead and index == 0 and shape_of(label) is Shape.NAME:
+                doubtful.append(lead[0])
+            segments.add(speaker, _TIME_MARK.sub("", row), cue.start, cue.end)
+    segments.warn_of(doubtful, DOUBTFUL)
+
+
+def _find_names(first_rows: list[str]) -> set[str]:
+    leads = [lead[0] for row in first_rows if (lead := _LEAD.match(row))]
+    uses = Counter(read_lead(lead).label for lead in leads if read_lead(lead).start is None)
+    bracketed = {read_lead(lead).label for lead in leads if lead[0] == "[" and lead.endswith("]:")}
+    named = {label for label in uses if shape_of(label) is Shape.NAME}
+    likely = named | {label for label in uses if shape_of(label) is Shape.WORDS}
+    # Zoom labels nearly every cue, with whatever people typed.
+    typed = likely | {label for label in uses if label and uses[label] > 1}
+    labelled = sum(uses[label] for label in typed)
+    if 2 * labelled > len(first_rows) or (labelled > 1 and 2 * labelled == len(first_rows)):
+        return (typed | bracketed) - {""}
+    recurring = sum(uses[label] > 1 for label in named)
+    in_capitals = {label for label in named if label.isupper()}
+    return (
+        named | bracketed if recurring > 1 else bracketed | (in_capitals if len(in_capitals) > 1 else set())
+    )
+
+
+def _is_rolling(cues: list[Cue]) -> bool:
+    """Whether cues show the line before again, as YouTube's do, even after conversion to SRT."""
+    shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
+    repeats = [(cue, rows) for (_, before), (cue, rows) in pairwise(shown) if rows[0] == before[-1]]
+    scrolled = sum(len(rows) > 1 for _, rows in repeats)
+    return any(_is_echo(cue) for cue, _ in repeats) or (scrolled > 1 and 2 * scrolled >= len(shown))
+
+
+def _add_rolling(segments: Segments, cues: list[Cue]) -> None:
+    """A repeat is known by its row and its duration, so that words which are said twice survive."""
+    last = None
+    for cue in cues:
+        rows = _filled(cue)
+        above_empty_row = len(cue.rows) > 1 and bool(cue.rows[0].strip()) and cue.rows[1].isspace()
+        if rows and rows[0] == last and (len(rows) > 1 or above_empty_row or _is_echo(cue)):
+            rows = rows[1:]
+        if rows:
+            last = rows[-1]
+            segments.add(None, " ".join(rows), cue.start, cue.end)
+
+
+def _is_echo(cue: Cue) -> bool:
+    return cue.start is not None and cue.end is not None and 0 < cue.end - cue.start <= ECHO_SECONDS
+
+
+def _filled(cue: Cue) -> list[str]:
+    return [" ".join(row.split()) for row in cue.rows if row.strip()]

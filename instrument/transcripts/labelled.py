@@ -1,0 +1,196 @@
+"""`Speaker: text` prose: plain interviews, and the body of Google Meet and Descript exports.
+
+Corpora hold millions of such lines, so the text is split once, each distinct label is judged once, and
+only files with something unusual in them are walked line by line.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from instrument.transcripts.clock import CLOCK, seconds
+from instrument.transcripts.headers import LEFT_OUT, add_preamble, count_header_entries, split_header_entry
+from instrument.transcripts.labels import HEADER_KEYS, LEAD, Shape, ends_sentence, read_lead, shape_of
+from instrument.transcripts.transcript import Segments
+
+#: A line at least this long may have been wrapped by an editor.
+WRAPPED_WIDTH = 45
+DOUBTFUL = "Words before a colon that were read as speech, not as a speaker"
+_ENTRY = re.compile(rf"\n({LEAD})")
+_HAS_TIME = re.compile(r":\d\d")
+_LONG_CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,-]\d{1,3})?"
+_TIMECODE = re.compile(
+    rf"\[{CLOCK}\]|\({_LONG_CLOCK}\)|#{_LONG_CLOCK}#|(?<=\n) ?{_LONG_CLOCK}(?=[ \t]*(?:\n|\Z))"
+)
+_NOTE_BEFORE_LABEL = re.compile(
+    r"\n(\[[^\d\]\n][^\]\n]{0,80}\]) +(?=[A-Z][^\s:]{0,30}(?: [A-Z\d][^\s:]{0,30})?:\s)"
+)
+_NOTE_AFTER_LABEL = re.compile(r"(.+?) (\[[^\[\]]+\])")
+
+
+@dataclass
+class _Entries:
+    """Lines that begin with a lead, each with all the text up to the next."""
+
+    preamble: str
+    leads: list[str]
+    bodies: list[str]
+    labels: list[str]
+    uses: Counter[str]
+
+    @classmethod
+    def of(cls, preamble: str, leads: list[str], bodies: list[str]) -> "_Entries":
+        label_of = {lead: read_lead(lead).label for lead in set(leads)}
+        labels = list(map(label_of.__getitem__, leads))
+        return cls(preamble, leads, bodies, labels, Counter(labels))
+
+
+def parse_labelled(text: str, *, names: Collection[str] = (), every_line: bool = False) -> Segments:
+    """Read turns, or unlabelled speech if no one is named.
+
+    `names` are the only speakers, where markup has shown them. With `every_line`, the program that wrote
+    the file labels each line, so that odd names are believed.
+    """
+    parts = _ENTRY.split(_NOTE_BEFORE_LABEL.sub("\n\\1\n", "\n" + text))
+    entries = _Entries.of(parts[0], parts[1::2], parts[2::2])
+    header: list[str] = []
+    if not every_line:
+        entries, header = _without_header(entries, names)
+    speakers = set(names) or _find_speakers(entries, every_line)
+    segments = Segments()
+    if not speakers.intersection(entries.uses):
+        rest = entries.preamble + "".join(map("\n{}{}".format, entries.leads, entries.bodies))
+        return parse_unlabelled(rest, header) if rest.strip() else parse_unlabelled(text)
+    timed = bool(_HAS_TIME.search(text))
+    if timed or not speakers.issuperset(entries.uses) or entries.preamble.strip() or "[" in "".join(speakers):
+        _add_each(segments, entries, speakers, header, timed)
+    else:
+        segments.warn_of(header, LEFT_OUT)
+        segments.speakers, segments.texts = list(entries.labels), entries.bodies
+    return segments
+
+
+def parse_unlabelled(text: str, header: Collection[str] = ()) -> Segments:
+    segments = Segments()
+    segments.warn_of(list(header), LEFT_OUT)
+    _add_timed(segments, None, "\n" + text, None)
+    return segments
+
+
+def _without_header(entries: _Entries, names: Collection[str]) -> tuple[_Entries, list[str]]:
+    titles = [line for line in entries.preamble.split("\n") if line.strip()]
+    if len(titles) > 5 or len(entries.preamble) > 500:
+        return entries, []
+    count = count_header_entries(entries.labels, entries.bodies, entries.uses)
+    if count == 0 or (names and all(label in names for label in entries.labels[:count])):
+        return entries, []
+    header, rests = zip(*map(split_header_entry, entries.leads[:count], entries.bodies), strict=True)
+    rest = _Entries.of("\n".join(rests), entries.leads[count:], entries.bodies[count:])
+    return rest, [*titles, *header]
+
+
+def _find_speakers(entries: _Entries, every_line: bool) -> set[str]:
+    shapes = {label: shape_of(label) for label in entries.uses}
+    regular = {
+        label
+        for label, uses in entries.uses.items()
+        if (shapes[label] is Shape.NAME and uses > 1) or _is_used_as_name(label, shapes[label], entries)
+    }
+    rare = {label for label in shapes if label not in regular and shapes[label] in (Shape.NAME, Shape.WORDS)}
+    if every_line:
+        return regular | rare | {label for label in shapes if label and entries.uses[label] > 1}
+    speakers = regular | (_believe_rare(entries, regular, rare) if rare else set())
+    return speakers if _is_labelled(entries, speakers) else set()
+
+
+def _is_used_as_name(label: str, shape: Shape, entries: _Entries) -> bool:
+    uses = entries.uses[label]
+    if shape is Shape.WORDS:
+        return uses > 2 or (uses == 2 and not label[0].isupper() and len(label.split()) < 3)
+    common = uses > 2 and uses >= len(entries.labels) / 4
+    return shape is Shape.OPENER and common and label.casefold() not in HEADER_KEYS
+
+
+def _believe_rare(entries: _Entries, regular: set[str], rare: set[str]) -> set[str]:
+    """Someone may speak just once, but a wrapped line may also happen to begin with a name and a colon."""
+    wrapped = any("\n" in body.strip() for body in entries.bodies)
+    before = list(zip(entries.labels[1:], entries.bodies, strict=False))
+    spaced = [_ends_paragraph(body) for label, body in before if label in regular or label in rare]
+    blank_between = 2 * sum(spaced) > len(spaced)
+    lower_case = all(label == label.lower() for label in regular or rare)
+    believed = {label for label in rare if shape_of(label) is Shape.NAME or lower_case or label.isdigit()}
+    for index, (label, body) in enumerate(before):
+        if (
+            label not in rare
+            or _ends_paragraph(body)
+            or read_lead(entries.leads[index + 1]).start is not None
+        ):
+            continue
+        line = (entries.leads[index] + body).rpartition("\n")[2].rstrip()
+        unfinished = not ends_sentence(line) and not line.endswith(("]", ")", "-", "—", "–"))
+        runs_on = unfinished and (blank_between or (wrapped and len(line) >= WRAPPED_WIDTH))
+        if runs_on or (blank_between and wrapped and regular and len(line) >= WRAPPED_WIDTH):
+            believed.discard(label)
+        elif not wrapped and not blank_between and label[0].islower() and not unfinished:
+            believed.add(label)
+    return believed
+
+
+def _is_labelled(entries: _Entries, speakers: set[str]) -> bool:
+    """A stray `Paracetamol: two a day` among many unlabelled lines does not make a speaker."""
+    if not speakers:
+        return False
+    if not entries.preamble.strip() and entries.labels[0] in speakers:
+        return True
+    first = next(index for index, label in enumerate(entries.labels) if label in speakers)
+    above = "\n".join([entries.preamble, *entries.bodies[:first]])
+    sentences = sum(ends_sentence(line) or len(line) > 200 for line in above.split("\n"))
+    labelled = sum(entries.uses[speaker] for speaker in speakers)
+    if sum(entries.uses[speaker] > 1 for speaker in speakers) > 1:
+        return True
+    return labelled > sentences and (labelled > 1 or len(above.split("\n")) < 5)
+
+
+def _add_each(
+    segments: Segments, entries: _Entries, speakers: set[str], header: list[str], timed: bool
+) -> None:
+    turns: list[tuple[str | None, float | None, list[str]]] = [(None, None, [entries.preamble])]
+    doubtful = []
+    for lead, label, body in zip(entries.leads, entries.labels, entries.bodies, strict=True):
+        start = read_lead(lead).start
+        noted = _NOTE_AFTER_LABEL.fullmatch(label)
+        if noted and noted[1] in speakers:
+            turns.append((noted[1], start, [f"{noted[2]} {body}"]))
+        elif label in speakers:
+            turns.append((label, start, [body]))
+        elif not label and start is not None:
+            turns[-1][2].append(body)
+        else:
+            turns[-1][2].append(lead + body)
+            doubtful += [lead] if shape_of(label) in (Shape.NAME, Shape.WORDS) else []
+    preamble = "\n" + "\n".join(turns[0][2])
+    pending = next((seconds(time) for time in reversed(_TIMECODE.findall(preamble))), None)
+    add_preamble(segments, _TIMECODE.sub("", preamble), header)
+    for speaker, start, pieces in turns[1:]:
+        if timed:
+            pending = _add_timed(segments, speaker, "\n".join(pieces), pending if start is None else start)
+        else:
+            segments.add(speaker, "\n".join(pieces))
+    segments.warn_of(doubtful, DOUBTFUL)
+
+
+def _add_timed(segments: Segments, speaker: str | None, text: str, start: float | None) -> float | None:
+    """Add speech without its timecodes. One that comes after the last word is the next turn's start."""
+    codes = list(_TIMECODE.finditer(text)) if _HAS_TIME.search(text) else []
+    if not codes:
+        segments.add(speaker, text, start)
+        return None
+    if not text[: codes[0].start()].strip():
+        start = seconds(codes[0][0])
+    segments.add(speaker, _TIMECODE.sub("", text), start)
+    return None if text[codes[-1].end() :].strip() else seconds(codes[-1][0])
+
+
+def _ends_paragraph(body: str) -> bool:
+    return body.rstrip(" \t\xa0").endswith("\n")

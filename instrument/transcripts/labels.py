@@ -1,0 +1,128 @@
+"""Whether the words before a colon name a speaker. A colon alone proves nothing."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from instrument.transcripts.clock import CLOCK, seconds
+
+#: A line's start, up to its first colon that is not part of a time, a ratio or a web address.
+LEAD = r"(?:[^\n:]{1,100}+:(?=\d)){0,6}+[^\n:]{0,100}+:(?![/\\\d])"
+MOST_NAME_WORDS = 6
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+ROLES = word_set(
+    """speaker interviewer interviewers interviewee interviewees participant respondent informant narrator
+    moderator facilitator researcher subject host guest chair observer interpreter translator voice man woman
+    male female child doctor patient nurse teacher student tutor therapist counsellor counselor client caller
+    agent customer audience member unknown unidentified person user assistant"""
+)
+HEADER_KEYS = word_set(
+    """title date time location place venue setting site duration length participants attendees present
+    speakers project study interview session meeting recording recorded file filename audio transcript
+    transcribed transcriber transcription transcriptionist language topic note notes consent id code
+    pseudonym name age gender sex occupation keywords summary abstract version source format conventions key
+    collection context"""
+)
+#: Words that open a sentence before a colon, and are no one's name.
+OPENERS = word_set(
+    """ok okay yes yeah yep no nope so well right now look listen hello hi hey thanks sorry please anyway
+    also and but or then again plus remember example first firstly second secondly third thirdly finally last
+    lastly next one two three four five honestly basically actually seriously literally obviously frankly
+    um uh oh ah hmm mm sure good great fine morning afternoon evening welcome bye warning caution important
+    reminder update edit ps nb result problem reason lesson moral point quote translation meaning tip rule
+    step option conclusion spoiler fact truth advice imagine think consider namely like because why what how
+    here there this that today tomorrow yesterday monday tuesday wednesday thursday friday saturday sunday"""
+)
+_GRAMMAR = word_set(
+    """i me my you your he him his she her it its we us our they them their the this that these those an a
+    is are was were be been am have has had did does do said says say told asked wrote goes went thought
+    in on at to for with from by about as of if not just only another other some any all every thing things
+    question answer line way follows following it's that's here's there's i'm i'd i'll don't"""
+)
+_PARTICLES = word_set(
+    "de del della da das di du dos van von der den ter ten la le el al bin ibn of and & - – /"
+)
+_TITLES = word_set("dr mr mrs ms mx prof st sr jr rev fr sgt lt col gen capt hon sen rep gov int resp")
+_QUALIFIER = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\|.*| [-–] .*")
+_TIME = rf"[\[(]?{CLOCK}(?: ?[AaPp][Mm]\b)?(?: ?[-–] ?{CLOCK})?[\])]?"
+_PARTS = re.compile(rf"(?:>>|-)?\s*(?:({_TIME})[\s–-]*)?(.*?)\s*(?:((?<![\w:]){_TIME})\s*)?:")
+
+
+class Shape(Enum):
+    NAME = auto()  #: `Ana Ruiz`, `P07`, `DR. OKAFOR`, `Second nurse`
+    WORDS = auto()  #: `ana`, `kitchen laptop`, `Big mistake`: a name only if the file suggests so
+    OPENER = auto()  #: `Note`, `Monday`, `one thing`: a name only if it is used as one throughout
+    SPEECH = auto()
+
+
+class Lead(NamedTuple):
+    label: str
+    start: float | None
+
+
+@lru_cache(maxsize=4096)
+def read_lead(lead: str) -> Lead:
+    """The label and the time in `[00:01:02] Ana:`, `Ana (01:02):` or `[SPEAKER_00]:`."""
+    parts = _PARTS.fullmatch(" ".join(lead.split()))
+    assert parts is not None
+    before, label, after = parts.groups("")
+    if label[:1] + label[-1:] in ("[]", "<>") and label.count(label[0]) == 1:
+        label = label[1:-1].strip()
+    return Lead(label, seconds(before or after))
+
+
+@lru_cache(maxsize=4096)
+def shape_of(label: str) -> Shape:
+    core = _QUALIFIER.sub(" ", label)
+    words = core.replace(",", " ").split()
+    if not 0 < len(words) <= MOST_NAME_WORDS or re.search(r'[!;:“”\[\]()…{}=]|\w\?|^"', core):
+        return Shape.SPEECH
+    if not (words[0][0].isalnum() or words[0][0] in "+@#?") or any(map(_ends_sentence, words[:-1])):
+        return Shape.SPEECH
+    plain = [word.casefold().replace("’", "'").strip(".") for word in words]
+    if all(word in OPENERS or word in HEADER_KEYS or word.isdigit() for word in plain):
+        return Shape.WORDS if core.strip().isdigit() else Shape.OPENER
+    if all(map(_is_capitalised, words)) or _has_particles(words):
+        return Shape.OPENER if "," in core and plain[0] in OPENERS else Shape.NAME
+    if (_GRAMMAR.intersection(plain) and len(words) > 1) or "," in core:
+        return Shape.OPENER
+    if words[0][0].isupper() and len(words) <= 3 and ROLES.intersection(plain):
+        return Shape.NAME
+    return Shape.OPENER if OPENERS.intersection(plain) or plain[0] in _GRAMMAR else Shape.WORDS
+
+
+def is_personal_name(text: str) -> bool:
+    """Whether text could be the value of a header line such as `Interviewer: Dr. Ana Ruiz`."""
+    words = text.split()
+    if not words or len(text) > 100 or _ends_sentence(words[-1]):
+        return False
+    return shape_of(text) is Shape.NAME and words[0].casefold().strip(",") not in OPENERS
+
+
+def ends_sentence(text: str) -> bool:
+    return text.rstrip().rstrip("\"'”’").endswith((".", "?", "!", "…"))
+
+
+def _ends_sentence(word: str) -> bool:
+    """A full stop after an initial, a title or a short word in capitals ends none."""
+    stem = word.rstrip(".")
+    abbreviated = (
+        len(stem) == 1 or "." in stem or stem.casefold() in _TITLES or (stem.isupper() and len(stem) < 5)
+    )
+    return word.endswith(".") and not abbreviated
+
+
+def _is_capitalised(word: str) -> bool:
+    """True of `iPad`, `07` and scripts without case too."""
+    return word != word.lower() or word == word.upper() or (any(map(str.isdigit, word)) and word.isalnum())
+
+
+def _has_particles(words: list[str]) -> bool:
+    inner = all(_is_capitalised(word) or word in _PARTICLES for word in words)
+    return inner and _is_capitalised(words[-1]) and words[0] not in ("of", "and")

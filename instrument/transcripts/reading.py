@@ -1,0 +1,120 @@
+"""From a file of any kind to a transcript, or to the table that it turns out to be."""
+
+import dataclasses
+from pathlib import Path
+
+from instrument.files.decoding import ZIP_START, EmptyFileError, decode, open_input, read_bytes
+from instrument.files.encodings import HEAD_BYTES
+from instrument.files.errors import InputError
+from instrument.files.frames import SPSS_STARTS
+from instrument.files.grids import TABLE_SUFFIXES, Grid, TableSource, grids_of_bytes, read_grids
+from instrument.files.json_documents import parse_json
+from instrument.files.limits import MEGABYTE
+from instrument.files.tables import Table, choose_table, known_headers, table_of
+from instrument.transcripts.formats import (
+    JSON,
+    JSON_PARSERS,
+    TABLE,
+    TEXT_PARSERS,
+    check_format,
+    detect_format,
+)
+from instrument.transcripts.recognisers import json_format
+from instrument.transcripts.transcript import Segments, Transcript
+from instrument.transcripts.turn_tables import TEXT_COLUMNS, has_table_header, read_turn_table
+from instrument.transcripts.word_documents import is_word_document, word_text
+
+#: A larger file that looks like a table is streamed, not read whole.
+STREAMED_BYTES = 5 * MEGABYTE
+_HEADERS = known_headers(TEXT_COLUMNS)
+
+
+def read_transcript(path: str | Path, *, transcript_format: str | None = None) -> Transcript:
+    """The turns of one conversation. Raises `EmptyFileError` if the file holds no speech."""
+    content = read_content(Path(path), transcript_format)
+    if isinstance(content, Transcript):
+        return content
+    conversations = list(read_turn_table(content))
+    if len(conversations) > 1:
+        raise InputError(f"{path} holds {len(conversations)} conversations or segments, where one is needed.")
+    segments = conversations[0].segments if conversations else Segments()
+    return _finished(segments, TABLE, str(path), tuple(content.notes))
+
+
+def read_content(path: Path, transcript_format: str | None = None) -> Transcript | Table:
+    check_format(transcript_format)
+    name = str(path)
+    if transcript_format == TABLE or (transcript_format is None and _is_large_table(path)):
+        return read_text_table(path)
+    data = read_bytes(path)
+    if data.startswith(ZIP_START) and is_word_document(data, name):
+        text, notes = word_text(data, name), tuple[str, ...]()
+        data = text.encode()
+    elif data.startswith((ZIP_START, *SPSS_STARTS)):
+        return _text_table(grids_of_bytes(data, name))
+    else:
+        text, notes = decode(data, name)
+    try:
+        found = transcript_format or _detect(text, path)
+        segments = TEXT_PARSERS[found](text) if found in TEXT_PARSERS else None
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if found == TABLE:
+        return _text_table(grids_of_bytes(data, name, headers=_HEADERS))
+    if segments is None:
+        found, segments = _parse_json(text, found, name)
+    if transcript_format and not any(segments.texts):
+        raise InputError(f"{name} holds no speech when read as {found}. Leave the format to be detected.")
+    return _finished(segments, found, name, notes)
+
+
+def read_text_table(source: TableSource) -> Table:
+    return _text_table(read_grids(source, headers=_HEADERS))
+
+
+def _text_table(grids: list[Grid]) -> Table:
+    return choose_table([table_of(grid, columns=TEXT_COLUMNS) for grid in grids], ["text"])
+
+
+def _is_large_table(path: Path) -> bool:
+    if not path.is_file() or path.stat().st_size < STREAMED_BYTES:
+        return False
+    with open_input(path) as stream:
+        head = stream.read(HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+    return path.suffix.lower() in TABLE_SUFFIXES or has_table_header(head)
+
+
+def _detect(text: str, path: Path) -> str:
+    found = detect_format(text)
+    # Any text can be read as prose, so the extension decides: a table that lacks its columns is an error.
+    suffix = path.suffix.lower()
+    if found in ("plain", "descript") and suffix in TABLE_SUFFIXES:
+        return TABLE
+    if found == "plain" and suffix == ".json" and text.lstrip()[0] in "[{" and "]:" not in text[:100]:
+        return JSON
+    return "descript" if found == "plain" and suffix == ".md" and "**" in text else found
+
+
+def _parse_json(text: str, wanted: str, name: str) -> tuple[str, Segments]:
+    document = parse_json(text, name)
+    found = json_format(document) if wanted == JSON else wanted
+    if found is None:
+        raise InputError(
+            f"{name} is JSON, but not a transcript from Whisper, WhisperX, AWS, Deepgram, AssemblyAI or Rev. "
+            'Convert it to a list of {"speaker": ..., "text": ...} objects.'
+        )
+    try:
+        return found, JSON_PARSERS[found](document)
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else "a value is of the wrong kind"
+        raise InputError(f"{name} is not laid out as {found} JSON is: {fault}. Export it again.") from error
+
+
+def _finished(segments: Segments, found: str, name: str, notes: tuple[str, ...]) -> Transcript:
+    transcript = segments.joined(found)
+    if not transcript.texts:
+        raise EmptyFileError(f"{name} holds no speech. Check that it was transcribed and exported in full.")
+    if found == "plain" and transcript.speakers == [None]:
+        found = "unlabelled"
+    warnings = (*notes, *(f"{name}: {warning}" for warning in transcript.warnings))
+    return dataclasses.replace(transcript, format=found, warnings=warnings)

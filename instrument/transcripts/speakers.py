@@ -1,0 +1,78 @@
+"""What about the speakers of a conversation would spoil its scores."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import combinations
+
+#: Above this, names are compared only for equality, since pairs grow with the square.
+MOST_COMPARED = 60
+ALIKE = 0.85
+_UNKNOWN = re.compile(r"(?:unknown|unidentified)(?: speaker)?", re.IGNORECASE)
+
+
+def speaker_warnings(
+    speakers: Sequence[str | None], texts: Sequence[str], shown_as: Mapping[str, str]
+) -> list[str]:
+    """`shown_as` gives pseudonyms, if names are not to be printed."""
+    present = dict.fromkeys(speakers)
+    names = tuple(name for name in present if name is not None)
+    if not names:
+        return ["No speakers are named, so all the speech is scored as one unit."]
+    warnings = []
+    if len(names) == 1:
+        warnings.append("Only one speaker is named. If several people spoke, their speech is scored as one.")
+    if None in present:
+        words = sum(
+            len(text.split()) for speaker, text in zip(speakers, texts, strict=True) if speaker is None
+        )
+        warnings.append(f"Words without a speaker are scored as a unit of their own: {words:,}.")
+    for name in filter(_UNKNOWN.fullmatch, names):
+        warnings.append(f'"{shown_as.get(name, name)}" may be several people, or one who is named elsewhere.')
+    for pair in near_duplicates(tuple(sorted(names))):
+        first, second = (shown_as.get(name, name) for name in pair)
+        remedy = "give an alias" if shown_as else f'give --alias "{second}={first}"'
+        warnings.append(f'"{first}" and "{second}" may be one person. If so, {remedy}.')
+    return warnings
+
+
+@lru_cache(maxsize=256)
+def near_duplicates(names: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """Pairs that differ in case, accents, order, an addition or a slip of the keys, but not in a number."""
+    if len(names) <= MOST_COMPARED:
+        return tuple(pair for pair in combinations(names, 2) if _alike(*pair))
+    firsts: dict[tuple[str, ...], str] = {}
+    pairs = ((firsts.setdefault(_words(name), name), name) for name in names)
+    return tuple((first, name) for first, name in pairs if first != name)
+
+
+@lru_cache(maxsize=4096)
+def _alike(first: str, second: str) -> bool:
+    one, other = _words(first), _words(second)
+    if not one or not other:
+        return False
+    if one == other:
+        return True
+    differing = set(one) ^ set(other)
+    # `Speaker 1` and `Speaker 2`, or `Grad C` and `Grad D`.
+    if any(word.isdigit() for word in differing):
+        return False
+    if set(one) < set(other) or set(other) < set(one):
+        return True
+    if any(len(word) < 4 for word in differing) or differing in (
+        {"interviewer", "interviewee"},
+        {"male", "female"},
+    ):
+        return False
+    return SequenceMatcher(None, " ".join(one), " ".join(other)).ratio() >= ALIKE
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> tuple[str, ...]:
+    core = re.sub(r"\([^()\d]*\)|\|.*|['’]s \w+$", "", name[:200])
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", core.casefold()) if not unicodedata.combining(c)
+    )
+    return tuple(sorted(word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", letters)))

@@ -1,0 +1,82 @@
+"""What every parser collects, and how its segments become turns."""
+
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import compress, count, pairwise
+
+MOST_QUOTED = 3
+_EXCERPTS = re.compile(r" \(“.*”(?:, …)?\)")
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """Turns as columns. Times are in seconds, and None where the file has none."""
+
+    format: str
+    speakers: Sequence[str | None]
+    texts: Sequence[str]
+    starts: Sequence[float | None] | None = None
+    ends: Sequence[float | None] | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Segments:
+    """Speech as the file cuts it. The lists of times may be left empty."""
+
+    speakers: list[str | None] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    starts: list[float | None] = field(default_factory=list)
+    ends: list[float | None] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(
+        self, speaker: str | None, text: str, start: float | None = None, end: float | None = None
+    ) -> None:
+        self.speakers.append(" ".join(speaker.split()) or None if speaker else None)
+        self.texts.append(text)
+        self.starts.append(start)
+        self.ends.append(end)
+
+    def warn_of(self, lines: Sequence[str], what: str) -> None:
+        """Warn of lines that were left out or could be read otherwise, quoting the first few."""
+        if lines:
+            shown = [f"“{' '.join(line[:60].split())}”" for line in lines[:MOST_QUOTED]]
+            more = ", …" if len(lines) > MOST_QUOTED else ""
+            self.warnings.append(f"{what}: {len(lines):,} ({', '.join(shown)}{more}).")
+
+    def joined(self, format_name: str) -> Transcript:
+        """Tidy white space, drop empty segments, and join those of one speaker that follow each other."""
+        texts, speakers, starts, ends = _tidy(self.texts), self.speakers, self.starts, self.ends
+        if not all(texts):
+            speakers = list(compress(speakers, texts))
+            starts, ends = list(compress(starts, texts)), list(compress(ends, texts))
+            texts = list(filter(None, texts))
+        firsts = [0, *compress(count(1), map(operator.ne, speakers, speakers[1:]))]
+        if len(firsts) < len(texts):
+            spans = list(pairwise([*firsts, len(texts)]))
+            speakers = [speakers[first] for first in firsts]
+            texts = [texts[a] if b - a == 1 else " ".join(texts[a:b]) for a, b in spans]
+            starts = starts and [next((t for t in starts[a:b] if t is not None), None) for a, b in spans]
+            ends = ends and [max((t for t in ends[a:b] if t is not None), default=None) for a, b in spans]
+        return Transcript(format_name, speakers, texts, _if_any(starts), _if_any(ends), tuple(self.warnings))
+
+
+def without_excerpts(warning: str) -> str:
+    """A warning without the lines that it quotes, which may hold names."""
+    return _EXCERPTS.sub("", warning)
+
+
+def _tidy(texts: list[str]) -> list[str]:
+    texts = list(map(str.strip, texts))
+    # Most files need nothing more, and one look at the whole is much cheaper than splitting each text.
+    whole = "|".join(texts)
+    if "  " in whole or not whole.isprintable():
+        return [" ".join(text.split()) for text in texts]
+    return texts
+
+
+def _if_any(times: list[float | None]) -> list[float | None] | None:
+    return times if times.count(None) < len(times) else None

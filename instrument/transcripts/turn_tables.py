@@ -1,0 +1,143 @@
+"""Tables with a row for each turn, of one conversation or of several."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from instrument.files.errors import InputError
+from instrument.files.grid import header_letters
+from instrument.files.numbers import parse_number
+from instrument.files.tables import Row, Table, known_headers
+from instrument.transcripts.clock import seconds
+from instrument.transcripts.transcript import Segments
+
+TEXT_COLUMNS = {
+    "text": ("content", "utterance", "transcript", "transcription", "speech", "message", "dialogue"),
+    "speaker": ("spkr", "speaker_name", "speaker_label", "speaker_id", "spk", "talker"),
+    # These may name the author of a text that stands alone, so they mean a speaker only in a transcript.
+    "person": ("name", "participant", "who", "role", "character"),
+    "conversation_id": ("conversation", "conv_id", "dialogue_id", "meeting_id", "transcript_id"),
+    "unit_id": ("unit", "text_id", "post_id"),
+    "id": (),
+    "group_id": (),
+    "segment": (),
+    "turn": ("turn_number", "turn_index"),
+    "start": ("start_time", "onset_time", "onset", "st_time", "begin", "begin_time", "start_s", "start_ms"),
+    "end": ("end_time", "offset_time", "offset", "en_time", "stop", "stop_time", "end_s", "end_ms"),
+    "time": ("timestamp", "timecode"),
+}
+_KNOWN = known_headers(TEXT_COLUMNS)
+_TEXT_HEADERS = known_headers({"text": TEXT_COLUMNS["text"]})
+_TEXT_HEADER = re.compile("|".join(sorted(_TEXT_HEADERS)))
+_CLOCK = re.compile(r"\[?\d+:\d+(?::\d+)?(?:[.,:]\d+)?\]?")
+_HEAD_CHARACTERS = 1000
+
+
+class TableConversation(NamedTuple):
+    """`id` is empty where the table has no column for it."""
+
+    id: str
+    segment: str
+    group_id: str
+    segments: Segments
+
+
+def has_table_header(text: str) -> bool:
+    """Whether one of the first lines heads a text column and another that a table of texts or turns has."""
+    head = text[:_HEAD_CHARACTERS].lower()
+    for line in head.split("\n")[:10] if any(header in head for header in _TEXT_HEADERS) else ():
+        if ":" not in line and _TEXT_HEADER.search(line) and not line.rstrip().endswith((".", "?", "!")):
+            cells = {header_letters(cell) for cell in re.split(r"[,;\t|]", line)}
+            if cells & _TEXT_HEADERS and len(cells & _KNOWN) > 1:
+                return True
+    return False
+
+
+def is_turn_table(table: Table) -> bool:
+    return "speaker" in table or ("person" in table and "start" in table and "unit_id" not in table)
+
+
+def read_turn_table(table: Table) -> Iterator[TableConversation]:
+    """Each conversation as soon as its last row is read, so that only those under way are held."""
+    last_rows = _last_rows(table)
+    under_way: dict[tuple[str, str], list[Row]] = {}
+    for row in table:
+        key = _key(row)
+        under_way.setdefault(key, []).append(row)
+        if row.number == last_rows[key]:
+            rows = under_way.pop(key)
+            yield TableConversation(*key, _group(rows), _segments(table, rows))
+
+
+def _last_rows(table: Table) -> dict[tuple[str, str], int]:
+    last_rows, problems = {}, []
+    for row in table:
+        key = _key(row)
+        last_rows[key] = row.number
+        if "conversation_id" in table and not key[0] and row["text"]:
+            problems.append(
+                f"{row.place('conversation_id')} is empty. Say which conversation the turn is in."
+            )
+    if problems:
+        raise InputError(problems)
+    return last_rows
+
+
+def _key(row: Row) -> tuple[str, str]:
+    # In a table of one conversation, a number under `segment` counts the rows of a recogniser's output.
+    return row["conversation_id"], row["segment"] if _has_parts(row) else ""
+
+
+def _has_parts(row: Row) -> bool:
+    return "conversation_id" in row.table or not row["segment"].isdigit()
+
+
+def _group(rows: list[Row]) -> str:
+    first_rows = {row["group_id"]: row for row in reversed(rows) if row["group_id"]}
+    if len(first_rows) > 1:
+        first, second, *_ = sorted(first_rows.values(), key=lambda row: row.number)
+        raise InputError(
+            f'{second.place("group_id")}: "{second["group_id"]}", but row {first.number} puts the same '
+            f'conversation in "{first["group_id"]}". Give a conversation one group.'
+        )
+    return next(iter(first_rows), "")
+
+
+def _segments(table: Table, rows: list[Row]) -> Segments:
+    segments = Segments()
+    if "turn" in table and (ordered := _in_turn_order(rows)) != rows:
+        rows = ordered
+        segments.warnings.append("The rows were put in the order of the turn column.")
+    speaker = "speaker" if "speaker" in table else "person"
+    segments.speakers = [" ".join(row[speaker].split()) or None for row in rows]
+    segments.texts = [row.raw("text") for row in rows]
+    segments.starts = _times(table, rows, "start" if "start" in table else "time", segments)
+    segments.ends = _times(table, rows, "end", segments)
+    if table.sheet is not None:
+        changed = [row.place("text") for row in rows if row.problem("text")]
+        segments.warn_of(changed, "Speech that the spreadsheet holds as a date, a time or a formula")
+    return segments
+
+
+def _in_turn_order(rows: list[Row]) -> list[Row]:
+    """Sorted if every turn has a number of its own. Numbers that restart or repeat say nothing sure."""
+    by_number = {number: row for row in rows if (number := parse_number(row["turn"])) is not None}
+    return [by_number[number] for number in sorted(by_number)] if len(by_number) == len(rows) else rows
+
+
+def _times(table: Table, rows: list[Row], column: str, segments: Segments) -> list[float | None]:
+    if column not in table:
+        return []
+    per_second = 1000 if header_letters(table.header[table.columns[column]]).endswith("ms") else 1
+    cells = [row[column] for row in rows]
+    times = [_time(cell, per_second) for cell in cells]
+    unread = [cell for cell, time in zip(cells, times, strict=True) if cell and time is None]
+    segments.warn_of(unread, "Times that are neither seconds nor h:mm:ss, and were left out")
+    return times
+
+
+def _time(cell: str, per_second: int) -> float | None:
+    if _CLOCK.fullmatch(cell):
+        return seconds(cell)
+    number = parse_number(cell)
+    return None if number is None else number / per_second
