@@ -53,7 +53,8 @@ def alpha(ratings: Ratings, level: Level = "ordinal", *, interval: Interval = JA
 
 def ratio_distance(a: Floats, b: Floats) -> Floats:
     """`((a - b) / (a + b))²`, and 0 when both are 0."""
-    return np.square((a - b) / np.where(a + b > 0, a + b, 1.0))
+    relative: Floats = (a - b) / np.where(a + b > 0, a + b, 1.0)
+    return relative**2
 
 
 def alpha_of(sums: Floats) -> Floats:
@@ -133,7 +134,7 @@ def matching_others(paired: Ratings, order: Integers) -> Floats:
     _, cell, copies = np.unique(
         paired.unit * (order.max() + 1) + order, return_inverse=True, return_counts=True
     )
-    return copies[cell] - 1.0
+    return (copies[cell] - 1).astype(float)
 
 
 def _nominal(paired: Ratings, order: Integers, interval: Interval) -> Replicates:

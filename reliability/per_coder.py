@@ -82,10 +82,11 @@ def alpha_without_each(ratings: Ratings, level: Literal["ordinal", "interval"]) 
     weights = paired.weights * paired.counts.sum() / (paired.weights * paired.counts).sum()
     values, order = np.unique(paired.value, return_inverse=True)
     if level == "ordinal":
-        own, features_of = np.equal.outer(np.arange(len(values)), order).astype(float), count_features
+        own = np.equal.outer(np.arange(len(values)), order).astype(float)
     else:
         (value,) = standardised(paired.value)
-        own, features_of = np.array([np.ones(len(value)), value, value**2]), _interval_features
+        own = np.array([np.ones(len(value)), value, value**2])
+    features_of = count_features if level == "ordinal" else _interval_features
     whole = np.array([paired.total(row) for row in own])
     totals = np.array(
         [

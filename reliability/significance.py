@@ -38,4 +38,4 @@ def benjamini_yekutieli(p_values: Floats, rate: float = 0.05) -> Flags:
     """Which hypotheses are rejected at this false discovery rate, whatever their dependence."""
     ranks, ordered = np.arange(1, len(p_values) + 1), np.sort(p_values)
     passing = ordered[ordered * len(ranks) * (1 / ranks).sum() <= ranks * rate]
-    return p_values <= passing.max(initial=-1.0)
+    return p_values <= float(passing.max(initial=-1.0))

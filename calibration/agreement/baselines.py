@@ -6,7 +6,7 @@ import numpy as np
 
 from calibration.fit.cuts import best_cuts
 from instrument.scores import levels_of
-from reliability.arrays import Floats, codes_of
+from reliability.arrays import Floats, codes_of, sum_by
 from reliability.ranks import spearman
 from reliability.ratings import Ratings
 from reliability.resampling import NO_INTERVAL
@@ -21,9 +21,15 @@ class Scored(NamedTuple):
     level: Floats
 
 
+def nearest_levels(codes: Ratings) -> Floats:
+    """Each code rounded to a whole level, a half upwards."""
+    return np.floor(codes.value + 0.5)
+
+
 def constant_scorer(codes: Ratings) -> Scored:
-    """Always the level nearest the mean code, which is the constant with the least squared error."""
-    level = np.full(codes.units, np.floor(np.average(codes.value, weights=codes.weights[codes.unit]) + 0.5))
+    """Always the commonest level: the constant that does best on exact agreement."""
+    given = sum_by(nearest_levels(codes).astype(np.intp), codes.weights[codes.unit])
+    level = np.full(codes.units, float(given.argmax()))
     return Scored(level, level)
 
 

@@ -1,13 +1,13 @@
 """The tool against the coders of one indicator, beside a constant scorer and word count."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calibration.agreement.baselines import Scored, constant_scorer, word_count_scorer
+from calibration.agreement.baselines import Scored, constant_scorer, nearest_levels, word_count_scorer
 from calibration.agreement.between import CoderAgreement, headline_level
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import (
@@ -26,6 +26,7 @@ from reliability.arrays import Floats, columns, sum_by
 from reliability.association import pearson, qwk, qwk_difference, smd
 from reliability.averages import share
 from reliability.estimate import Estimate
+from reliability.kappa import pairwise_agreement
 from reliability.ranks import partial_spearman, spearman, spearman_difference
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE, Interval
@@ -52,6 +53,7 @@ class Baseline:
 class ToolAgreement(Result):
     """Levels are compared with single coders' codes, and `raw` with each unit's mean code.
 
+    `second_coder` holds the coders' own figures on the levels, from the units coded twice or more.
     `baselines` holds `word_count` and `constant`. `beyond_word_count` holds the tool's paired lead in
     `qwk` and `spearman`, and its `partial_spearman` with length held fixed. `confusion` counts ratings,
     with a row for each coded level (rounded) and a column for each of the tool's.
@@ -65,7 +67,7 @@ class ToolAgreement(Result):
     criteria: tuple[Criterion, ...]
     statistics: Mapping[str, Estimate]
     alpha_level: Level
-    coders_alpha: Estimate
+    second_coder: Mapping[str, Estimate]
     alt_test: AltTest
     baselines: Mapping[str, Baseline]
     beyond_word_count: Mapping[str, Estimate]
@@ -109,7 +111,7 @@ def tool_against_coders(
         criteria=criteria,
         statistics=own.statistics,
         alpha_level=alpha_level,
-        coders_alpha=alpha(codes, alpha_level, interval=interval),
+        second_coder=_second_coder(codes, alpha_level, interval),
         alt_test=own.alt_test,
         baselines=baselines,
         beyond_word_count=beyond,
@@ -122,15 +124,24 @@ def _same_points(coded: CodedIndicator) -> bool:
     return len(coded.categories or ()) == coded.scale.levels
 
 
-def _nearest_level(codes: Ratings) -> Floats:
-    return np.floor(codes.value + 0.5)
+def _second_coder(codes: Ratings, alpha_level: Level, interval: Interval) -> dict[str, Estimate]:
+    if not (codes.counts > 1).any():
+        return {}
+    # Each rating counts once, as it does for the tool.
+    by_rating = replace(codes, value=nearest_levels(codes), weights=codes.weights * codes.counts)
+    exact, adjacent = pairwise_agreement(by_rating, interval=interval).values()
+    return {
+        "exact_agreement": exact,
+        "adjacent_agreement": adjacent,
+        "alpha": alpha(codes, alpha_level, interval=interval),
+    }
 
 
 def _statistics(
     scorer: Scored, codes: Ratings, alpha_level: Level, interval: Interval
 ) -> dict[str, Estimate]:
     level, by_rating = scorer.level[codes.unit], codes.rating_design(interval)
-    miss, pairable = np.abs(level - _nearest_level(codes)), codes.counts > 1
+    miss, pairable = np.abs(level - nearest_levels(codes)), codes.counts > 1
     # On the units that the coders' own alpha uses, if there are any, so that the two can be compared.
     joined = codes.with_coder(scorer.level)
     return {
@@ -160,7 +171,7 @@ def _lead(tool: Scored, length: Scored, codes: Ratings, interval: Interval) -> d
 
 
 def _confusion(level: Floats, codes: Ratings, levels: int) -> tuple[tuple[int, ...], ...]:
-    cells = (_nearest_level(codes) * levels + level[codes.unit]).astype(np.intp)
+    cells = (nearest_levels(codes) * levels + level[codes.unit]).astype(np.intp)
     return tuple(map(tuple, sum_by(cells, None, levels**2).reshape(levels, levels).astype(int).tolist()))
 
 
@@ -191,6 +202,8 @@ def _notes(
         yield f"Word count alone {finding}: the tool's lead in Spearman's correlation is {lead}."
     if own.alt_test.passed and any(baseline.alt_test.passed for baseline in baselines.values()):
         yield "A scorer that reads nothing passes the alt-test too, so the tool's pass shows nothing."
+    if 0 < own.alt_test.coders < 3:
+        yield "The alt-test rests on fewer than the three coders that its authors ask for."
     if max(own.statistics[name].estimate or 0.0 for name in ("prmse", "disattenuated")) > 1:
         yield "PRMSE or the disattenuated correlation is above 1, a sign of too little double coding."
     if not (coded.codes.counts > 1).any() and coded.categories is None:

@@ -99,7 +99,8 @@ def judge(criteria: Sequence[Criterion], *, doubts: Sequence[str]) -> tuple[Verd
             f"{_sentence([coders])} Codes this noisy can neither pass nor fail the tool.",
         )
     if failed := [criterion for criterion in tool if criterion.outcome == "not met"]:
-        return "not met", _sentence(failed)
+        noisy = " The coders are not known to be reliable either, and noise in their codes lowers QWK."
+        return "not met", _sentence(failed) + (noisy if coders.outcome == "inconclusive" else "")
     if unsettled := [criterion for criterion in criteria if criterion.outcome == "inconclusive"]:
         return "inconclusive", " ".join([*_unsettled(unsettled), *doubts])
     if doubts:
