@@ -1,16 +1,6 @@
-"""How far a mere style of transcription moves scores: the same words, written in other ways.
+"""Ways of writing the same words, as transcribers and backends differ in them. Used by retest.py."""
 
-python benchmarks/transcription_styles.py TRANSCRIPTS... [--rubric RUBRIC]
-"""
-
-import argparse
 import re
-from dataclasses import replace
-
-import numpy as np
-
-from instrument.rubric.catalog import load_rubric
-from instrument.scoring import score_conversations
 
 FILLER = r"\b(?:[Uu][mh]|[Ee]rm?)\b"
 ENDINGS = {"'re": " are", "'m": " am", "'ve": " have", "'ll": " will"}
@@ -35,23 +25,3 @@ STYLES = {
     "No question marks": lambda text: text.replace("?", "."),
     "No punctuation or capitals": lambda text: re.sub(r"[.,?!;:…]", " ", text).lower(),
 }
-
-
-def print_styles(conversations, rubric):
-    before = score_conversations(conversations, rubric)
-    print(f"| Style | {' | '.join(name.replace('_', ' ').capitalize() for name in before.indicators)} |")
-    print("|---|" + "--:|" * len(before.indicators))
-    for name, style in STYLES.items():
-        restyled = [replace(found, texts=list(map(style, found.texts))) for found in conversations]
-        flips = np.mean(score_conversations(restyled, rubric).level != before.level, axis=0)
-        print(f"| {name} | {' | '.join(f'{share:.0%}' for share in flips)} |")
-
-
-if __name__ == "__main__":
-    from instrument.texts import read_texts
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("transcripts", nargs="+")
-    parser.add_argument("--rubric", default="dialogue")
-    arguments = parser.parse_args()
-    print_styles(list(read_texts(arguments.transcripts)), load_rubric(arguments.rubric))

@@ -3,19 +3,17 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from calibrant.reports.page import PAGE_FILE
 from calibration.retest.reading import LAYOUT, RESULT_FILE, backend_folders, read_backends
 from calibration.retest.results import Retest, Simulation
 from calibration.retest.simulation import parse_rates, simulated_backends
 from calibration.retest.study import run_retest
-from instrument.files.csv_output import csv_bytes
 from instrument.files.errors import InputError
 from instrument.files.output import check_folder, write_folder
 from instrument.results import Progress, no_progress, to_json
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.texts import ReadingOptions
 from instrument.texts.options import GroupSource
-
-REPORT_FILE = "report.html"
 
 
 def retest(
@@ -55,7 +53,7 @@ def retest(
     simulation = Simulation(parse_rates(error_rates), seed) if simulate else None
     loaded = load_rubric(rubric)
     if out is not None:
-        check_folder(Path(out), (REPORT_FILE, RESULT_FILE), force=force)
+        check_folder(Path(out), (PAGE_FILE, RESULT_FILE), force=force)
     folders, baseline = _folders(Path(folder), baseline, simulate=simulate)
     options = ReadingOptions.of(groups=groups, leave_out=leave_out)
     transcripts, warnings = read_backends(folders, baseline, options, progress)
@@ -91,10 +89,7 @@ def _files(result: Retest, out: Path) -> dict[str, str | bytes]:
     from calibrant.reports.retest import build
 
     report = build(result)
-    tables = {
-        f"tables/{name}.csv": csv_bytes(list(table.columns), table.itertuples(index=False))
-        for name, table in report.tables.items()
-        # A table with no rows is written only to replace one that an earlier run left.
-        if len(table) or (out / f"tables/{name}.csv").exists()
-    }
-    return {REPORT_FILE: report.html, RESULT_FILE: to_json(result), **tables}
+    files = report.files() | {RESULT_FILE: to_json(result)}
+    # A table with no rows is written only to replace one that an earlier run left.
+    empty = {f"{name}.csv" for name, table in report.tables.items() if table.empty}
+    return {name: content for name, content in files.items() if name not in empty or (out / name).exists()}

@@ -64,8 +64,7 @@ def _show(result: "Retest") -> None:
         f"{counted(result.recordings, 'recording')} against {result.baseline or 'the other backends'}, "
         f"scored by {result.rubric}"
     )
-    for name in result.by_error_rate:
-        backend = result.backends[name]
+    for name, backend in result.backends.items():
         flagged = [f"{r.recording} ({r.flag.replace('_', ' ')})" for r in backend.recordings if r.flag]
         terminal.say(f"\n{name}: word error rate {percent(backend.wer, 1)}")
         if backend.misattributed:

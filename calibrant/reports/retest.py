@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibrant.reports.page import Report, render
 from calibrant.reports.retest_figures import agreement_figure, causes_figure, movement_figure
-from calibration.retest.agreement import VERDICTS
+from calibration.retest.agreement import FEWEST_GROUPS, VERDICTS
 from calibration.retest.flags import FLAGS
 from calibration.retest.results import Retest, estimate_columns
 
@@ -21,18 +21,17 @@ TONES = {
 
 
 def build(result: Retest) -> Report:
-    order = result.by_error_rate
     figures = {
-        "agreement": agreement_figure(result, order),
-        "movement": movement_figure(result, order),
-        "causes": causes_figure(result, order),
+        "agreement": agreement_figure(result),
+        "movement": movement_figure(result),
+        "causes": causes_figure(result),
     }
     rows = {"recordings": _recordings, "movement": _movement, "markers": _markers, "pairs": _pairs}
     tables = {name: pd.DataFrame(list(of(result))) for name, of in rows.items()}
     html = render(
         "retest.html",
         result=result,
-        backends={name: result.backends[name] for name in order},
+        backends=result.backends,
         pairs={
             key: p
             for p in result.pairs
@@ -41,6 +40,7 @@ def build(result: Retest) -> Report:
         figures=figures,
         flags=FLAGS,
         verdicts=VERDICTS,
+        fewest_groups=FEWEST_GROUPS,
         tones=TONES,
     )
     return Report(html, figures, {"agreement": result.to_frame(), **tables})
@@ -67,7 +67,10 @@ def _markers(result: Retest) -> Iterator[dict[str, Any]]:
             for marker in markers:
                 counts = {key: value for key, value in vars(marker).items() if key != "examples"}
                 for example in marker.examples:
-                    wordings = {"baseline_wording": example.baseline, "backend_wording": example.backend}
+                    wordings = {
+                        "baseline_wording": str(example.baseline),
+                        "backend_wording": str(example.backend),
+                    }
                     place = {"recording": example.recording, "cause": example.cause}
                     yield {"backend": name, "change": change} | counts | place | wordings
 

@@ -49,6 +49,7 @@ def agreement_of(
     return Agreement(
         units=len(difference),
         groups=len(set(groups)),
+        showing=len(showing),
         icc=correlation,
         qwk=qwk(baseline.level, backend.level, groups=groups),
         flip_rate=flips,

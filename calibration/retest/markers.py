@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from calibration.retest.alignment import Alignment
-from calibration.retest.results import MarkerChange, Wording
+from calibration.retest.results import MarkerChange, Quotation, Wording
 from calibration.retest.scored import Hit
 from calibration.retest.script import Script
 
 #: Transcribers order overlapping speech differently. A marker that moved this many words is not lost.
 DRIFT = 10
 CONTEXT = 3
-LONGEST_WORDING = 20
+LONGEST_CONTEXT = 10
 MOST_MARKERS = 10
 MOST_EXAMPLES = 3
 
@@ -105,14 +105,22 @@ def _unpaired(first: Sequence[Hit], second: Sequence[Hit]) -> tuple[set[int], se
     return left, right
 
 
-def _quoted(script: Script, start: int, stop: int) -> str:
-    shown = min(stop, start + LONGEST_WORDING)
-    text = " ".join(script.text(start - CONTEXT, shown + CONTEXT).split())
-    return f"{text} …" if shown + CONTEXT < stop else text
+def _quoted(script: Script, start: int, stop: int) -> Quotation:
+    """With the rest of a short sentence, since its last mark may be what changed."""
+    ends = (end for end in range(stop, stop + LONGEST_CONTEXT) if script.ends_sentence(end - 1))
+    end = max(next(ends, 0), stop + CONTEXT)
+    marked = script.text(start, stop)
+    if stop - start > 2 * LONGEST_CONTEXT:
+        marked = (
+            f"{script.text(start, start + LONGEST_CONTEXT)} … {script.text(stop - LONGEST_CONTEXT, stop)}"
+        )
+    parts = script.text(start - CONTEXT, start), marked, script.text(stop, end)
+    return Quotation(*(" ".join(part.split()) for part in parts))
 
 
 def _examples(changes: Sequence[Change]) -> tuple[Wording, ...]:
+    """The commonest kinds, and first those in which the marker's own words changed."""
     first = {change.kind: change.wording for change in reversed(changes)}
-    return tuple(
-        first[kind] for kind, _ in Counter(change.kind for change in changes).most_common(MOST_EXAMPLES)
-    )
+    counts = Counter(change.kind for change in changes)
+    kinds = sorted(counts, key=lambda kind: (kind[0] == kind[1], -counts[kind]))
+    return tuple(first[kind] for kind in kinds[:MOST_EXAMPLES])

@@ -18,11 +18,13 @@ ESTIMATES = ("icc", "qwk", "flip_rate", "bias", "lower_limit", "upper_limit", "s
 class Agreement:
     """One indicator's scores from a backend against the baseline's. Differences are backend less baseline.
 
-    `qwk` and `flip_rate` are on levels, and the rest on raw scores. `explanation` gives the verdict's reason.
+    `qwk` and `flip_rate` are on levels, and the rest on raw scores. `showing` counts the groups in which the
+    baseline scores above 0, and `explanation` gives the verdict's reason.
     """
 
     units: int
     groups: int
+    showing: int
     icc: Estimate
     qwk: Estimate
     flip_rate: Estimate
@@ -58,12 +60,24 @@ class IndicatorRetest(Agreement):
 
 
 @dataclass(frozen=True)
+class Quotation:
+    """The words in a marker's place, and those around them."""
+
+    before: str
+    text: str
+    after: str
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.before, self.text, self.after)))
+
+
+@dataclass(frozen=True)
 class Wording:
     """One place where a marker was lost or gained, as each transcript has it."""
 
     recording: str
-    baseline: str
-    backend: str
+    baseline: Quotation
+    backend: Quotation
     cause: Literal["words", "punctuation"]
 
 
@@ -81,7 +95,7 @@ class MarkerChange:
 
 @dataclass(frozen=True)
 class RecordingRetest:
-    """`movement` is the mean absolute change in raw scores, in standard deviations of the baseline's."""
+    """`movement` is the mean absolute change in raw scores, over the baseline's mean standard deviation."""
 
     recording: str
     compared_with: str
@@ -132,7 +146,8 @@ class Simulation:
 class Retest(Result):
     """Each backend against the baseline or, with none, against the most typical of the other backends.
 
-    `pairs` is filled only without a baseline, and `simulation` only when the errors were made up.
+    `backends` has the lowest error rate first. `pairs` is filled only without a baseline, and `simulation`
+    only when the errors were made up.
     """
 
     rubric: str
@@ -145,12 +160,6 @@ class Retest(Result):
     pairs: tuple[BackendPair, ...]
     advice: tuple[str, ...]
     warnings: tuple[str, ...]
-
-    @property
-    def by_error_rate(self) -> list[str]:
-        """The backends' names, the most accurate first."""
-        rates = {name: backend.wer for name, backend in self.backends.items()}
-        return sorted(rates, key=lambda name: (rates[name] is None, rates[name] or 0.0, name))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each backend and indicator, with flagged recordings and without."""

@@ -47,6 +47,7 @@ def run_retest(
         backend: summarise_backend(backend, recordings, indicators, baseline_is_true=baseline is not None)
         for backend in compared
     }
+    backends = dict(sorted(backends.items(), key=lambda item: (item[1].wer is None, item[1].wer or 0.0)))
     return Retest(
         rubric=rubric.signature,
         baseline=baseline,

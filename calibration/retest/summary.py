@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import fmean
 
 import numpy as np
 
@@ -81,7 +82,8 @@ def summarise_backend(
     found = {
         name: _indicator(whole, sound, column, baseline_is_true) for column, name in enumerate(indicators)
     }
-    spreads = np.array([indicator.baseline_sd or 0.0 for indicator in found.values()])
+    # One scale for all indicators: on its own scale, a single hit of a rare one would swamp the rest.
+    spread = fmean(indicator.baseline_sd or 0.0 for indicator in found.values())
     changes = [change for comparison in sound.comparisons for change in comparison.changes]
     markers = sum(
         (comparison.baseline_markers for comparison in sound.comparisons), Counter[tuple[str, str]]()
@@ -98,7 +100,7 @@ def summarise_backend(
         markers_lost=commonest(changes, markers, lost=True),
         markers_gained=commonest(changes, markers, lost=False),
         recordings=tuple(
-            _recording(backend, r, flag, spreads) for r, flag in zip(recordings, flags, strict=True)
+            _recording(backend, r, flag, spread) for r, flag in zip(recordings, flags, strict=True)
         ),
     )
 
@@ -144,20 +146,17 @@ def _movement(step: Floats, groups: Sequence[str]) -> Movement:
     return Movement(mean(step, groups=groups), size)
 
 
-def _recording(backend: str, recording: Recording, flag: str | None, spreads: Floats) -> RecordingRetest:
+def _recording(backend: str, recording: Recording, flag: str | None, spread: float) -> RecordingRetest:
     if backend not in recording.comparisons:
         return RecordingRetest(recording.name, recording.typical, recording.words, None, None, None, flag)
-    comparison, varies = recording.comparisons[backend], spreads > 1e-12
-    moved = (
-        np.abs(comparison.stages.attribution.raw - comparison.stages.baseline.raw)[:, varies]
-        / spreads[varies]
-    )
+    comparison = recording.comparisons[backend]
+    moved = np.abs(comparison.stages.attribution.raw - comparison.stages.baseline.raw)
     return RecordingRetest(
         recording=recording.name,
         compared_with=recording.compared_with[backend],
         baseline_words=comparison.errors.baseline_words,
         words=comparison.errors.backend_words,
         wer=comparison.errors.rate,
-        movement=float(moved.mean()) if moved.size else None,
+        movement=float(moved.mean()) / spread if moved.size and spread > 1e-12 else None,
         flag=flag,
     )
