@@ -36,6 +36,13 @@ class Lexical(Table):
     origin: Origin = "authored"
 
 
+class Modifiers(Table):
+    """Signals of these categories count only beside another positive signal or frame: "very", "the rent"."""
+
+    categories: Categories
+    origin: Origin = "authored"
+
+
 class Frame(Table):
     """Its adjustment is the weight of the strongest marker found in its categories."""
 
@@ -118,6 +125,7 @@ class StressRules(Table):
     notice: Prose
     bounds: Bounds
     lexical: Lexical
+    modifiers: Modifiers | None = None
     frames: Annotated[tuple[Frame, ...], Role.UNORDERED] = ()
     boosts: Annotated[tuple[Boost, ...], Role.UNORDERED] = ()
     emphasis: Emphasis | None = None
@@ -134,6 +142,9 @@ class StressRules(Table):
 
     def is_safety(self, marker: Marker) -> bool:
         return self.safety is not None and marker.category in self.safety.categories
+
+    def is_modifier(self, marker: Marker) -> bool:
+        return self.modifiers is not None and marker.category in self.modifiers.categories
 
     def is_signal(self, marker: Marker) -> bool:
         """Only signals may be re-weighted or retired by a fit: the floor and the flag rest on the rest."""
@@ -167,10 +178,10 @@ class StressRules(Table):
         return self
 
     def _own_problems(self) -> Iterator[str]:
-        owners = [*self.frames, *([self.safety] if self.safety else [])]
+        owners = [owner for owner in (*self.frames, self.modifiers, self.safety) if owner]
         claimed = Counter(category for owner in owners for category in owner.categories)
         for category in (category for category, count in claimed.items() if count > 1):
-            yield f"the category {category!r} is listed twice under `frames` or `safety`; keep one"
+            yield f"the category {category!r} is listed twice under frames, modifiers or safety; keep one"
         counting = {boost.category for boost in self.boosts}.union(*(f.points for f in self.semantic_frames))
         for category in sorted(counting.intersection(self.safety.categories if self.safety else ())):
             yield f"the safety category {category!r} may not change the number; keep it under `safety` alone"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from instrument.rubric.model import Rubric
-from instrument.scanner.hits import Scan
+from instrument.scanner.hits import Hits, Scan
 from instrument.stress.details import Explainer
 from instrument.stress.markers import MarkerTable
 from instrument.stress.sums import add_up
@@ -17,7 +17,7 @@ def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     """
     assert rubric.stress is not None
     table = MarkerTable.of(scan, rubric, rubric.stress)
-    hits = scan.hits.take((table.is_scored | table.is_safety)[scan.hits.marker])
+    hits = _without_lone_modifiers(scan, table)
     sums = add_up(scan, hits, table, rubric.stress)
     raw = sums.raw.astype(float)[:, None]
     confidence = np.full_like(raw, np.nan)
@@ -25,3 +25,11 @@ def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
         return Tally(raw, confidence, table.rules, hits)
     explainer = Explainer(scan, rubric, table, sums)
     return Tally(raw, confidence, table.rules, hits, explainer.details(hits), explainer.emphasis_evidence())
+
+
+def _without_lone_modifiers(scan: Scan, table: MarkerTable) -> Hits:
+    """The hits of the rubric's markers. A modifier with nothing to modify is no evidence at all."""
+    hits = scan.hits.take((table.is_scored | table.is_safety)[scan.hits.marker])
+    unit, modifies = scan.unit_at(hits.start), table.is_modifier[hits.marker]
+    strained = unit[(hits.skipped == 0) & table.is_positive[hits.marker] & ~modifies]
+    return hits.take(~modifies | np.isin(unit, strained))

@@ -29,6 +29,8 @@ class MarkerTable:
     rules: tuple[Rule, ...]
     is_safety: Flags
     is_scored: Flags
+    is_modifier: Flags
+    is_positive: Flags
     component: Ints
     pool: Ints
     size: NDArray[Any]
@@ -55,6 +57,8 @@ class MarkerTable:
             rules=tuple(Rule(*key, weight) for key, weight in zip(scan.markers, weights, strict=True)),
             is_safety=np.array(is_safety, dtype=bool),
             is_scored=np.array(weights) != 0,
+            is_modifier=np.array([m is not None and rules.is_modifier(m) for m in markers], dtype=bool),
+            is_positive=np.array(weights) > 0,
             component=np.array(
                 [COMPONENTS.index(c) for c in map(_component, weights, frames)], dtype=np.intp
             ),

@@ -36,7 +36,7 @@ def add_up(scan: Scan, hits: Hits, table: MarkerTable, rules: StressRules) -> Su
         sizes[:, COMPONENTS.index(boost.component)] += boost.points * found[boost.category]
     if rules.emphasis:
         sizes[np.unique(emphatic_runs(scan, rules.emphasis).unit), OUTRAGE] += rules.emphasis.points
-    unbounded = sizes * [-1 if name == "calming" else 1 for name in COMPONENTS]
+    unbounded: Ints = sizes * np.array([-1 if name == "calming" else 1 for name in COMPONENTS])
     bounds = np.array([getattr(rules.bounds, name) for name in COMPONENTS])
     components = np.clip(unbounded, np.minimum(bounds, 0), np.maximum(bounds, 0))
     preliminary = np.clip(components.sum(axis=1), 0, rules.bounds.total)
