@@ -1,0 +1,219 @@
+"""How each coder's codes move, batch by batch, against the gold and against the other coders."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from coders.study.store import Study
+from instrument.files.errors import InputError
+from instrument.results import Result
+from reliability.arrays import divide
+from reliability.averages import mean, share
+from reliability.estimate import Estimate
+from reliability.resampling import resample_sums
+from reliability.significance import holm, p_value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Against = Literal["gold", "others", "self"]
+#: A flag needs this many levels of difference, this many groups, and an adjusted p-value under 0.05.
+SMALLEST_FLAGGED = 0.25
+FEWEST_GROUPS = 5
+SIGNIFICANCE = 0.05
+COMPARED_WITH = {"gold": "the gold", "others": "the other coders", "self": "their own first codes"}
+
+
+@dataclass(frozen=True)
+class Point:
+    """`bias` is the mean of the coder's code less the other, in levels."""
+
+    batch: int
+    codes: int
+    bias: Estimate
+    exact: Estimate
+
+
+@dataclass(frozen=True)
+class Series:
+    """`indicator` is None for all together. `change` is the fitted line's rise from first batch to last."""
+
+    coder: str
+    against: Against
+    indicator: str | None
+    codes: int
+    groups: int
+    bias: Estimate
+    exact: Estimate
+    change: Estimate
+    batches: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class Flag:
+    coder: str
+    against: Against
+    indicator: str | None
+    kind: Literal["bias", "change"]
+    size: Estimate
+    message: str
+
+
+@dataclass(frozen=True)
+class Drift(Result):
+    codebooks: tuple[str, ...]
+    series: tuple[Series, ...]
+    flags: tuple[Flag, ...]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(
+            (
+                s.coder,
+                s.against,
+                s.indicator,
+                p.batch,
+                p.codes,
+                p.bias.estimate,
+                *(p.bias.ci or (None, None)),
+                p.exact.estimate,
+            )
+            for s in self.series
+            for p in s.batches
+        ).set_axis(
+            ["coder", "against", "indicator", "batch", "codes", "bias", "low", "high", "exact"], axis=1
+        )
+
+
+class _Gap(NamedTuple):
+    indicator: str
+    batch: int
+    group: str
+    size: float
+    exact: float
+
+
+def drift(study: Study) -> Drift:
+    gaps = _gaps(study)
+    if not gaps:
+        raise InputError(
+            "There is nothing to chart yet. Drift needs codes from a batch, with hidden gold or "
+            "another coder's "
+            "codes of the same units to compare them with. Import more with: calibrant study "
+            "import STUDY FILE"
+        )
+    names = study.codebook.indicators
+    series = [
+        _series(coder, against, indicator, chosen)
+        for (coder, against), own in sorted(gaps.items())
+        for indicator in ((None, *names) if len(names) > 1 else (None,))
+        if (chosen := [gap for gap in own if indicator in (None, gap.indicator)])
+    ]
+    coders = sorted({coder for coder, _ in gaps})
+    flags = (flag for coder in coders for flag in _flags([s for s in series if s.coder == coder]))
+    codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
+    return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(series, codebooks)))
+
+
+def _gaps(study: Study) -> dict[tuple[str, Against], list[_Gap]]:
+    training = {(item.coder, item.unit_id) for item in study.items if item.role == "training"}
+    firsts: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for slot, code in sorted(study.codes.items()):
+        if slot.occasion == 1 and code.code is not None:
+            firsts[slot.unit_id, slot.indicator][slot.coder] = code.code
+    gaps = defaultdict(list)
+    for slot, code in sorted(study.codes.items()):
+        if code.code is None or code.batch is None or (slot.coder, slot.unit_id) in training:
+            continue
+        key, against = (slot.unit_id, slot.indicator), _against(study, slot.unit_id, slot.occasion)
+        if against == "gold":
+            others = [study.gold_codes[key].code] if key in study.gold_codes else []
+        else:
+            others = [
+                other for coder, other in firsts[key].items() if (coder == slot.coder) == (against == "self")
+            ]
+        if others:
+            group, exact = study.units[slot.unit_id].group_id, others.count(code.code) / len(others)
+            gaps[slot.coder, against].append(
+                _Gap(slot.indicator, code.batch, group, code.code - fmean(others), exact)
+            )
+    return gaps
+
+
+def _against(study: Study, unit_id: str, occasion: int) -> Against:
+    if occasion > 1:
+        return "self"
+    return "others" if unit_id in study.sampled_units else "gold"
+
+
+def _series(coder: str, against: Against, indicator: str | None, gaps: Sequence[_Gap]) -> Series:
+    _, batch, group, size, exact = (np.array(column) for column in zip(*gaps, strict=True))
+    points = tuple(
+        Point(
+            number, int(own.sum()), mean(size[own], groups=group[own]), share(exact[own], groups=group[own])
+        )
+        for number in np.unique(batch).tolist()
+        for own in [batch == number]
+    )
+    if len(points) > 1:
+        time = (batch - batch.min()) / np.ptp(batch)
+        sums = resample_sums([np.ones(len(time)), time, size, time * time, time * size], groups=group)
+        change = sums.estimate(
+            # Rounded, so that a replicate left with one batch is undefined, and not a ratio of two roundings.
+            lambda s: divide(s[0] * s[4] - s[1] * s[2], np.round(s[0] * s[3] - s[1] ** 2, 6)),
+            reason="too few groups lie outside one batch",
+        )
+    else:
+        change = Estimate.undefined("there is only one batch")
+    bias, agreeing = mean(size, groups=group), share(exact, groups=group)
+    return Series(coder, against, indicator, len(gaps), len(set(group)), bias, agreeing, change, points)
+
+
+def _flags(series: Sequence[Series]) -> Iterator[Flag]:
+    """One coder's. Holm's correction covers all their tests, so a steady coder is seldom flagged."""
+    kinds: tuple[Literal["bias", "change"], ...] = ("change", "bias")
+    tests = [(found, kind) for found in series if found.groups >= FEWEST_GROUPS for kind in kinds]
+    adjusted = holm([_p_value(getattr(found, kind), found.groups) for found, kind in tests])
+    raised = set()
+    for (found, kind), p in zip(tests, adjusted, strict=True):
+        size = getattr(found, kind)
+        # What all indicators do together need not be said again of each.
+        said = {(found.against, None, kind, size.estimate and size.estimate > 0)} & raised
+        if p is not None and p < SIGNIFICANCE and abs(size.estimate) >= SMALLEST_FLAGGED and not said:
+            raised.add((found.against, found.indicator, kind, size.estimate > 0))
+            yield Flag(
+                found.coder, found.against, found.indicator, kind, size, _message(found, kind, size.estimate)
+            )
+
+
+def _p_value(found: Estimate, groups: int) -> float | None:
+    if found.estimate and found.se == 0:
+        return 0.0
+    return p_value(found, groups=groups)
+
+
+def _message(series: Series, kind: str, size: float) -> str:
+    codes = f"{series.coder}'s codes" + (f" of {series.indicator}" if series.indicator else "")
+    amount, other = f"{abs(size):.2f} levels", COMPARED_WITH[series.against]
+    if kind == "bias":
+        return f"{codes} lie {amount} {'above' if size > 0 else 'below'} {other}."
+    span = f"from batch {series.batches[0].batch} to {series.batches[-1].batch}"
+    return f"{codes} {'rose' if size > 0 else 'fell'} by {amount} against {other}, {span}."
+
+
+def _warnings(series: Sequence[Series], codebooks: Sequence[str]) -> Iterator[str]:
+    if all(found.against != "gold" for found in series):
+        yield "Without hidden gold, drift that all coders share cannot be seen."
+    if all(len(found.batches) == 1 for found in series):
+        yield "Only one batch can be compared so far, so no change can be measured."
+    tested = {found.coder for found in series if found.groups >= FEWEST_GROUPS}
+    if untested := sorted({found.coder for found in series} - tested):
+        yield f"Too few codes to test for drift (under {FEWEST_GROUPS} groups): {', '.join(untested)}."
+    if len(codebooks) > 1:
+        yield "The codebook changed between batches, which may itself have moved the codes."

@@ -1,0 +1,180 @@
+"""Freezing the codes as a reference set, which is never changed afterwards."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from coders.reference.frozen import FORMAT, MANIFEST, file_digest
+from coders.reference.names import listed
+from coders.reference.options import who_coded
+from coders.reference.reading import read_codes
+from coders.study import store
+from coders.study.adjudication import queue
+from coders.study.records import digest_of, read_document
+from coders.study.reference_files import CODES, TURNS, coded_sources, reference_files, sample_codes
+from coders.study.store import Study
+from instrument.files.errors import InputError
+from instrument.files.output import output_folder
+from instrument.results import Result, to_json
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What the manifest says of a set. `contents` is a digest of the codes and resolutions that went in."""
+
+    number: int
+    digest: str
+    codebook_version: str
+    coded_by: str
+    coders: dict[str, str]
+    units: int
+    groups: int
+    sealed_units: int
+    ratings: int
+    repeats: int
+    adjudicated: int
+    unresolved: int
+    complete: bool
+    contents: str
+
+
+@dataclass(frozen=True)
+class Frozen(Summary, Result):
+    """`folder` is within the study. `is_new` is false when the latest set already held all this."""
+
+    folder: str
+    is_new: bool
+    warnings: tuple[str, ...]
+
+
+def freeze(study: Study, *, coded_by: str | None, models: Sequence[str], partial: bool) -> Frozen:
+    if not any(code.code is not None for code in sample_codes(study)):
+        raise InputError("The study has no codes to freeze. First run: calibrant study import STUDY FILE")
+    if (lacking := _lacking(study)) and not partial:
+        raise InputError(f"The coding is not finished: {lacking}. Import the rest, or freeze with --partial.")
+    coders = _who_coded(study, coded_by, models)
+    earlier = frozen_sets(study)
+    if earlier and (earlier[-1].contents, earlier[-1].coders) == (contents_digest(study), coders):
+        return _result(study, earlier[-1], is_new=False)
+    number = max(_numbers(study), default=0) + 1
+    with output_folder(study.path / store.FROZEN / str(number), force=False) as staging:
+        summary = _write(study, staging, number, coders)
+    return _result(study, summary, is_new=True)
+
+
+def frozen_sets(study: Study) -> list[Summary]:
+    manifests = (study.path / store.FROZEN / str(number) / MANIFEST for number in _numbers(study))
+    return [read_document(manifest, Summary) for manifest in manifests if manifest.is_file()]
+
+
+def contents_digest(study: Study) -> str:
+    return digest_of([*sample_codes(study), *study.resolutions])
+
+
+def unstated_coders(study: Study) -> list[str]:
+    """Those whose files did not say whether they are people or a model."""
+    return sorted(name for name, kind in _stated(study).items() if kind == "unstated")
+
+
+def _numbers(study: Study) -> list[int]:
+    return sorted(
+        int(folder.name) for folder in study.path.glob(f"{store.FROZEN}/*") if folder.name.isdecimal()
+    )
+
+
+def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> Summary:
+    """The set is read back as `--reference` will read it, so the digest is the one that reports show."""
+    files = reference_files(study, coders)
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode("utf-8", "backslashreplace"))
+    manifest = {
+        "format": FORMAT,
+        "codes": CODES,
+        "transcripts": TURNS if TURNS in files else None,
+        "scale": None,
+        "files": {name: file_digest(folder / name) for name in files},
+    }
+    (folder / MANIFEST).write_bytes(to_json(manifest).encode())
+    reference = read_codes([folder], study.rubric, text="required")
+    summary = Summary(
+        number=number,
+        digest=reference.digest,
+        codebook_version=reference.codebook_version or study.codebook.version,
+        coded_by=reference.coded_by,
+        coders=coders,
+        units=len(reference.units),
+        groups=len(reference.groups),
+        sealed_units=int(reference.sealed.sum()),
+        ratings=len(reference.ratings),
+        repeats=len(reference.repeats),
+        adjudicated=len(reference.adjudicated),
+        unresolved=len(queue(study).disagreements),
+        complete=not _lacking(study),
+        contents=contents_digest(study),
+    )
+    provenance = {"design": study.design, "codebooks": study.codebooks}
+    (folder / MANIFEST).write_bytes(to_json(manifest | dataclasses.asdict(summary) | provenance).encode())
+    return summary
+
+
+def _lacking(study: Study) -> str:
+    parts = []
+    if study.awaited:
+        coders = listed(sorted({item.coder for item in study.awaited}))
+        parts.append(f"{len(study.awaited):,} units are awaited from {coders}")
+    if study.unassigned:
+        parts.append(f"{len(study.unassigned):,} conversations are not assigned")
+    return ", and ".join(parts)
+
+
+def _stated(study: Study) -> dict[str, str]:
+    """One file that says `model` outweighs any that do not."""
+    weight = {"unstated": 0, "people": 1, "model": 2}
+    stated: dict[str, str] = {found.by: "unstated" for found in study.resolved.values()}
+    for code in sample_codes(study):
+        stated[code.coder] = max(stated.get(code.coder, "unstated"), code.coded_by, key=weight.__getitem__)
+    return dict(sorted(stated.items()))
+
+
+def _who_coded(study: Study, coded_by: str | None, models: Sequence[str]) -> dict[str, str]:
+    stated, default = _stated(study), who_coded(coded_by or "unstated")
+    named = {name.casefold() for name in models}
+    problems = [
+        f"--model {name}: nobody of that name coded or adjudicated. There are {listed(list(stated), 12)}."
+        for name in sorted(named - set(map(str.casefold, stated)))
+    ]
+    coders = {
+        name: "model"
+        if name.casefold() in named or default == "model"
+        else kind
+        if kind != "unstated"
+        else str(default)
+        for name, kind in stated.items()
+    }
+    if default is None:
+        problems.append(f"--coded-by {coded_by!r} is not known. Give people or model.")
+    elif unknown := [name for name, kind in coders.items() if kind == "unstated"]:
+        problems.append(
+            f"Reports must say who coded ({listed(unknown)}). Add --coded-by people, or --coded-by model."
+        )
+    if problems:
+        raise InputError(problems)
+    return coders
+
+
+def _result(study: Study, summary: Summary, *, is_new: bool) -> Frozen:
+    folder = f"{store.FROZEN}/{summary.number}"
+    return Frozen(**vars(summary), folder=folder, is_new=is_new, warnings=tuple(_warnings(study, summary)))
+
+
+def _warnings(study: Study, summary: Summary) -> Iterator[str]:
+    if lacking := _lacking(study):
+        yield f"The set is partial: {lacking}. Its weights hold only if what is missing is missing by chance."
+    reached = {study.drawn[source].stratum for source in coded_sources(study)}
+    if empty := [stratum.name for stratum in study.design.strata if stratum.name not in reached]:
+        yield f"Nothing was coded in these strata, so estimates say nothing of them: {listed(empty)}."
+    if summary.unresolved:
+        yield f"{summary.unresolved:,} queued disagreements are not resolved."
+    if models := [name for name, kind in summary.coders.items() if kind == "model"]:
+        yield f"Reports will call this set model-labelled, because of {listed(models)}."

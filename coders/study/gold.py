@@ -1,0 +1,109 @@
+"""Gold: conversations with settled codes, for training coders and for checking them unawares."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from coders.reference.model import ReferenceSet
+from coders.reference.names import listed
+from coders.study import store
+from coders.study.draws import shuffled
+from coders.study.matching import whole_level_problems
+from coders.study.model import Gold, GoldCode, Text
+from coders.study.passages import passages_of
+from coders.study.records import append_records
+from coders.study.store import Study
+from instrument.files.errors import InputError
+from instrument.results import Result
+
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class GoldAdded(Result):
+    """`training` and `hidden` count the conversations that were added."""
+
+    training: int
+    hidden: int
+    units: int
+    codes: int
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldAdded:
+    if not 0 <= training <= 1:
+        raise InputError(f"--training is {training:g}. Give a share from 0 to 1, such as 0.5.")
+    if problems := whole_level_problems(reference):
+        raise InputError(problems)
+    settled, unsettled = _settled(reference, study.codebook.indicators)
+    found: dict[str, tuple[Text, tuple[GoldCode, ...]]] = {}
+    for name, text in Text.all_of(reference.conversations or ()).items():
+        units = [unit.unit_id for part in passages_of(text, study.design.segments) for unit in part.units]
+        keys = ((unit_id, indicator) for unit_id in units for indicator in study.codebook.indicators)
+        if codes := tuple(settled[key] for key in keys if key in settled):
+            found[name] = text, codes
+    sampled = {drawn.group_id for drawn in study.sample} | study.drawn.keys()
+    inside = sorted(name for name, (text, _) in found.items() if name in sampled or text.group_id in sampled)
+    if len(inside) == len(found):
+        raise InputError(_nothing_usable(study, bool(inside)))
+    held = {gold.text.id: (gold.text, gold.codes) for gold in study.gold}
+    fresh = shuffled(found.keys() - inside - held.keys(), study.salt, "split")
+    for_training = set(fresh[: int(len(fresh) * training + 0.5)])
+    added = [Gold(found[name][0], name in for_training, found[name][1]) for name in sorted(fresh)]
+    if added:
+        append_records(study.path / store.GOLD, study.gold, added)
+    differing = sorted(name for name in held.keys() & found.keys() if held[name] != found[name])
+    return GoldAdded(
+        training=len(for_training),
+        hidden=len(added) - len(for_training),
+        units=len({code.unit_id for gold in added for code in gold.codes}),
+        codes=sum(len(gold.codes) for gold in added),
+        notes=reference.notes,
+        warnings=(*reference.warnings, *_warnings(inside, differing, unsettled)),
+    )
+
+
+def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict[Key, GoldCode], int]:
+    """The adjudicated code, else the one that most coders gave. Also how many have neither."""
+    given: dict[Key, list[tuple[int, str]]] = {}
+    for ratings in (reference.ratings, reference.adjudicated):
+        own = defaultdict(list)
+        for unit, indicator, level, note in zip(
+            ratings.unit, ratings.indicator, ratings.level, ratings.note, strict=True
+        ):
+            if reference.indicators[indicator] in indicators:
+                own[reference.units[unit].unit_id, reference.indicators[indicator]].append(
+                    (round(level), note)
+                )
+        given |= own
+    settled = {}
+    for key, codes in given.items():
+        [(code, votes)] = Counter(code for code, _ in codes).most_common(1)
+        if 2 * votes > len(codes):
+            notes = dict.fromkeys(note for other, note in codes if other == code and note)
+            settled[key] = GoldCode(*key, code, " ".join(notes))
+    return settled, len(given) - len(settled)
+
+
+def _nothing_usable(study: Study, in_sample: bool) -> str:
+    if in_sample:
+        return (
+            "Every gold conversation is in the sample, or shares a group with it, so coders would "
+            "be shown the "
+            "answers to their own work. Give gold from other conversations."
+        )
+    units = "thirds, named in a segment column" if study.design.segments > 1 else "whole speakers or texts"
+    return (
+        f"The file settles no code that this study asks for: {listed(study.codebook.indicators, 12)}, "
+        f"of {units}."
+    )
+
+
+def _warnings(inside: list[str], differing: list[str], unsettled: int) -> Iterator[str]:
+    if inside:
+        yield f"Not taken as gold, since they or their groups are in the sample: {listed(inside)}."
+    if differing:
+        yield f"Gold never changes once added, so the study keeps its own codes for {listed(differing)}."
+    if unsettled:
+        yield f"{unsettled:,} codes were left out, since no majority of the file's coders agrees on them."

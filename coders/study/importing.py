@@ -1,0 +1,221 @@
+"""Taking in returned codes. The record only grows: a correction is a new line, and the old one stays."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from coders.reference.model import ReferenceSet
+from coders.reference.names import listed
+from coders.study import store
+from coders.study.matching import Matched, Matcher
+from coders.study.model import Code, Slot, code_text
+from coders.study.records import append_records
+from coders.study.store import Study
+from instrument.files.errors import InputError
+from instrument.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: Independent coders all but never agree on this many varied codes.
+ENOUGH_TO_DIFFER = 30
+
+
+@dataclass(frozen=True)
+class CoderCount:
+    """`awaited` counts the units that the coder has still to finish."""
+
+    coder: str
+    added: int
+    corrected: int
+    unchanged: int
+    awaited: int
+
+
+@dataclass(frozen=True)
+class Correction:
+    coder: str
+    unit_id: str
+    indicator: str
+    before: int | None
+    after: int | None
+
+
+@dataclass(frozen=True)
+class Import(Result):
+    """`number` is None when nothing was new, and the study did not change."""
+
+    number: int | None
+    coders: tuple[CoderCount, ...]
+    corrections: tuple[Correction, ...]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.coders)
+
+
+@dataclass(frozen=True)
+class HistoryRow(Code):
+    """`role` is sample, repeat, gold or training. `counts` is false for a code that another stands in for."""
+
+    role: str
+    counts: bool
+
+
+@dataclass(frozen=True)
+class History(Result):
+    codes: tuple[HistoryRow, ...]
+    warnings: tuple[str, ...] = ()
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.codes, columns=list(HistoryRow.__dataclass_fields__)).astype(
+            {"code": "Int64"}
+        )
+
+
+def import_codes(
+    study: Study, files: Sequence[tuple[str, ReferenceSet]], *, renames: Mapping[str, str], force: bool
+) -> Import:
+    """All the files go in, or none does."""
+    matched = _matched(Matcher(study, renames), files)
+    latest = {code.slot: code for code in study.history}
+    warnings = [warning for found in matched for warning in found.warnings]
+    offered = []
+    for found in matched:
+        if not force and _is_superseded(found, study, latest):
+            file = next(iter(found.codes.values())).file
+            warnings.append(
+                f"{file} was passed over: its codes were corrected since. --force goes back to them."
+            )
+        else:
+            offered.append(found)
+    incoming = _merged(offered, latest)
+    added = [_keeping_note(code, latest) for _, code in sorted(incoming.items()) if _is_news(code, latest)]
+    if added:
+        append_records(study.path / store.CODES, study.history, added)
+    corrections = [
+        Correction(code.coder, code.unit_id, code.indicator, latest[code.slot].code, code.code)
+        for code in added
+        if code.slot in latest and latest[code.slot].code != code.code
+    ]
+    after = replace(study, history=(*study.history, *added))
+    return Import(
+        number=after.imports if added else None,
+        coders=_counts(after, incoming, latest, corrections),
+        corrections=tuple(corrections),
+        notes=tuple(dict.fromkeys(note for found in matched for note in found.notes)),
+        warnings=tuple(dict.fromkeys((*warnings, *_late(study, corrections), *_twins(after, added)))),
+    )
+
+
+def history_of(study: Study) -> History:
+    roles = {item.slot("")[:3]: item.role for item in study.items}
+    return History(
+        tuple(
+            HistoryRow(
+                **vars(code),
+                role=roles.get(code.slot[:3], "repeat" if code.occasion > 1 else "sample"),
+                counts=study.codes[code.slot] is code,
+            )
+            for code in study.history
+        )
+    )
+
+
+def _matched(matcher: Matcher, files: Sequence[tuple[str, ReferenceSet]]) -> list[Matched]:
+    matched: list[Matched] = []
+    problems: list[str] = []
+    for name, reference in files:
+        try:
+            matched.append(matcher.match(reference, name))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(problems)
+    return matched
+
+
+def _is_superseded(found: Matched, study: Study, latest: Mapping[Slot, Code]) -> bool:
+    """An old file holds nothing new, and must not undo the corrections that came after it."""
+    if not any(_is_news(code, latest) for code in found.codes.values()):
+        return False
+    seen = {(code.slot, code.code, note) for code in study.history for note in (code.note, "")}
+    return all((code.slot, code.code, code.note) in seen for code in found.codes.values())
+
+
+def _is_news(code: Code, latest: Mapping[Slot, Code]) -> bool:
+    known = latest.get(code.slot)
+    return known is None or known.code != code.code or code.note not in ("", known.note)
+
+
+def _keeping_note(code: Code, latest: Mapping[Slot, Code]) -> Code:
+    """A blank never erases anything."""
+    return replace(code, note=latest[code.slot].note) if not code.note and code.slot in latest else code
+
+
+def _merged(offered: Sequence[Matched], latest: Mapping[Slot, Code]) -> dict[Slot, Code]:
+    """Files that bring nothing new give way. Two that both bring news must agree."""
+    news = [found for found in offered if any(_is_news(code, latest) for code in found.codes.values())]
+    first: dict[Slot, Matched] = {}
+    problems = []
+    for found in news:
+        for slot, code in found.codes.items():
+            earlier = first.setdefault(slot, found)
+            if (other := earlier.codes[slot].code) != code.code:
+                problems.append(
+                    f"{earlier.places[slot]} and {found.places[slot]}: {slot.coder} gives "
+                    f"{slot.indicator} two "
+                    f"codes, {code_text(other)} and {code_text(code.code)}. Import the older file "
+                    "first, alone."
+                )
+    if problems:
+        raise InputError(problems)
+    merged = {slot: code for found in offered for slot, code in found.codes.items()}
+    return merged | {slot: found.codes[slot] for slot, found in first.items()}
+
+
+def _counts(
+    study: Study,
+    incoming: Mapping[Slot, Code],
+    before: Mapping[Slot, Code],
+    corrections: Sequence[Correction],
+) -> tuple[CoderCount, ...]:
+    total = Counter(slot.coder for slot in incoming)
+    new = Counter(slot.coder for slot in incoming if slot not in before)
+    changed = Counter(correction.coder for correction in corrections)
+    awaited = Counter(item.coder for item in study.awaited)
+    return tuple(
+        CoderCount(c, new[c], changed[c], total[c] - new[c] - changed[c], awaited[c]) for c in sorted(total)
+    )
+
+
+def _late(study: Study, corrections: Sequence[Correction]) -> Iterator[str]:
+    if late := [found.unit_id for found in corrections if (found.unit_id, found.indicator) in study.resolved]:
+        yield (
+            f"Corrections of codes that were adjudicated already are on record, but do not count, since they "
+            f"are not independent: {listed(sorted(set(late)))}."
+        )
+
+
+def _twins(study: Study, added: Sequence[Code]) -> Iterator[str]:
+    """Files are read one by one, so the reader cannot notice the same codes arriving under two names."""
+    by_coder: dict[str, dict[tuple[str, str], int | None]] = defaultdict(dict)
+    for slot, code in study.codes.items():
+        if slot.occasion == 1 and slot.unit_id in study.sampled_units:
+            by_coder[slot.coder][slot.unit_id, slot.indicator] = code.code
+    touched = {code.coder for code in added}
+    for first, second in combinations(sorted(by_coder), 2):
+        shared = by_coder[first].keys() & by_coder[second].keys() if touched & {first, second} else set()
+        pairs = {(by_coder[first][key], by_coder[second][key]) for key in shared}
+        if len(shared) >= ENOUGH_TO_DIFFER and len(pairs) > 2 and all(one == other for one, other in pairs):
+            yield (
+                f"{first} and {second} agree on all {len(shared):,} codes they share. Check that both "
+                "coded alone."
+            )

@@ -1,0 +1,205 @@
+"""Matching what a coded file says to the study's own items, units and coders."""
+
+import difflib
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import NamedTuple
+
+from coders.reference.model import ReferenceSet
+from coders.reference.names import listed, loose, squashed, take_name
+from coders.study.assigning import known_name
+from coders.study.draws import looks_opaque
+from coders.study.model import Code, CodedBy, Slot
+from coders.study.store import Study
+from instrument.conversation import Unit
+from instrument.files.errors import InputError
+
+#: In a mapping of coders' names, this stands for the only coder of a file.
+SOLE_CODER = ""
+
+
+@dataclass
+class Matched:
+    """One file's codes, with the cell that each came from."""
+
+    codes: dict[Slot, Code] = field(default_factory=dict)
+    places: dict[Slot, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Row(NamedTuple):
+    unit: Unit
+    coder: str
+    indicator: str
+    occasion: int
+    code: int | None
+    note: str
+    batch: str
+    place: str
+
+
+class _Coder(NamedTuple):
+    """An unknown name is often a slip, and one person counted twice inflates agreement."""
+
+    name: str
+    vouched: bool
+
+
+def whole_level_problems(reference: ReferenceSet) -> list[str]:
+    return [
+        f"{place}: {code:g} falls between two levels. A study keeps whole levels only: correct it, or give "
+        "this file straight to --reference."
+        for ratings in (reference.ratings, reference.repeats, reference.adjudicated)
+        for place, code, level in zip(ratings.place, ratings.code, ratings.level, strict=True)
+        if abs(level - round(level)) > 1e-9
+    ]
+
+
+class Matcher:
+    """`renames` maps coders' names in the files to the study's."""
+
+    def __init__(self, study: Study, renames: Mapping[str, str]) -> None:
+        self.study = study
+        self.renames = {loose(theirs): ours for theirs, ours in renames.items()}
+        self.by_id = {item.id: item for item in study.items}
+        self.by_slot = {item.slot("")[:3]: item for item in study.items}
+        self.by_key = {_key(unit): unit_id for unit_id, unit in study.units.items()}
+        self.sources = {loose(name): name for name in study.passages}
+        self.coders = sorted({item.coder for item in study.items} | {slot.coder for slot in study.codes})
+
+    def match(self, reference: ReferenceSet, file: str) -> Matched:
+        matched = Matched(notes=list(reference.notes), warnings=list(reference.warnings))
+        problems = whole_level_problems(reference)
+        coders = self._coders(reference, file, matched.notes)
+        left_out: dict[str, list[str]] = defaultdict(list)
+        for row in _rows(reference):
+            try:
+                slot = self._slot(row, coders[row.coder], file, reference.coded_by)
+            except InputError as error:
+                problems += error.problems
+                continue
+            if isinstance(slot, str):
+                left_out[slot].append(row.unit.unit_id)
+                continue
+            if slot in matched.codes and matched.codes[slot].code != row.code:
+                problems.append(
+                    f"{matched.places[slot]} and {row.place} give two codes for one thing. Keep one."
+                )
+            item = self.by_slot.get(slot[:3])
+            batch = item.batch if item else int(row.batch) if row.batch.isdecimal() else None
+            matched.codes[slot] = Code(
+                *slot, row.code, row.note, batch, reference.coded_by, self.study.imports + 1, file
+            )
+            matched.places[slot] = row.place
+        matched.warnings += [
+            f"{file}: {len(units):,} codes were left out, since {reason}: {listed(sorted(set(units)))}."
+            for reason, units in left_out.items()
+        ]
+        if len(reference.adjudicated):
+            matched.warnings.append(
+                f"{file}: its adjudicated codes were left out. Record them with study resolve."
+            )
+        if not matched.codes and not problems:
+            problems = [
+                f"{file} holds no code for this study's units. Check that it is the right file.",
+                *matched.warnings,
+            ]
+        if problems:
+            raise InputError(dict.fromkeys(problems))
+        return matched
+
+    def _slot(self, row: _Row, coder: _Coder, file: str, coded_by: CodedBy) -> Slot | str:
+        """What a code answers, or why it has no place in the study."""
+        if row.indicator not in self.study.codebook.indicators:
+            return f"the study does not code {row.indicator}"
+        if item := self.by_id.get(row.unit.unit_id.lower()):
+            if coder.name != item.coder and coder.name in self.coders:
+                raise InputError(
+                    f"{file} is marked as {coder.name}'s, but it is {item.coder}'s packet. Each "
+                    "coder fills in "
+                    "their own. To pass work on, use study assign --take-over."
+                )
+            return item.slot(row.indicator)
+        if (unit_id := self.unit_id(row.unit, row.place, file)) is None:
+            return "their units are not in the sample"
+        if self.study.items and not coder.vouched and coded_by != "model":
+            raise InputError(
+                f"{file}: the study has no coder {coder.name!r}; it has {listed(self.coders, 12)}. "
+                "Say who it "
+                f'is with --coder "{coder.name}=NAME", which may name someone new.'
+            )
+        if row.occasion > 2:
+            return "a study keeps only one repeat"
+        slot = Slot(coder.name, unit_id, row.occasion, row.indicator)
+        if unit_id not in self.study.sampled_units and slot[:3] not in self.by_slot:
+            return "their units are gold that was not assigned to that coder"
+        return slot
+
+    def unit_id(self, unit: Unit, place: str, file: str) -> str | None:
+        """None for a unit of a conversation that the study does not hold."""
+        if unit.unit_id in self.study.units:
+            return unit.unit_id
+        name, speaker, segment = _key(unit)
+        name = name if name in self.sources else loose(PurePath(name).stem) if unit.conversation else name
+        if found := self.by_key.get((name, speaker, segment)):
+            return found
+        if name in self.sources:
+            own = [unit.unit_id for part in self.study.passages[self.sources[name]] for unit in part.units]
+            raise InputError(
+                f"{place}: the study has no unit {unit.unit_id!r}. That conversation has {listed(own, 12)}. "
+                "Correct the name, or delete the row."
+            )
+        if looks_opaque(name):
+            near = difflib.get_close_matches(name, self.by_id, n=1, cutoff=0.85)
+            if near:
+                raise InputError(f"{place}: the id {name!r} was altered. Change it back to {near[0]!r}.")
+            raise InputError(f"{file} is a packet of another study than {self.study.path}. Import it there.")
+        return None
+
+    def _coders(self, reference: ReferenceSet, file: str, notes: list[str]) -> dict[str, _Coder]:
+        written = sorted({row.coder for row in _rows(reference)})
+        if SOLE_CODER in self.renames and len(written) > 1:
+            raise InputError(
+                f"{file} has several coders: {listed(written)}. Rename one with --coder THEIRS=OURS."
+            )
+        coders = {name: self._coder(name, file) for name in written}
+        notes += [
+            f'{file}: "{name}" was read as the coder {c.name}.'
+            for name, c in coders.items()
+            if c.name != name
+        ]
+        return coders
+
+    def _coder(self, written: str, file: str) -> _Coder:
+        if given := self.renames.get(loose(written), self.renames.get(SOLE_CODER)):
+            return _Coder(known_name(self.study, given), vouched=True)
+        name = known_name(self.study, written)
+        if name not in self.coders and squashed(name) in squashed(file):
+            # A file's name is all that says whose it is, as in `coding_ana_final2.xlsx`.
+            name = take_name(file, {squashed(coder): coder for coder in self.coders})[0] or name
+        return _Coder(name, vouched=name in self.coders)
+
+
+def _rows(reference: ReferenceSet) -> Iterator[_Row]:
+    for ratings in (reference.ratings, reference.repeats, reference.unrated):
+        for at, level in enumerate(ratings.level.tolist()):
+            yield _Row(
+                reference.units[ratings.unit[at]],
+                reference.coders[ratings.coder[at]],
+                reference.indicators[ratings.indicator[at]],
+                int(ratings.occasion[at]),
+                None if math.isnan(level) else round(level),
+                ratings.note[at],
+                ratings.batch[at],
+                str(ratings.place[at]),
+            )
+
+
+def _key(unit: Unit) -> tuple[str, str, str]:
+    if unit.conversation is None:
+        return loose(unit.unit_id), "", ""
+    return loose(unit.conversation), loose(unit.speaker or ""), loose(unit.segment or "")

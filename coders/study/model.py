@@ -1,0 +1,200 @@
+"""The records that a study keeps. Once written, none is ever changed or removed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
+
+from instrument.conversation import Conversation
+
+CANNOT_RATE = "cannot rate"
+Role = Literal["sample", "repeat", "gold", "training"]
+CodedBy = Literal["people", "model", "unstated"]
+
+
+@dataclass(frozen=True)
+class Stratum:
+    name: str
+    population: int
+    drawn: int
+    probability: float
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the sample was drawn. The digests show up any later edit of the sample or its texts."""
+
+    seed: int
+    segments: int
+    rubric: str
+    stratified_by: tuple[str, ...]
+    enriched_for: tuple[str, ...]
+    strata: tuple[Stratum, ...]
+    sample_digest: str
+    texts_digest: str
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A sampled conversation, or a text that stands alone."""
+
+    id: str
+    group_id: str
+    stratum: str
+    probability: float
+    sealed: bool
+
+
+@dataclass(frozen=True)
+class Part:
+    """A whole conversation, or one segment of it where the source had divided it already."""
+
+    segment: str | None
+    left_out: tuple[str, ...]
+    turns: tuple[tuple[str | None, str], ...]
+
+
+@dataclass(frozen=True)
+class Text:
+    """The study's own copy of a conversation, which later changes to the transcripts cannot reach."""
+
+    id: str
+    group_id: str
+    is_text: bool
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def all_of(cls, conversations: Iterable[Conversation]) -> dict[str, Self]:
+        by_id = defaultdict(list)
+        for conversation in conversations:
+            by_id[conversation.id].append(conversation)
+        return {
+            name: cls._of(sorted(found, key=lambda part: part.segment or "")) for name, found in by_id.items()
+        }
+
+    @classmethod
+    def _of(cls, found: Sequence[Conversation]) -> Self:
+        parts = (
+            Part(
+                part.segment, tuple(sorted(part.left_out)), tuple(zip(part.speakers, part.texts, strict=True))
+            )
+            for part in found
+        )
+        return cls(found[0].id, found[0].group_id, found[0].is_text, tuple(parts))
+
+    def conversations(self) -> list[Conversation]:
+        return [
+            Conversation(
+                self.id,
+                self.group_id,
+                [speaker for speaker, _ in part.turns],
+                [text for _, text in part.turns],
+                left_out=frozenset(part.left_out),
+                is_text=self.is_text,
+                segment=part.segment,
+            )
+            for part in self.parts
+        ]
+
+    @property
+    def has_units(self) -> bool:
+        voices = ((part, {speaker for speaker, _ in part.turns}) for part in self.parts)
+        return any((speakers - {None} or speakers) - set(part.left_out) for part, speakers in voices)
+
+
+@dataclass(frozen=True)
+class GoldCode:
+    unit_id: str
+    indicator: str
+    code: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Gold:
+    """A conversation with settled codes. It serves for training or as a hidden check, never both."""
+
+    text: Text
+    training: bool
+    codes: tuple[GoldCode, ...]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One showing of a unit to a coder. Its `id` is all that a packet says about it.
+
+    Items stand in the order that the coder sees them. `page` counts the packet's passages.
+    """
+
+    id: str
+    coder: str
+    batch: int
+    page: int
+    unit_id: str
+    role: Role
+    codebook: str
+    takes_over_from: str | None = None
+
+    @property
+    def round(self) -> str:
+        return f"{'training' if self.role == 'training' else 'batch'}-{self.batch}"
+
+    def slot(self, indicator: str) -> "Slot":
+        return Slot(self.coder, self.unit_id, 2 if self.role == "repeat" else 1, indicator)
+
+
+class Slot(NamedTuple):
+    """What one code answers. `occasion` is 2 for a hidden repeat."""
+
+    coder: str
+    unit_id: str
+    occasion: int
+    indicator: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """`code` is None for "cannot rate". `imported` numbers the import that brought it."""
+
+    coder: str
+    unit_id: str
+    occasion: int
+    indicator: str
+    code: int | None
+    note: str
+    batch: int | None
+    coded_by: CodedBy
+    imported: int
+    file: str
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.coder, self.unit_id, self.occasion, self.indicator)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """`after_import` is the last import before it: later codes of that unit are not independent."""
+
+    unit_id: str
+    indicator: str
+    code: int | None
+    reason: str
+    by: str
+    originals: dict[str, int | None]
+    after_import: int
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A trainee's result on one training packet, from the codes up to `after_import`."""
+
+    coder: str
+    batch: int
+    after_import: int
+    bars: dict[str, float | None]
+    passed: dict[str, bool]
+
+
+def code_text(code: int | None) -> str:
+    return CANNOT_RATE if code is None else str(code)

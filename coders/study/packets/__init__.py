@@ -1,0 +1,1 @@
+"""What coders receive: an offline page or a workbook, blind even in its source."""

@@ -1,0 +1,106 @@
+"""Writing the packets that coders still need."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from coders.study.assigning import known_name
+from coders.study.model import Item
+from coders.study.packets.content import Packet
+from coders.study.packets.page import coding_page
+from coders.study.packets.workbook import coding_workbook
+from coders.study.store import Study
+from instrument.files.errors import InputError
+from instrument.files.output import write_folder
+from instrument.results import Progress, Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMS = {"html": ("html",), "xlsx": ("xlsx",), "both": ("html", "xlsx")}
+
+
+@dataclass(frozen=True)
+class PacketFiles:
+    """`files` are relative to the folder of packets."""
+
+    coder: str
+    packet: str
+    units: int
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Packets(Result):
+    packets: tuple[PacketFiles, ...]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.packets)
+
+
+def write_packets(
+    study: Study,
+    folder: Path,
+    *,
+    form: str,
+    coders: Sequence[str],
+    batch: int | None,
+    names: bool,
+    force: bool,
+    progress: Progress,
+) -> Packets:
+    if form not in FORMS:
+        raise InputError(f"--form {form!r} is not known. Give html, xlsx or both.")
+    chosen = _chosen(study, [known_name(study, name) for name in coders], batch)
+    files: dict[str, bytes] = {}
+    listed, kept = [], []
+    for done, items in enumerate(chosen):
+        progress("Writing packets", done, len(chosen))
+        packet = Packet.of(study, items, names=names)
+        paths = {kind: f"{packet.round}/{packet.name}.{kind}" for kind in FORMS[form]}
+        for kind, name in paths.items():
+            content = coding_page(packet).encode() if kind == "html" else coding_workbook(packet)
+            if not (folder / name).is_file():
+                files[name] = content
+            elif (folder / name).read_bytes() == content:
+                continue
+            # Someone may have coded in that very workbook, so not even --force replaces it.
+            elif kind == "xlsx" or not force:
+                kept.append(name)
+            else:
+                files[name] = content
+        listed.append(PacketFiles(packet.coder, packet.round, len(items), tuple(paths.values())))
+    write_folder(folder, files, force=force)
+    return Packets(tuple(listed), tuple(_kept_warning(name) for name in kept))
+
+
+def _kept_warning(name: str) -> str:
+    if name.endswith(".xlsx"):
+        return f"{name} was left as it is: it differs, and may hold codes. Move it away to get a fresh one."
+    return f"{name} was left as it is, though it differs. Give --force to replace it."
+
+
+def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list[Item]]:
+    """Unfinished packets, or any that are asked for by batch."""
+    if not study.items:
+        raise InputError("Nothing is assigned yet. First run: calibrant study assign STUDY CODER CODER...")
+    known = sorted({item.coder for item in study.items})
+    if strangers := [name for name in coders if name not in known]:
+        raise InputError(
+            f"Nothing is assigned to {name!r}. The coders are {', '.join(known)}." for name in strangers
+        )
+    packets = defaultdict(list)
+    for item in study.items:
+        in_batch = batch is None or item.round == f"batch-{batch}"
+        if in_batch and item.coder in (coders or known) and item.coder not in study.departed:
+            packets[item.round, item.coder].append(item)
+    chosen = [items for items in packets.values() if batch is not None or not all(map(study.is_coded, items))]
+    if not chosen:
+        found = "Every packet is finished" if batch is None else f"There is no packet of batch {batch}"
+        raise InputError(f"{found}. See what was assigned with: calibrant study status STUDY")
+    return chosen

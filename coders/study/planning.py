@@ -1,0 +1,139 @@
+"""How many conversations a wanted interval needs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from coders.study.sampling import sealed_count
+from instrument.files.errors import InputError
+from instrument.results import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SIMULATED_UNITS = 200_000
+LEAST_SIMULATED_CONVERSATIONS = 10_000
+MOST_SPEAKERS = 100
+#: Five levels on a standard normal trait, with 14, 25, 24, 28 and 10 per cent of the units.
+USUAL_CUTS = (-1.1, -0.3, 0.5, 1.3)
+#: Under this, intervals cover less than they claim, however narrow the formula says they are.
+FEWEST_CONVERSATIONS = 10
+
+
+@dataclass(frozen=True)
+class PlanRow:
+    """Expected full widths of the 95% interval. `sealed_width` needs two sealed conversations."""
+
+    conversations: int
+    units: int
+    width: float
+    sealed_conversations: int
+    sealed_width: float | None
+
+
+@dataclass(frozen=True)
+class Plan(Result):
+    """`needed` is the smallest sample whose unsealed part reaches the width; `others` lie around it."""
+
+    needed: PlanRow
+    others: tuple[PlanRow, ...]
+    assumptions: dict[str, float | None]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(sorted([self.needed, *self.others], key=lambda row: row.conversations))
+
+
+def plan(
+    *, width: float, agreement: float, speakers: int, icc: float, zeros: float | None, seal: float
+) -> Plan:
+    if problems := list(_problems(width, agreement, speakers, icc, zeros, seal)):
+        raise InputError(problems)
+    spread = _spread(agreement, speakers, icc, zeros)
+
+    def width_at(conversations: int) -> float:
+        return float(2 * special.stdtrit(conversations - 1, 0.975) * spread / math.sqrt(conversations))
+
+    def row(total: int) -> PlanRow:
+        sealed = sealed_count(total, seal)
+        sealed_width = width_at(sealed) if sealed > 1 else None
+        return PlanRow(total, total * speakers, width_at(total - sealed), sealed, sealed_width)
+
+    unsealed = max(FEWEST_CONVERSATIONS, math.floor((2 * 1.959 * spread / width) ** 2))
+    while width_at(unsealed) > width:
+        unsealed += 1
+    total = max(unsealed, math.floor((unsealed - 1) / (1 - seal)))
+    while total - sealed_count(total, seal) < unsealed:
+        total += 1
+    sizes = (round(total * factor) for factor in (0.25, 0.5, 2))
+    others = tuple(row(size) for size in sizes if size - sealed_count(size, seal) >= FEWEST_CONVERSATIONS)
+    assumptions = {"width": width, "agreement": agreement, "speakers": speakers, "icc": icc}
+    floor = (
+        f"A smaller sample might reach that width, but intervals need {FEWEST_CONVERSATIONS} groups to hold."
+    )
+    warnings = (floor,) if width_at(FEWEST_CONVERSATIONS - 1) <= width else ()
+    return Plan(row(total), others, assumptions | {"zeros": zeros, "seal": seal}, warnings)
+
+
+def _spread(agreement: float, speakers: int, icc: float, zeros: float | None) -> float:
+    """The standard error of QWK times the root of the number of conversations.
+
+    Two raters see one normal trait through noise. Conversations share `icc` of the trait and of the first
+    rater's noise. One large sample gives each conversation's influence on QWK, and so its variance.
+    """
+    shape = (max(SIMULATED_UNITS // speakers, LEAST_SIMULATED_CONVERSATIONS), speakers)
+    random = np.random.default_rng(0)
+    trait, first_noise = (
+        math.sqrt(icc) * random.normal(size=(shape[0], 1)) + math.sqrt(1 - icc) * random.normal(size=shape)
+        for _ in range(2)
+    )
+    second_noise, cuts = random.normal(size=shape), _cuts(zeros)
+
+    def rated(correlation: float) -> tuple[float, NDArray[np.float64]]:
+        shared, own = math.sqrt(correlation) * trait, math.sqrt(1 - correlation)
+        first, second = (np.searchsorted(cuts, shared + own * noise) for noise in (first_noise, second_noise))
+        return _qwk_and_influence(first, second)
+
+    correlation = optimize.brentq(lambda value: rated(value)[0] - agreement, 0, 1, xtol=1e-3)
+    return float(rated(correlation)[1].mean(axis=1).std())
+
+
+def _cuts(zeros: float | None) -> NDArray[np.float64]:
+    if zeros is None:
+        return np.array(USUAL_CUTS)
+    # Of the units above 0, each level holds half as many as the one below.
+    cuts: NDArray[np.float64] = special.ndtri(zeros + (1 - zeros) * np.array([0, 8, 12, 14]) / 15)
+    return cuts
+
+
+def _qwk_and_influence(
+    first: NDArray[np.intp], second: NDArray[np.intp]
+) -> tuple[float, NDArray[np.float64]]:
+    observed = (first - second) ** 2
+    expected = first.var() + second.var() + (first.mean() - second.mean()) ** 2
+    by_chance = (first - second.mean()) ** 2 + (second - first.mean()) ** 2
+    ratio = observed.mean() / expected
+    return float(1 - ratio), (ratio * by_chance - observed) / expected
+
+
+def _problems(
+    width: float, agreement: float, speakers: int, icc: float, zeros: float | None, seal: float
+) -> Iterator[str]:
+    ranges = {
+        "--width": (width, 0.01, 1),
+        "--agreement": (agreement, 0.05, 0.95),
+        "--speakers": (speakers, 1, MOST_SPEAKERS),
+        "--icc": (icc, 0, 1),
+        "--zeros": (0.5 if zeros is None else zeros, 0.01, 0.98),
+        "--seal": (seal, 0, 0.9),
+    }
+    for option, (value, low, high) in ranges.items():
+        if not low <= value <= high:
+            yield f"{option} is {value:g}. Give a number from {low:g} to {high:g}."
