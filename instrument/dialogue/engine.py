@@ -17,7 +17,7 @@ from instrument.tally import Rule, Tally
 
 Floats = NDArray[np.float64]
 # Far finer than any weight, but coarse enough that the order of a sum never moves a rate across a cut.
-DECIMALS = 9
+DECIMALS = 12
 NO_CAP = np.iinfo(np.intp).max
 
 

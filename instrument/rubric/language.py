@@ -38,6 +38,8 @@ class Language(Table):
     bracketed_marks: bool = False
     parenthesised_marks: Words = ()
     lead_ins: Words = ()
+    # No clause ends in these ("my, dad"), so a comma after one is a hesitation.
+    unfinished: Words = ()
     questions: Wording = Wording()
     # How far a question or `to_sentence_end` runs when no full stop comes; 0 is no limit.
     longest_sentence: Count = 0

@@ -22,9 +22,7 @@ class Automaton:
 
     def __init__(self, families: Sequence[Sequence[str]], vocabulary: Vocabulary) -> None:
         self._family_count = len(families)
-        self._lead_ins = np.array(
-            [vocabulary.number(word) for word in vocabulary.language.lead_ins], dtype=int
-        )
+        self._lead_ins = vocabulary.numbers(vocabulary.language.lead_ins)
         reader = _PhraseReader(vocabulary)
         phrases = [phrase for family in families for phrase in family]
         read = [reader.read(phrase) for phrase in phrases]

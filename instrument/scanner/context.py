@@ -57,6 +57,8 @@ def questions(tokens: Tokens, openers: Spans, longest: int) -> Spans:
     """Sentences that end in a question mark, and stretches that start with a question's wording."""
     sentences = Spans(tokens.sentence_start[:-1], tokens.sentence_start[1:])
     marked = sentences.take(tokens.after_question_mark[sentences.end])
+    # The mark after a quotation may be the quotation's own, so there the wording decides.
+    marked = marked.take(~inside(Spans(marked.end - 1, marked.end), tokens.quotations))
     openers = openers.take(~inside(Spans(openers.start, openers.start + 1), marked))
     openers = openers.take(leftmost_longest(openers))
     end = np.minimum(

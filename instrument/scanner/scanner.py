@@ -32,10 +32,8 @@ class Scanner:
         self._families = _families(rubric)
         vocabulary = Vocabulary(rubric.language)
         rules = rubric.language.context
-        self._subjects, self._carriers = (
-            np.array([vocabulary.number(word) for word in words], dtype=int)
-            for words in ((rules.subjects, rules.carriers) if rules else ((), ()))
-        )
+        self._subjects = vocabulary.numbers(rules.subjects if rules else ())
+        self._carriers = vocabulary.numbers(rules.carriers if rules else ())
         self._automaton = Automaton([rubric.expander.phrases(f) for f in self._families], vocabulary)
         self._tokenizer = Tokenizer(vocabulary)
 

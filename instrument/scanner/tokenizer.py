@@ -22,9 +22,8 @@ class Tokenizer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._language = vocabulary.language
         stutters = self._language.stutters
-        self._echoes = np.array(
-            [vocabulary.number(w) for w in stutters.echoes] if stutters else [], dtype=int
-        )
+        self._echoes = vocabulary.numbers(stutters.echoes if stutters else ())
+        self._unfinished = vocabulary.numbers(self._language.unfinished)
         self._fixed_words = list(vocabulary.words)
         self._masker = MarkMasker(self._language)
         self._chunks = ChunkTable(vocabulary)
@@ -43,6 +42,8 @@ class Tokenizer:
         mark_kind, mark_gap = kinds[piece[mark_piece]], mark_piece - np.arange(len(mark_piece))
         gaps = {kind: mark_gap[mark_kind == kind] for kind in Kind}
         pause = _pauses(gaps, len(word))
+        commas = np.flatnonzero(pause == Pause.COMMA)
+        pause[commas[np.isin(word[commas - 1], self._unfinished)]] = Pause.HESITATION
 
         kept = self._fluent(word, pause, gaps[Kind.CUT_OFF])
         kept_gaps, word_piece = np.append(kept, len(word)), word_piece[kept]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -84,6 +84,9 @@ class Vocabulary:
             self._numbers[word] = len(self.words)
             self.words.append(word)
         return self._numbers[word]
+
+    def numbers(self, words: Iterable[str]) -> Ints:
+        return np.array([self.number(word) for word in words], dtype=np.intp)
 
     def pieces(self, chunk: str) -> list[Piece]:
         if chunk.isascii() and chunk.isalnum():

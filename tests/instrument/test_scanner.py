@@ -149,6 +149,17 @@ def test_marker_options(small_rubric, fields, text, found):
     assert [text for text, _ in hits(with_marker(small_rubric, **fields), text, "probe")] == found
 
 
+def test_a_comma_where_no_clause_can_end_is_a_hesitation(small_rubric):
+    assert hits(small_rubric, "It was my, father.", "own_past") == [("my, father", None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "asks"), [('She asked "why?"', False), ('What do you mean by "fair"?', True)]
+)
+def test_a_quoted_question_mark_is_not_the_speakers(small_rubric, text, asks):
+    assert any(not skipped for _, skipped in hits(small_rubric, text, "any_question")) == asks
+
+
 def test_a_marker_can_count_when_negated(small_rubric):
     rubric = with_marker(small_rubric, phrases=["my son"], counts_when=["negated"])
     assert hits(rubric, 'I never see my son. "My son"', "probe") == [("my son", None), ("My son", "quoted")]
