@@ -9,6 +9,7 @@ import numpy as np
 from instrument.conversation import Conversation
 from instrument.rubric.model import MinimalPair, Passage, Rubric
 from instrument.scanner.hits import Scan
+from instrument.scanner.layout import NO_UNIT
 from instrument.scanner.scanner import Scanner
 from instrument.scores import Scores, levels_of
 from instrument.tally import Tally, evidence_by_unit
@@ -58,7 +59,18 @@ def score_batch(
         evidence=evidence_by_unit(scanned, tally) if evidence else None,
         details=None if tally.details is None else tuple(tally.details),
         caveats=rubric.caveats,
+        warnings=_safety_warnings(scanned, rubric),
     )
+
+
+def _safety_warnings(scanned: Scan, rubric: Rubric) -> tuple[str, ...]:
+    """A table of scores has no column for the safety flag, and nobody should miss it."""
+    if rubric.stress is None:
+        return ()
+    is_safety = np.array([rubric.stress.is_safety(marker) for _, marker in rubric.markers], dtype=bool)
+    hits = scanned.hits.take(is_safety[scanned.hits.marker] & (scanned.hits.skipped == 0))
+    units = [scanned.layout.units[n].unit_id for n in np.unique(scanned.unit_at(hits.start)) if n != NO_UNIT]
+    return (f"Self-harm language in: {', '.join(units)}. Follow your study's protocol.",) if units else ()
 
 
 def score_conversations(

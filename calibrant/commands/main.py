@@ -12,6 +12,7 @@ from instrument.files.errors import InputError
 
 #: In the order of `--help`. Each is a module here with a `command` function or an `app` of subcommands.
 COMMANDS = (
+    "example",
     "parse",
     "score",
     "evidence",

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from calibrant import formatting
+from instrument.files.csv_output import csv_bytes
 from instrument.files.errors import InputError
 from instrument.files.output import write_file
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
     from calibrant.reports.figures import Figure
 
+PAGE_FILE = "report.html"
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
 
@@ -50,6 +52,14 @@ class Report:
                 f"{path}: a figure cannot be saved as {kind!r}. End the name in .svg, .pdf or .png."
             )
         write_file(Path(path), figure_bytes(self.figures[name], kind), force=force)
+
+    def files(self) -> dict[str, str | bytes]:
+        """The page, and each table as CSV, by the names that they have in an output folder."""
+        files: dict[str, str | bytes] = {PAGE_FILE: self.html}
+        for name, table in self.tables.items():
+            cells = table.astype(object).where(table.notna(), None)
+            files[f"{name}.csv"] = csv_bytes(list(map(str, table.columns)), cells.itertuples(index=False))
+        return files
 
     def __repr__(self) -> str:
         return f"<Report with figures {list(self.figures)} and tables {list(self.tables)}>"
@@ -108,6 +118,7 @@ def _environment() -> Environment:
         "percent_estimate": formatting.percent_estimate,
         "counted": formatting.counted,
         "label": formatting.label,
+        "p_value": formatting.p_value,
         "clock": formatting.clock,
         "highlight": highlight,
         "svg": _inline_svg,

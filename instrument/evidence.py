@@ -1,0 +1,203 @@
+"""Evidence in its setting: each hit with its rule, sentence, turn and time."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from instrument.conversation import Conversation
+from instrument.files.errors import InputError
+from instrument.results import UNEXPORTED, Result
+from instrument.rubric.model import Rubric
+from instrument.scores import Evidence, Scores
+from instrument.scoring import score_conversations
+from instrument.segments import turn_unit_ids
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: Speech without punctuation has no sentences, so a hit is shown with this much on either side.
+CONTEXT_CHARACTERS = 200
+COLUMNS = (
+    *("unit_id", "conversation", "speaker", "turn", "time", "status", "indicator", "marker", "weight"),
+    *("start", "end", "text", "sentence", "rule", "rubric"),
+)
+_SENTENCE_GAP = re.compile(r"[.!?][\"”’')\]]{0,3}\s+")
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """`turn` counts from 0, `time` is when it starts in seconds, and offsets count code points in it."""
+
+    unit_id: str
+    conversation: str | None
+    speaker: str | None
+    turn: int
+    time: float | None
+    indicator: str
+    marker: str
+    rule: str
+    weight: float
+    start: int
+    end: int
+    text: str
+    sentence: str
+    skipped: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class MarkedTurn:
+    unit_id: str
+    conversation: str | None
+    speaker: str | None
+    turn: int
+    time: float | None
+    text: str
+    scored: bool = field(metadata=UNEXPORTED)
+    hits: tuple[Hit, ...] = field(metadata=UNEXPORTED)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExtractedEvidence(Result):
+    """`hits` count towards the scores, `skipped` ones say why they do not, and in `silent_turns` nothing
+    matched.
+    """
+
+    rubric: str
+    indicators: tuple[str, ...]
+    hits: tuple[Hit, ...]
+    skipped: tuple[Hit, ...]
+    silent_turns: tuple[MarkedTurn, ...]
+    caveats: tuple[str, ...]
+    warnings: tuple[str, ...]
+    turns: tuple[MarkedTurn, ...] = field(metadata=UNEXPORTED)
+    scores: Scores = field(metadata=UNEXPORTED)
+    source_rubric: Rubric = field(metadata=UNEXPORTED)
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """A row per hit and per silent turn, in the order of the text, as `COLUMNS` names them."""
+        for turn in (turn for turn in self.turns if turn.scored):
+            place = turn.unit_id, turn.conversation, turn.speaker, turn.turn, turn.time
+            for hit in turn.hits:
+                found = (
+                    hit.indicator,
+                    hit.marker,
+                    hit.weight,
+                    hit.start,
+                    hit.end,
+                    hit.text,
+                    hit.sentence,
+                    hit.rule,
+                )
+                yield (*place, hit.skipped or "counted", *found, self.rubric)
+            if not turn.hits:
+                yield (*place, "no match", *[None] * 6, turn.text, None, self.rubric)
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(list(self.rows()), columns=list(COLUMNS))
+
+    def __repr__(self) -> str:
+        return f"<Evidence: {len(self.hits):,} hits and {len(self.skipped):,} skipped, by {self.rubric}>"
+
+
+def extract(
+    conversations: Sequence[Conversation],
+    rubric: Rubric,
+    *,
+    indicators: Collection[str] = (),
+    segments: int = 1,
+    warnings: Sequence[str] = (),
+) -> ExtractedEvidence:
+    """Without `indicators`, all of them."""
+    if unknown := [name for name in indicators if name not in rubric.indicators]:
+        known = ", ".join(rubric.indicators)
+        raise InputError(
+            f"{rubric.signature} has no indicator {name!r}. Choose from: {known}." for name in unknown
+        )
+    wanted = tuple(name for name in rubric.indicators if not indicators or name in indicators)
+    scores = score_conversations(conversations, rubric, segments=segments, evidence=True)
+    by_turn: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
+    for unit, own in zip(scores.units, scores.evidence or (), strict=True):
+        for found in own:
+            if found.indicator in wanted:
+                by_turn[unit.unit_id, found.turn].append(found)
+    notes = rule_notes(rubric)
+    turns = tuple(turn for c in conversations for turn in _marked_turns(c, segments, by_turn, notes))
+    return ExtractedEvidence(
+        rubric=rubric.signature,
+        indicators=wanted,
+        hits=tuple(hit for turn in turns for hit in turn.hits if not hit.skipped),
+        skipped=tuple(hit for turn in turns for hit in turn.hits if hit.skipped),
+        silent_turns=tuple(turn for turn in turns if turn.scored and not turn.hits),
+        caveats=rubric.caveats,
+        warnings=(*warnings, *scores.warnings),
+        turns=turns,
+        scores=scores,
+        source_rubric=rubric,
+    )
+
+
+def rule_notes(rubric: Rubric) -> dict[tuple[str, str], str]:
+    """What each marker and signal means, by indicator and name."""
+    signals = rubric.dialogue.signals if rubric.dialogue else ()
+    notes = {(indicator, marker.name): marker.note for indicator, marker in rubric.markers}
+    if rubric.stress:
+        notes |= {
+            (name, "emphasis"): "Repeated exclamation marks or a run of capitals."
+            for name in rubric.indicators
+        }
+    return notes | {(signal.indicator, signal.name): signal.note for signal in signals}
+
+
+class Sentences:
+    """Finds the sentence around a stretch of one text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts = [0, *(gap.end() for gap in _SENTENCE_GAP.finditer(text)), len(text)]
+
+    def around(self, start: int, end: int) -> str:
+        first = self._starts[bisect_right(self._starts, start) - 1]
+        last = self._starts[bisect_left(self._starts, end)]
+        before, after = (
+            self._text[max(first, start - CONTEXT_CHARACTERS) : start],
+            self._text[end : min(last, end + CONTEXT_CHARACTERS)],
+        )
+        if start - first > CONTEXT_CHARACTERS:
+            before = "… " + before.partition(" ")[2]
+        if last - end > CONTEXT_CHARACTERS:
+            after = after.rpartition(" ")[0] + " …"
+        return (before + self._text[start:end] + after).strip()
+
+
+def _marked_turns(
+    conversation: Conversation,
+    segments: int,
+    by_turn: dict[tuple[str, int], list[Evidence]],
+    notes: dict[tuple[str, str], str],
+) -> Iterator[MarkedTurn]:
+    name = None if conversation.is_text else conversation.id
+    for number, (unit_id, turn) in enumerate(
+        zip(turn_unit_ids(conversation, segments), conversation.turns, strict=True)
+    ):
+        place, sentences = (unit_id, name, turn.speaker, number, turn.start), Sentences(turn.text)
+        hits = tuple(
+            Hit(
+                *place,
+                indicator=found.indicator,
+                marker=found.marker,
+                rule=notes.get((found.indicator, found.marker), ""),
+                weight=found.weight,
+                start=found.start,
+                end=found.end,
+                text=found.text,
+                sentence=sentences.around(found.start, found.end),
+                skipped=found.skipped,
+            )
+            for found in by_turn.get((unit_id, number), ())
+        )
+        yield MarkedTurn(*place, turn.text, turn.speaker not in conversation.left_out, hits)

@@ -1,0 +1,71 @@
+import pytest
+
+import calibrant
+
+VTT = """WEBVTT
+
+1
+00:01:05.000 --> 00:01:09.000
+Bo: Good morning. He said you're right. It is stupid & I think so.
+
+2
+00:01:10.000 --> 00:01:12.000
+Ana: Lunch is at noon.
+"""
+
+
+@pytest.fixture
+def session(tmp_path):
+    (tmp_path / "s.vtt").write_text(VTT, encoding="utf-8")
+    return tmp_path / "s.vtt"
+
+
+def test_each_hit_has_its_rule_sentence_turn_and_time(session, small_rubric):
+    insult = small_rubric.indicators["contempt"].markers[0].model_copy(update={"note": "Name-calling."})
+    found = calibrant.extract_evidence(
+        session, rubric=small_rubric.with_indicator("contempt", markers=[insult])
+    )
+    hit = found.hits[0]
+    assert (hit.text, hit.rule, hit.sentence, hit.turn, hit.time) == (
+        "stupid",
+        "Name-calling.",
+        "It is stupid & I think so.",
+        0,
+        65.0,
+    )
+    assert {(skipped.text, skipped.skipped) for skipped in found.skipped} == {("you're right", "reported")}
+    assert [(turn.speaker, turn.turn, turn.text) for turn in found.silent_turns] == [
+        ("Ana", 1, "Lunch is at noon.")
+    ]
+
+
+def test_the_command_renders_one_result_in_each_format(cli, session, fixtures):
+    arguments = "evidence", session, "--rubric", fixtures / "rubrics/small.toml", "--indicator", "concession"
+    assert [hit["skipped"] for hit in cli(*arguments, "--json").json()["skipped"]] == ["reported"]
+    assert "s/Bo, turn 0 at 1:05" in cli(*arguments).out
+    assert [line.split(",")[5] for line in cli(*arguments, "--format", "csv").out.splitlines()] == [
+        "status",
+        "reported",
+        "no match",
+    ]
+    assert (
+        '<mark class="skipped" title="concession, grant: reported">you&#39;re right</mark>'
+        in cli(*arguments, "--format", "html").out
+    )
+
+
+def test_a_hit_in_unpunctuated_speech_is_shown_with_bounded_context(small_rubric):
+    text = " ".join(f"w{n}" for n in range(5000))
+    (hit,) = calibrant.extract_evidence({"a": f"{text} stupid {text}"}, rubric=small_rubric).hits
+    assert hit.sentence.startswith("… w4") and hit.sentence.endswith(" …") and len(hit.sentence) < 420
+
+
+def test_participants_text_stays_text_in_the_page(browser, small_rubric):
+    text = 'Stupid <script>document.title="x"</script><img src=x> & "more"'
+    page = browser.new_page()
+    page.set_content(
+        calibrant.report(calibrant.extract_evidence({"<b>a</b>": text}, rubric=small_rubric)).html
+    )
+    assert page.locator(".speech").inner_text() == text
+    assert page.locator(".speech mark").all_inner_texts() == ["Stupid"]
+    assert page.locator("script, img, b").count() == 0
