@@ -13,6 +13,7 @@ BUILT_IN = Path(__file__).resolve().parent.parent / "rubrics"
 REGISTRY_VARIABLE = "CALIBRANT_REGISTRY"
 DEFAULT_REGISTRY = "releases"
 RUBRIC_FILE = "rubric.toml"
+RELEASE_FILE = "release.json"
 _CITATION = re.compile(r"(?P<name>[a-z0-9][a-z0-9._-]*)@(?P<version>\d+\.\d+\.\d+)(\+(?P<digest>[0-9a-f]+))?")
 
 RubricSource = Rubric | str | os.PathLike[str]
@@ -62,6 +63,13 @@ def registry_folder(given: str | os.PathLike[str] | None = None) -> Path:
     return Path(given or os.environ.get(REGISTRY_VARIABLE) or DEFAULT_REGISTRY)
 
 
+def published(registry: Path) -> list[tuple[str, str]]:
+    """The name and version of each release in a registry, oldest first within a name."""
+    found = ((path.parent.parent.name, path.parent.name) for path in registry.glob(f"*/*/{RUBRIC_FILE}"))
+    releases = [(name, version) for name, version in found if _CITATION.fullmatch(f"{name}@{version}")]
+    return sorted(releases, key=lambda release: (release[0], version_key(release[1])))
+
+
 @cache
 def _built_in(name: str, version: str) -> Rubric:
     return read_rubric(BUILT_IN / f"{name}-{version}.toml")[0]
@@ -76,7 +84,10 @@ def _released(name: str, version: str, registry: Path) -> Rubric:
             f"No rubric {name}@{version}: it is not built in, and {path} does not exist. "
             f"Set {REGISTRY_VARIABLE} to the folder that it was published in, or use {_choices()}."
         )
-    return _checked(path)
+    rubric = _checked(path)
+    if (rubric.name, rubric.version) != (name, version):
+        raise InputError(f"{path} holds {rubric.signature}, not {name}@{version}. Restore the release.")
+    return rubric
 
 
 def _checked(path: Path) -> Rubric:

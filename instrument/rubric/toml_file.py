@@ -47,13 +47,16 @@ def rubric_from(document: dict[str, Any], *, source: str) -> Rubric:
     return rubric
 
 
-def rubric_text(rubric: Rubric) -> str:
-    """The rubric as TOML. It records its signature, so that an edit without a new version is caught."""
+def rubric_text(rubric: Rubric, *, signed: bool = True) -> str:
+    """The rubric as TOML. If it is signed, an edit without a new version is caught; if not, it is a draft."""
     import tomli_w
 
     fields = rubric.model_dump(exclude_defaults=True)
     identity = {key: fields.pop(key) for key in ("format", "name", "version")}
-    return tomli_w.dumps(identity | {"signature": rubric.signature} | fields, multiline_strings=True)
+    if "provenance" in fields:
+        fields["provenance"] = fields.pop("provenance")  # last, as it is long and seldom read
+    signature = {"signature": rubric.signature} if signed else {}
+    return tomli_w.dumps(identity | signature | fields, multiline_strings=True)
 
 
 def _explain(details: "ErrorDetails", document: dict[str, Any]) -> Iterator[str]:

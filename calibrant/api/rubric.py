@@ -1,0 +1,117 @@
+"""Looking at rubrics, and making one's own."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from calibrant.api.score import TextOptions
+from instrument.checking import RubricCheck, check
+from instrument.comparison import RubricDiff, compare
+from instrument.files.errors import InputError
+from instrument.files.output import write_file
+from instrument.rubric import catalog
+from instrument.rubric.catalog import RubricSource, load_rubric
+from instrument.rubric.editing import Part, bumped, drafted
+from instrument.rubric.model import Rubric
+from instrument.rubric.summaries import RubricDescription, RubricList, RubricSummary, describe
+from instrument.rubric.toml_file import read_rubric, rubric_text
+from instrument.texts import ReadingLog, TextSource, read_texts
+
+__all__ = [
+    "Rubric",
+    "bump_rubric",
+    "check_rubric",
+    "describe_rubric",
+    "diff_rubrics",
+    "list_rubrics",
+    "new_rubric",
+]
+
+PathLike = str | os.PathLike[str]
+
+
+def list_rubrics(*, registry: PathLike | None = None) -> RubricList:
+    """The built-in rubrics, then the releases in a registry folder."""
+    folder, warnings = catalog.registry_folder(registry), list[str]()
+    built_in = [f"{name}@{v}" for name in catalog.built_in_names() for v in catalog.built_in_versions(name)]
+    found = [RubricSummary.of(load_rubric(cited), None) for cited in built_in]
+    for name, version in catalog.published(folder):
+        try:
+            rubric = load_rubric(f"{name}@{version}", registry=folder)
+            found.append(RubricSummary.of(rubric, folder / name / version))
+        except InputError as error:
+            warnings += error.problems
+    return RubricList(tuple(found), tuple(warnings))
+
+
+def describe_rubric(rubric: RubricSource = "dialogue", *, indicator: str | None = None) -> RubricDescription:
+    """Each indicator's definition, anchors, cuts, markers, minimal pairs and limits."""
+    return describe(load_rubric(rubric), indicator)
+
+
+def new_rubric(
+    name: str,
+    *,
+    base: RubricSource = "dialogue",
+    indicators: Sequence[str] = (),
+    out: PathLike | None = None,
+    force: bool = False,
+) -> RubricSummary:
+    """Write a draft, by default `NAME.toml`: a copy of `base`, or its engine with other `indicators`."""
+    rubric = drafted(name, load_rubric(base), list(indicators))
+    path = Path(out or f"{name}.toml")
+    write_file(path, rubric_text(rubric, signed=False), force=force)
+    return RubricSummary.of(rubric, path)
+
+
+def check_rubric(rubric: RubricSource) -> RubricCheck:
+    """Raise `InputError` unless the rubric is well formed, true to its version, and keeps its pairs."""
+    return check(load_rubric(rubric))
+
+
+def bump_rubric(
+    path: PathLike,
+    *,
+    part: Part = "minor",
+    name: str | None = None,
+    out: PathLike | None = None,
+    force: bool = False,
+) -> RubricSummary:
+    """Give a rubric file its next version and sign it, in place unless `out` is given.
+
+    Only its name, version, parent and signature change.
+    """
+    source = Path(path) / catalog.RUBRIC_FILE if Path(path).is_dir() else Path(path)
+    target = Path(out or source)
+    in_place = target.resolve() == source.resolve()
+    if in_place and (
+        (source.parent / catalog.RELEASE_FILE).exists() or source.resolve().parent == catalog.BUILT_IN
+    ):
+        raise InputError(
+            f"{source} is released, and a release never changes. Give --out FILE for the new version."
+        )
+    rubric, text = bumped(source, part=part, name=name)
+    write_file(target, text, force=force or in_place)
+    return RubricSummary.of(rubric, target)
+
+
+def diff_rubrics(
+    old: RubricSource, new: RubricSource, *, texts: "TextSource | None" = None, **options: Unpack[TextOptions]
+) -> RubricDiff:
+    """Each changed phrase, weight, cut and setting. With `texts`, also who changes level.
+
+    A file may hold edits that have no new version yet.
+    """
+    log = ReadingLog()
+    conversations = None if texts is None else read_texts(texts, log=log, **options)
+    return replace(
+        compare(_as_it_stands(old), _as_it_stands(new), conversations), warnings=tuple(log.warnings)
+    )
+
+
+def _as_it_stands(source: RubricSource) -> Rubric:
+    if isinstance(source, Rubric) or source in catalog.built_in_names() or not Path(source).is_file():
+        return load_rubric(source)
+    return read_rubric(Path(source))[0]

@@ -1,0 +1,83 @@
+"""Starting a rubric of one's own, and giving an edited one its next version."""
+
+from pathlib import Path
+from typing import Literal
+
+from instrument.files.decoding import read_text
+from instrument.files.errors import InputError
+from instrument.rubric.catalog import built_in_names, version_key
+from instrument.rubric.model import Rubric
+from instrument.rubric.toml_file import read_rubric, rubric_from
+
+Part = Literal["major", "minor", "patch"]
+FIRST_VERSION = "1.0.0"
+
+
+def next_version(version: str, part: Part = "minor") -> str:
+    major, minor, patch = version_key(version)
+    versions = {
+        "major": (major + 1, 0, 0),
+        "minor": (major, minor + 1, 0),
+        "patch": (major, minor, patch + 1),
+    }
+    if part not in versions:
+        raise InputError(f"A version has no part {part!r}. Choose major, minor or patch.")
+    return ".".join(map(str, versions[part]))
+
+
+def refuse_reserved(name: str) -> None:
+    if name in built_in_names():
+        raise InputError(f"The name {name!r} is reserved for a built-in rubric. Try --name {name}-local.")
+
+
+def drafted(name: str, base: Rubric, new_indicators: list[str]) -> Rubric:
+    """A copy of `base` under another name. New indicators replace its own, each with a marker to copy."""
+    refuse_reserved(name)
+    fields = base.model_dump(exclude_defaults=True) | {
+        "name": name,
+        "version": FIRST_VERSION,
+        "parent": base.signature,
+    }
+    if new_indicators:
+        if base.dialogue is None:
+            raise InputError(
+                f"The {base.engine} engine has one indicator. Start from dialogue to name your own."
+            )
+        kept = {key: fields.pop(key, {}) for key in ("description", "caveats", "provenance")}
+        fields["caveats"] = kept["caveats"][:1]
+        fields["dialogue"] = base.dialogue.model_dump(exclude={"follow_up", "reciprocation"})
+        fields["indicators"] = {indicator: _blank_indicator(base) for indicator in new_indicators}
+    return rubric_from(fields, source="The new rubric")
+
+
+def bumped(path: Path, *, part: Part, name: str | None) -> tuple[Rubric, str]:
+    """The rubric in a file under its next version, and the file's new text, with comments and layout kept."""
+    import tomlkit
+
+    rubric, recorded = read_rubric(path)
+    refuse_reserved(name or rubric.name)
+    parent = recorded or (
+        f"{rubric.name}@{rubric.version}" if rubric.name in built_in_names() else rubric.parent
+    )
+    identity = {"name": name or rubric.name, "version": next_version(rubric.version, part)}
+    identity |= {"parent": parent} if parent else {}
+    revised = rubric_from(rubric.model_dump(exclude_defaults=True) | identity, source=str(path))
+    document = tomlkit.parse(read_text(path).text)
+    document.update(identity | {"signature": revised.signature})
+    return revised, tomlkit.dumps(document)
+
+
+def _blank_indicator(base: Rubric) -> dict[str, object]:
+    marker = {
+        "name": "example",
+        "weight": 1.0,
+        "note": "Say what it looks for.",
+        "phrases": ["replace (this|these)"],
+    }
+    return {
+        "definition": "Say what behaviour this measures.",
+        "anchors": [f"Describe a speaker at the level {level}." for level in base.levels],
+        "cuts": next(iter(base.indicators.values())).cuts,
+        "markers": [marker],
+        "pairs": [{"higher": "Replace this passage.", "lower": "And this one."}],
+    }

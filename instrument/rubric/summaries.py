@@ -1,0 +1,93 @@
+"""Rubrics described for a reader."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from instrument.files.errors import InputError
+from instrument.results import Result, plain
+from instrument.rubric.model import Rubric
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class RubricSummary(Result):
+    signature: str
+    engine: str
+    parent: str | None
+    indicators: tuple[str, ...]
+    markers: int
+    description: str
+    location: Path | None  # None for a built-in rubric
+
+    @classmethod
+    def of(cls, rubric: Rubric, location: Path | None) -> Self:
+        indicators, markers = tuple(rubric.indicators), len(rubric.markers)
+        return cls(
+            rubric.signature, rubric.engine, rubric.parent, indicators, markers, rubric.description, location
+        )
+
+
+@dataclass(frozen=True)
+class RubricList(Result):
+    rubrics: tuple[RubricSummary, ...]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(
+            map(asdict, self.rubrics), columns=[field.name for field in fields(RubricSummary)]
+        )
+
+
+@dataclass(frozen=True)
+class RubricDescription(Result):
+    """`indicators` holds each one's table from the rubric, and its turn `signals`."""
+
+    rubric: str
+    description: str
+    credit: str
+    levels: tuple[str, ...]
+    indicators: dict[str, dict[str, Any]]
+    lists: dict[str, tuple[str, ...]]
+    caveats: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per marker and signal."""
+        import pandas as pd
+
+        rows = (
+            (name, rule["name"], rule["weight"], rule["note"], " | ".join(rule.get("phrases", ())))
+            for name, indicator in self.indicators.items()
+            for rule in (*indicator["markers"], *indicator["signals"])
+        )
+        return pd.DataFrame(rows, columns=["indicator", "marker", "weight", "note", "phrases"])
+
+
+def describe(rubric: Rubric, indicator: str | None) -> RubricDescription:
+    if indicator is not None and indicator not in rubric.indicators:
+        known = ", ".join(rubric.indicators)
+        raise InputError(f"{rubric.signature} has no indicator {indicator!r}. Choose from: {known}.")
+    signals = rubric.dialogue.signals if rubric.dialogue else ()
+    indicators = {
+        name: plain(found.model_dump())
+        | {
+            "signals": [
+                s.model_dump(include={"name", "weight", "note"}) for s in signals if s.indicator == name
+            ]
+        }
+        for name, found in rubric.indicators.items()
+        if indicator in (None, name)
+    }
+    return RubricDescription(
+        rubric.signature,
+        rubric.description,
+        rubric.credit,
+        rubric.levels,
+        indicators,
+        rubric.lists,
+        rubric.caveats,
+    )
