@@ -1,0 +1,149 @@
+"""Describing a cohort, in claims that survive review."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Unpack, cast
+
+import pandas as pd
+
+from calibrant.api.reference import ReferenceSource, read_reference
+from calibrant.api.report import report
+from calibrant.api.score import TextOptions
+from calibration.cohort.analysis import Question, analyse
+from calibration.cohort.results import Cohort
+from calibration.cohort.sample import with_sample
+from calibration.cohort.sessions import with_sessions
+from calibration.cohort.table import cohort_table, scored_rows
+from instrument.conversation import Conversation
+from instrument.files.errors import InputError
+from instrument.files.folders import list_files
+from instrument.files.output import check_folder, write_folder
+from instrument.files.tables import TableSource
+from instrument.results import Progress, no_progress, to_json
+from instrument.rubric.catalog import RubricSource, load_rubric
+from instrument.rubric.model import Rubric
+from instrument.saved_scores import holds_scores, read_scores
+from instrument.scores import Scores
+from instrument.texts import ReadingLog, TextSource, read_texts
+from instrument.texts.options import read_groups
+
+__all__ = ["Cohort", "analyze_cohort"]
+
+RESULT_FILE = "cohort.json"
+
+
+def analyze_cohort(
+    texts: "TextSource | Scores | Sequence[Scores]",
+    *,
+    sessions: "TableSource | None" = None,
+    by: Sequence[str] = (),
+    rubric: RubricSource | None = None,
+    indicators: Sequence[str] = (),
+    at_least: int = 1,
+    moments: int = 3,
+    reference: "ReferenceSource | None" = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+    **options: Unpack[TextOptions],
+) -> Cohort:
+    """Distributions, comparisons, and opening against closing thirds, with intervals clustered by group.
+
+    `texts` holds transcripts, as for `score`, or saved scores. `sessions` is a table with a row per
+    conversation, whose columns `by` can name. A behaviour has appeared when it reaches the level `at_least`.
+    `reference` is a coded probability sample of this cohort, which corrects the estimates for the tool's
+    error. `out` is a folder for `report.html`, `cohort.json` and the estimates as CSV.
+    """
+    inputs = [*(texts if isinstance(texts, list | tuple) else [texts]), sessions, reference]
+    if out is not None:
+        check_folder(Path(out), [RESULT_FILE, "report.html"], force=force, inputs=inputs)
+    log, conversations, saved = ReadingLog(), list[Conversation](), _saved_rows(texts)
+    if saved is None:
+        loaded: Rubric | None = load_rubric(rubric or "dialogue")
+        conversations = list(read_texts(cast("TextSource", texts), log=log, **options))
+        table, warnings = cohort_table(
+            scored_rows(conversations, load_rubric(loaded or "dialogue"), progress)
+        )
+    else:
+        table, warnings = cohort_table(saved)
+        table, loaded = _as_asked(table, options), _rubric_of(set(table["rubric"]), rubric)
+    by = [by] if isinstance(by, str) else by
+    table, unmatched = with_sessions(table, sessions, by)
+    correction, doubts = None, list[str]()
+    if reference is not None:
+        if loaded is None or table["rubric"].nunique() > 1:
+            raise InputError(
+                "A correction needs scores from one rubric, and that rubric: give it with --rubric."
+            )
+        sample = read_reference(reference, rubric=loaded)
+        table, correction, doubts = with_sample(table, sample, loaded, at_least=at_least)
+    question = Question(
+        loaded,
+        conversations,
+        [indicators] if isinstance(indicators, str) else indicators,
+        by,
+        at_least,
+        moments,
+    )
+    cohort = analyse(table, question, correction, [*log.warnings, *warnings, *unmatched, *doubts])
+    if out is not None:
+        write_folder(
+            Path(out), {RESULT_FILE: to_json(cohort), **report(cohort).files()}, force=force, inputs=inputs
+        )
+    return cohort
+
+
+def _saved_rows(texts: object) -> list[tuple[Any, ...]] | None:
+    """None when the source holds texts."""
+    parts = list(texts) if isinstance(texts, list | tuple) else [texts]
+    if any(isinstance(part, Mapping | Conversation) for part in parts):
+        return None
+    paths = [Path(part) for part in parts if isinstance(part, str | os.PathLike)]
+    tables: list[TableSource] = [
+        *(list_files(paths) if paths else ()),
+        *(p for p in parts if isinstance(p, pd.DataFrame)),
+    ]
+    scored, saved = [part for part in parts if isinstance(part, Scores)], []
+    for table in tables:
+        with suppress(InputError):  # reading it as text will say what is wrong
+            saved += [table] * holds_scores(table)
+    if not scored and not saved:
+        return None
+    if len(saved) < len(tables):
+        raise InputError("Some of the inputs are saved scores and some are not. Give only one kind.")
+    return [
+        *(row for part in scored for row in part.rows()),
+        *(row for table in saved for row in read_scores(table)),
+    ]
+
+
+def _as_asked(table: pd.DataFrame, options: TextOptions) -> pd.DataFrame:
+    """Apply the reading options that make sense for saved scores."""
+    if unusable := [
+        name for name in ("aliases", "pseudonyms", "transcript_format", "skip_bad") if options.get(name)
+    ]:
+        raise InputError(f"Saved scores take no {' or '.join(unusable)}. Give that when scoring instead.")
+    left_out: Collection[str] = options.get("leave_out") or ()
+    if absent := sorted(set(left_out) - set(table["speaker"])):
+        raise InputError(f"--leave-out: the scores have no speaker {', '.join(absent)}. Check the spelling.")
+    if (groups := options.get("groups")) is not None:
+        table = table.assign(
+            group_id=table["conversation"].map(read_groups(groups)).fillna(table["group_id"])
+        )
+    return table[~table["speaker"].isin(left_out)]
+
+
+def _rubric_of(signatures: set[str], given: RubricSource | None) -> Rubric | None:
+    """The rubric behind saved scores, if it can be found."""
+    if given is None:
+        with suppress(InputError):
+            return load_rubric(max(signatures))
+        return None
+    rubric = load_rubric(given)
+    if rubric.signature not in signatures:
+        raise InputError(
+            f"The scores are from {', '.join(sorted(signatures))}, not {rubric}. Give that rubric."
+        )
+    return rubric

@@ -1,0 +1,1 @@
+"""What a programme may say about its cohort."""

@@ -1,0 +1,56 @@
+"""A cohort's scores as one table, in an order that does not depend on the input's."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from instrument.conversation import THIRDS, Conversation, unit_id_of
+from instrument.files.errors import InputError
+from instrument.results import Progress
+from instrument.rubric.model import Rubric
+from instrument.scores import COLUMNS
+from instrument.scoring import batches, score_batch
+from instrument.texts.log import listed
+
+
+def scored_rows(
+    conversations: Sequence[Conversation], rubric: Rubric, progress: Progress
+) -> list[tuple[Any, ...]]:
+    """Whole sessions, and also the thirds of those that the source did not divide itself."""
+    rows: list[tuple[Any, ...]] = []
+    done = 0
+    for batch in batches(conversations):
+        rows += score_batch(batch, rubric).rows()
+        undivided = [c for c in batch if not c.is_text and not c.segment]
+        rows += score_batch(undivided, rubric, segments=len(THIRDS)).rows()
+        done += len(batch)
+        progress("Sessions scored", done, len(conversations))
+    return rows
+
+
+def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[str]]:
+    """Adds `participant`: a unit's id without its segment. Units that are nobody's words are left out."""
+    table = pd.DataFrame(list(rows), columns=list(COLUMNS))
+    table = table.astype({"raw": float, "confidence": float, "level": int, "words": int})
+    twice = table[table.duplicated(["unit_id", "indicator"])]["unit_id"].unique()
+    if len(twice):
+        raise InputError(f"These are in the scores twice: {listed(sorted(twice))}. Keep one score for each.")
+    keys = table[["unit_id", "conversation", "speaker", "segment"]].fillna("").itertuples(index=False)
+    table["participant"] = [
+        unit_id_of(conversation, speaker) if conversation else unit_id.removesuffix(f"/{segment}")
+        for unit_id, conversation, speaker, segment in keys
+    ]
+    warnings = []
+    for left_out, what in (
+        (table["conversation"].notna() & table["speaker"].isna(), "speech with no speaker"),
+        (table["words"] == 0, "units with no words but fillers"),
+    ):
+        if left_out.all():
+            raise InputError(
+                f"There is nothing to analyse but {what}. A cohort needs labelled speakers, or texts."
+            )
+        if left_out.any():
+            warnings.append(f"Left out {what}: {listed(sorted(table.loc[left_out, 'unit_id'].unique()))}.")
+            table = table[~left_out.loc[table.index]]
+    return table.sort_values("unit_id", kind="stable").reset_index(drop=True), warnings

@@ -1,0 +1,74 @@
+"""Means and contrasts of a tool's scores, corrected for its error by a coded probability sample.
+
+The corrected mean is the tool's mean over all units, plus the mean of (human - tool) over the coded
+ones, weighted by inverse inclusion probability. Dividing by the sum of the weights, not by the number
+of units, keeps it right when a sampled unit could not be rated.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from reliability.arrays import Flags, Floats, Integers, divide
+from reliability.estimate import Estimate
+from reliability.resampling import TAIL, resample_sums
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """An entry per unit. `human` is NaN where a unit was not coded, and `probability` may be."""
+
+    tool: Floats
+    human: Floats
+    probability: Floats
+    groups: Integers
+
+    def take(self, chosen: Flags) -> Self:
+        return type(self)(
+            self.tool[chosen], self.human[chosen], self.probability[chosen], self.groups[chosen]
+        )
+
+    def coded_groups(self, among: Flags) -> int:
+        return len(np.unique(self.groups[among & ~np.isnan(self.human)]))
+
+
+def corrected_mean(sample: Sampled) -> Estimate:
+    everyone = np.ones(len(sample.tool), dtype=bool)
+    sums = resample_sums(_features(sample, everyone), groups=sample.groups)
+    found = sums.estimate(_corrected, reason="none of these units was coded", never_exact=True)
+    return resting_on(found, sample.coded_groups(everyone), "coded groups")
+
+
+def corrected_difference(sample: Sampled, in_first: Flags) -> Estimate:
+    """The corrected mean of the units flagged `in_first`, less that of the others."""
+    sums = resample_sums([*_features(sample, in_first), *_features(sample, ~in_first)], groups=sample.groups)
+    found = sums.estimate(
+        lambda s: _corrected(s[:4]) - _corrected(s[4:]), reason="one side has no coded unit", never_exact=True
+    )
+    return resting_on(
+        found, min(sample.coded_groups(in_first), sample.coded_groups(~in_first)), "coded groups a side"
+    )
+
+
+def resting_on(found: Estimate, groups: int, what: str) -> Estimate:
+    """Widen an untransformed interval to the degrees of freedom of the few groups that drive it."""
+    if found.estimate is None:
+        return found
+    if groups < 2:
+        return Estimate(found.estimate, reason=f"no interval: it takes at least two {what}")
+    if found.se is None:
+        return found
+    margin = found.se * float(stdtrit(groups - 1, 1 - TAIL))
+    return replace(found, ci=(found.estimate - margin, found.estimate + margin))
+
+
+def _features(sample: Sampled, among: Flags) -> list[Floats]:
+    coded = among & ~np.isnan(sample.human)
+    weight = np.divide(1.0, sample.probability, out=np.zeros(len(coded)), where=coded)
+    return [sample.tool * among, among * 1.0, np.where(coded, sample.human - sample.tool, 0) * weight, weight]
+
+
+def _corrected(sums: Floats) -> Floats:
+    return divide(sums[0], sums[1]) + divide(sums[2], sums[3])
