@@ -38,6 +38,7 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     coded_by = _coded_by(collected)
     log.stop_on_problems()
     checks.warn_of_twins(entries, names, log)
+    checks.warn_of_gaps(entries, names, settings.scale, log)
 
     coded = [units[position] for position in np.unique(entries.unit)]
     texts = join_texts(coded, options, log, needs_text=settings.needs_text, source=source)

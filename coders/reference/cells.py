@@ -25,10 +25,11 @@ _NUMBER_FIRST = re.compile(rf"\(?(?P<code>{_NUMBER})(?:\s*[-–—:=.,)(]\s*|\s+
 _LABEL_FIRST = re.compile(rf"(?P<label>{_LABEL})\s*(?:[(\[]|[-–—:=]\s|=)\s*(?P<code>{_NUMBER})[)\]]?")
 _CONTROL_VALUE = re.compile(rf'\[\{{"(?:rating|number)":\s*({_NUMBER})\}}\]')
 _HEDGE = re.compile(
-    r"\?|^(?:or|to|and|maybe|perhaps|probably|ish|unsure|not sure)\b|\b(?:or|maybe) \d|[/|] ?\d",
+    r"\?|^(?:or|to|and|maybe|perhaps|probably|ish|unsure|not sure)\b"
+    r"|\b(?:or|maybe) \d|[,;] ?\d+\b\W+\w|[/|] ?\d",
     re.IGNORECASE,
 )
-_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
+_MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}\b.*|\d\d?[-. ]+{_MONTH}\.?(?:[- ]\d+)?|{_MONTH}[- ]\d+",
     re.IGNORECASE,

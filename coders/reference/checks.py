@@ -95,6 +95,21 @@ def check_scale(entries: Entries, names: Names, scale: Scale, log: Log) -> None:
         )
 
 
+def warn_of_gaps(entries: Entries, names: Names, scale: Scale, log: Log) -> None:
+    """A survey numbers a deleted option too, so that three options can arrive as 1, 2 and 4."""
+    for position, name in enumerate(names.indicators):
+        codes = entries.code[(entries.indicator == position) & ~np.isnan(entries.code)]
+        used, counts = np.unique(codes, return_counts=True)
+        if len(codes) < ENOUGH_TO_EXPECT_EVERY_LEVEL or len(used) < 3 or (used % 1).any():
+            continue
+        common = counts >= 5
+        for code in used[:-1][(np.diff(used) > 1) & common[:-1] & common[1:]].tolist():
+            log.warnings.append(
+                f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
+                f"survey's recodes skip it, renumber them: {scale} is read as equal steps."
+            )
+
+
 def _report(entries: Entries, faulty: Mask, problem: str, log: Log) -> None:
     """One message for each faulty code or, where they are many, one for all."""
     codes = entries.code[faulty].tolist()

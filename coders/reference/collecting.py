@@ -69,10 +69,11 @@ class _SheetReader:
         )
         attribute_cells = itemgetter(*self.attributes, -1)
         attribute_names = [self.sheet.header[at] for at in self.attributes]
+        gap, left_out = NoCode.MISSING, self.sheet.left_out
         coder_at, indicator_at = layout.roles.get("coder", -1), layout.roles.get("indicator", -1)
         for number, cells in meant_rows(layout, log):
-            if number in self.sheet.left_out:
-                log.exclude(self.sheet.left_out[number], place(number, None), len(layout.codes))
+            if number in left_out:
+                log.exclude(left_out[number], place(number, None), len(layout.codes))
                 continue
             key = unit_cells(cells) if layout.has_units else (f"row {number}", *unit_cells(cells)[1:])
             mention = self.mentions.get(key)
@@ -86,7 +87,7 @@ class _SheetReader:
                 indicator, reading = self.readings.get(cell) or self._reading(cell, number)
                 if indicator is None:
                     log.exclude("the indicator is neither mapped nor the rubric's", place(number, None))
-                elif reading is NoCode.MISSING:
+                elif reading is gap:
                     log.missing += 1
                 elif isinstance(reading, str):
                     log.fault(place(number, column.position), reading)
@@ -95,7 +96,7 @@ class _SheetReader:
                     into.mention.append(mention)
                     into.coder.append(self.coders.get(coder) or self._coder(coder, number))
                     into.indicator.append(indicator)
-                    into.code.append(NAN if reading is NoCode.CANNOT_RATE else reading)
+                    into.code.append(reading if isinstance(reading, float) else NAN)
                     into.circumstances.append(shared)
                     into.place.append(place(number, column.position))
 

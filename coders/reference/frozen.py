@@ -18,6 +18,8 @@ class FrozenSet:
     codes: Path
     transcripts: Path | None
     scale: str | None
+    #: The digest of each file of transcripts.
+    text_digests: tuple[str, ...]
 
 
 def file_digest(path: Path) -> str:
@@ -57,6 +59,11 @@ def frozen_set(path: Path) -> FrozenSet | None:
         _inside(folder, record["codes"]),
         _inside(folder, str(transcripts)) if transcripts else None,
         str(record["scale"]) if record.get("scale") else None,
+        tuple(
+            sorted(
+                digest for name, digest in files.items() if transcripts and name.startswith(str(transcripts))
+            )
+        ),
     )
 
 

@@ -11,6 +11,8 @@ from coders.reference.options import ReferenceOptions
 from coders.reference.units import CodedUnit
 from instrument.conversation import Conversation, Unit
 from instrument.files.errors import InputError
+from instrument.texts import ReadingLog, read_texts
+from instrument.texts.options import read_groups
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,6 @@ def join_texts(
 
 
 def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log, source: str) -> Texts:
-    from instrument.texts import ReadingLog, read_texts
-
     reading = ReadingLog()
     conversations = list(read_texts(options["transcripts"], log=reading))
     log.warnings += reading.warnings
@@ -109,8 +109,6 @@ def _adopt(unit: CodedUnit, known: Unit) -> None:
 
 def _apply_groups(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log) -> None:
     if options.get("groups") is not None:
-        from instrument.texts.groups import read_groups
-
         groups = {loose(name): group for name, group in read_groups(options["groups"]).items()}
         for unit in units:
             unit.group_id = (

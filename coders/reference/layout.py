@@ -4,6 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 
 from coders.reference import names
@@ -33,7 +34,7 @@ class Layout:
     others: Sequence[int]
     warnings: Sequence[str] = field(default=())
 
-    @property
+    @cached_property
     def has_units(self) -> bool:
         return not self.roles.keys().isdisjoint((*names.UNIT_ROLES, "text"))
 

@@ -75,7 +75,9 @@ def squashed(text: str) -> str:
 
 def tidy(name: str) -> str:
     """A name without the differences that nobody can see."""
-    return " ".join((name if name.isascii() else unicodedata.normalize("NFC", name)).split())
+    if name.isascii() and (not name or name.isalnum()):
+        return name
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def loose(name: str) -> str:

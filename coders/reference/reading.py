@@ -1,5 +1,7 @@
 """The one reader of coded files."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -48,7 +50,12 @@ def read_codes(
         _collect(_layouts(sheets, settings, log), collector, repeats=repeats)
     log.notes += reader.grid_notes()
     reference = assemble(collector, options, source=name)
-    return replace(reference, frozen_path=frozen.folder) if frozen else reference
+    if frozen is None:
+        return reference
+    # A frozen set is cited whole: the same codes of other texts, or by another codebook, are another set.
+    whole = json.dumps([reference.digest, reference.codebook_version, frozen.text_digests])
+    digest = hashlib.sha256(whole.encode()).hexdigest()[: len(reference.digest)]
+    return replace(reference, digest=digest, frozen_path=frozen.folder)
 
 
 def _frozen(sources: Any) -> FrozenSet | None:

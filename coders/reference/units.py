@@ -41,7 +41,9 @@ class Mention(NamedTuple):
     def of(cls, cells: Sequence[str], place: str) -> Self:
         unit_id, conversation, speaker, segment, group_id, text, probability, sealed = cells
         segment = segment.strip().casefold() if segment.strip().casefold() in THIRDS else tidy(segment)
-        names = tidy(unit_id), tidy(conversation), tidy(speaker), segment, tidy(group_id)
+        # A table of scores has the segment in its own column, and in the id too.
+        name = tidy(unit_id).removesuffix(f"/{segment}") if segment else tidy(unit_id)
+        names = name, tidy(conversation), tidy(speaker), segment, tidy(group_id)
         return cls(*names, text, probability.strip(), sealed.strip(), place)
 
     def named_by_text(self) -> Self:

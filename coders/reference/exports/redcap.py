@@ -19,6 +19,7 @@ _OWN = re.compile(
     r"|Event Name|Repeat Instrument|Repeat Instance|Survey Identifier|Survey Timestamp"
 )
 _DOUBLE_ENTRY = re.compile(r"(.+)--([12])")
+_CONVERSATION_HEADERS = frozenset(map(squashed, ROLES["conversation"]))
 _CODER_HEADERS = frozenset(map(squashed, ROLES["coder"]))
 
 
@@ -59,9 +60,7 @@ def redcap_sheet(grid: Grid, stem: str, *, is_code: Callable[[str], bool]) -> Sh
     )
     sheet = _with_double_entry(sheet, rows)
     if event is not None and len({cells[event] for _, cells in coded}) > 1:
-        # A record that is coded at several events is a unit at each.
-        for _, cells in rows:
-            cells[0] = f"{cells[0]}/{cells[event]}"
+        return _with_events(sheet, rows, event)
     return sheet
 
 
@@ -136,4 +135,20 @@ def _with_double_entry(sheet: Sheet, rows: Sequence[Row]) -> Sheet:
         place=lambda number, position: sheet.place(number, None if position == width else position),
         fallbacks={**sheet.fallbacks} | ({} if has_coders else {"coder": width}),
         warnings=[*sheet.warnings, *([] if has_coders else [warning])],
+    )
+
+
+def _with_events(sheet: Sheet, rows: Sequence[Row], event: int) -> Sheet:
+    """A record that is coded at several events is a unit at each, and they share a group."""
+    width = len(sheet.header)
+    for _, cells in rows:
+        cells.append(cells[0])
+        cells[0] = f"{cells[0]}/{cells[event]}"
+    names_conversations = not _CONVERSATION_HEADERS.isdisjoint(map(squashed, sheet.header))
+    if names_conversations:
+        return replace(sheet, header=[*sheet.header, ""])
+    return replace(
+        sheet,
+        header=[*sheet.header, "REDCap record"],
+        fallbacks={**sheet.fallbacks, "group_id": width},
     )
