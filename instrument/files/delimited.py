@@ -22,6 +22,8 @@ ONE_COLUMN = "\x1f"
 SAMPLE_CHARACTERS = 200_000
 SAMPLE_ROWS = 60
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_SWALLOWED = "a quoted cell holds lines that look like rows. If they are, remove the stray quotation marks."
+MOST_NOTES = 20
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -47,16 +49,20 @@ def read_delimited(open_bytes: Callable[[], BinaryIO], name: str, headers: Colle
 
     with open_text() as text:
         sample = text.read(SAMPLE_CHARACTERS)
-    if not sample.strip() and len(sample) < SAMPLE_CHARACTERS:
+    if not sample.strip(f"{SEPARATORS} \r\n") and len(sample) < SAMPLE_CHARACTERS:
         raise empty_file(name)
     dialect = _find_dialect(sample, headers)
     if dialect.separator == "\t" and not _quotes_cells(open_text):
         dialect = dialect._replace(quoted=False)
     notes = [encoding.note] if encoding.note else []
-    return Grid(name, partial(_rows, open_text, dialect, name), notes=notes, ends_abruptly=ends_abruptly)
+    return Grid(
+        name, partial(_rows, open_text, dialect, name, notes), notes=notes, ends_abruptly=ends_abruptly
+    )
 
 
-def _rows(open_text: Callable[[], TextIO], dialect: _Dialect, name: str) -> Iterator[NumberedRow]:
+def _rows(
+    open_text: Callable[[], TextIO], dialect: _Dialect, name: str, notes: list[str]
+) -> Iterator[NumberedRow]:
     number = 0
     with open_text() as stream:
         if dialect.declared:
@@ -73,9 +79,25 @@ def _rows(open_text: Callable[[], TextIO], dialect: _Dialect, name: str) -> Iter
                 joined = "".join(cells)
                 if joined and not joined.isspace() and joined != DOS_END_OF_FILE:
                     cells[0] = cells[0].lstrip("\ufeff")
+                    if "\n" in joined and _may_swallow_rows(cells, dialect.separator):
+                        note = f"{name}, row {number}: {_SWALLOWED}"
+                        notes += [note] if len(notes) < MOST_NOTES and note not in notes else []
                     yield number, [unguard(cell) for cell in cells] if "'" in joined else cells
         except csv.Error as error:
             raise InputError(f"{name}, row {number + 1}: {_explain(error)}") from None
+
+
+def _may_swallow_rows(cells: list[str], separator: str) -> bool:
+    """Whether two stray marks have made one cell of several rows. Prose has a space after its commas."""
+    for cell in cells:
+        lines = cell.splitlines()[1:]
+        if len(cells) > 1 and lines and all(_looks_like_row(line, separator, len(cells)) for line in lines):
+            return True
+    return False
+
+
+def _looks_like_row(line: str, separator: str, width: int) -> bool:
+    return len(re.findall(rf"{re.escape(separator)}(?!\s|\d\d\d\b|$)", line)) >= width - 1
 
 
 def _explain(error: csv.Error) -> str:

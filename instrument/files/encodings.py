@@ -35,7 +35,7 @@ _LATIN = {"cp1252": "Windows-1252", "mac_roman": "Mac Roman", "cp1250": "Windows
 _NOT_LATIN = ["cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949", "cp874"]
 # What a wrong Latin code page leaves: a capital or a symbol inside a word, or a letter that is hardly used.
 _ODDITY = re.compile(
-    r"(?<=[a-z])[À-ÖØ-ÞŠŽŒŸ]|(?<=[A-Za-z])[^\x00-\x7fÀ-ɏ’‘´–—…“”·\xa0\xad](?=[A-Za-z])"
+    r"(?<=[a-z])[À-ÖØ-ÞŠŽŒŸ]|(?<=[A-Za-z])[^\x00-\x7fÀ-ɏ’‘´–—…“”·\xa0\xad](?=[A-Za-zÀ-ÿ])"
     r"|[\ufffdƒˆ˜‡\u2500-\u259f]|(?<=[A-Za-z])‚"
 )
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -134,8 +134,12 @@ def _nearest_existing(path: Path) -> Path:
     return next((place for place in (path, *path.parents) if place.exists()), path)
 
 
-def _existing(inputs: Inputs) -> list[Path]:
-    return [Path(item) for item in inputs if isinstance(item, str | Path) and item and Path(item).exists()]
+def _existing(inputs: object) -> list[Path]:
+    if isinstance(inputs, str | Path):
+        return [Path(inputs)] if inputs and os.access(inputs, os.F_OK) else []
+    if isinstance(inputs, Sequence | Set | Iterator | ValuesView):
+        return [path for item in inputs for path in _existing(item)]
+    return []
 
 
 def _encoded(content: str | bytes) -> bytes:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from hashlib import blake2b
+from operator import itemgetter
 
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
-from instrument.files.tables import Row, Table
+from instrument.files.grid import SuspectCell
+from instrument.files.tables import Table
 from instrument.texts.log import listed
 
 MOST_PROBLEMS = 1000
@@ -21,22 +23,29 @@ def read_text_rows(
     digests: dict[str | tuple[str, str], int] = {}
     problems: list[str] = []
     empty, changed, ungrouped = [], [], []
-    for count, row in enumerate(table, 1):
-        text, group, segment = row.raw("text"), row[group_column], row["segment"]
-        unit = row[id_column] if id_column else f"{stem}-{count}"
+    # Cells are taken by position, since this loop runs for every post. The one past the end is blank.
+    wanted = ("text", id_column or "", group_column, "segment")
+    pick, has_groups = itemgetter(*(table.columns.get(name, -1) for name in wanted)), group_column in table
+    for count, (number, cells) in enumerate(table.numbered_cells(), 1):
+        text, unit, group, segment = pick([*cells, ""])
+        unit, group, segment = (
+            unit.strip() if id_column else f"{stem}-{count}",
+            group.strip(),
+            segment.strip(),
+        )
         if id_column:
             key, digest = (unit, segment) if segment else unit, _digest(text, group)
             earlier = digests.get(key)
-            if not unit or earlier not in (None, digest):
-                problems += [_describe(row, id_column)] if len(problems) < MOST_PROBLEMS else []
+            if (not unit or earlier not in (None, digest)) and len(problems) < MOST_PROBLEMS:
+                problems.append(_describe(table.place(number, id_column), unit))
             if not unit or earlier is not None:
                 continue
             digests[key] = digest
         if not text or text.isspace():
             empty.append(unit)
-        if not group and group_column in table:
+        if has_groups and not group:
             ungrouped.append(unit)
-        if table.sheet is not None and row.problem("text"):
+        if isinstance(text, SuspectCell):
             changed.append(unit)
         group = groups.get(unit) or group or unit
         yield Conversation(unit, group, (None,), (str(text),), is_text=True, segment=segment or None)
@@ -54,10 +63,7 @@ def _digest(text: str, group: str) -> int:
     return int.from_bytes(blake2b(f"{group}\0{text}".encode(errors="surrogatepass"), digest_size=7).digest())
 
 
-def _describe(row: Row, id_column: str) -> str:
-    if not row[id_column]:
-        return f"{row.place(id_column)} is empty. Give every text an id, or remove the column."
-    return (
-        f'{row.place(id_column)}: "{row[id_column]}" stands above with another text or group. '
-        "Give each text an id of its own."
-    )
+def _describe(place: str, unit: str) -> str:
+    if not unit:
+        return f"{place} is empty. Give every text an id, or remove the column."
+    return f'{place}: "{unit}" stands above with another text or group. Give each text an id of its own.'

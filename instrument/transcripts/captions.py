@@ -17,6 +17,7 @@ ECHO_SECONDS = 0.05
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{0,100})?(?:\s([^<>]{0,200}))?>")
 _LEAD = re.compile(LEAD)
 _NOSCRIBE_LABEL = re.compile(r"S\d\d(?::|$)")
+_NOSCRIBE_TIME = re.compile(r"\d\d:\d\d:\d\d")
 _TIME_MARK = re.compile(rf"\[{CLOCK}\]")
 
 
@@ -67,7 +68,9 @@ def _add_voiced(segments: Segments, cues: list[Cue]) -> None:
                 speech = speech[label.end() :]
             elif speaker:
                 speech = speech.removeprefix(f"{speaker}:")
-            segments.add(speaker, speech, cue.start, cue.end)
+            is_noscribe = not speaker or _NOSCRIBE_LABEL.fullmatch(speaker)
+            if not (is_noscribe and _NOSCRIBE_TIME.fullmatch(speech.strip())):
+                segments.add(speaker, speech, cue.start, cue.end)
 
 
 def _add_labelled(segments: Segments, cues: list[Cue]) -> None:
@@ -88,21 +91,28 @@ def _add_labelled(segments: Segments, cues: list[Cue]) -> None:
 
 
 def _find_names(first_rows: list[str]) -> set[str]:
-    leads = [lead[0] for row in first_rows if (lead := _LEAD.match(row))]
-    uses = Counter(read_lead(lead).label for lead in leads if read_lead(lead).start is None)
-    bracketed = {read_lead(lead).label for lead in leads if lead[0] == "[" and lead.endswith("]:")}
+    leads = [lead for row in first_rows if (lead := _LEAD.match(row)) and read_lead(lead[0]).start is None]
+    uses = Counter(read_lead(lead[0]).label for lead in leads)
+    bracketed = {read_lead(lead[0]).label for lead in leads if lead[0][0] == "[" and lead[0].endswith("]:")}
     named = {label for label in uses if shape_of(label) is Shape.NAME}
-    likely = named | {label for label in uses if shape_of(label) is Shape.WORDS}
     # Zoom labels nearly every cue, with whatever people typed.
-    typed = likely | {label for label in uses if label and uses[label] > 1}
+    typed = named | {read_lead(lead[0]).label for lead in leads if _may_be_typed_name(lead, uses)}
     labelled = sum(uses[label] for label in typed)
     if 2 * labelled > len(first_rows) or (labelled > 1 and 2 * labelled == len(first_rows)):
         return (typed | bracketed) - {""}
-    recurring = sum(uses[label] > 1 for label in named)
     in_capitals = {label for label in named if label.isupper()}
-    return (
-        named | bracketed if recurring > 1 else bracketed | (in_capitals if len(in_capitals) > 1 else set())
-    )
+    if sum(uses[label] > 1 for label in named) > 1:
+        return (named | bracketed) - {""}
+    return (bracketed | in_capitals if len(in_capitals) > 1 else bracketed) - {""}
+
+
+def _may_be_typed_name(lead: re.Match[str], uses: Counter[str]) -> bool:
+    """`kitchen laptop: Hello` has a speaker, and `short version: we left` has none."""
+    label = read_lead(lead[0]).label
+    opens_sentence = not lead.string[lead.end() :].lstrip()[:1].islower()
+    if shape_of(label) is Shape.WORDS:
+        return uses[label] > 1 or opens_sentence or (" " not in label and label.islower())
+    return uses[label] > 1 and (opens_sentence or uses[label] > 3)
 
 
 def _is_rolling(cues: list[Cue]) -> bool:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from instrument.files.errors import InputError
 from instrument.transcripts.clock import seconds
 
-_STAMP = r"\d{1,4}:\d{1,2}(?::\d{1,2})?(?:[.,:]\d{1,9})?"
-TIMING = re.compile(rf"^[ \t]*+({_STAMP})[ \t]*--?>[ \t]*({_STAMP})[^\n]*", re.MULTILINE)
+# The times are read leniently, so that a slip in one does not turn the line into speech.
+TIMING = re.compile(r"^[ \t]*+(\d{1,4}:[^\s-]{1,20})[ \t]*+-->[ \t]*+(\S*)[^\n]*", re.MULTILINE)
 _CUT_TIMING = re.compile(r"\d\d:[\d:.,]*(?: -{0,2}>? ?[\d:]*)?")
 _GENERATED_ID = re.compile(r"\d+|[\da-f]{8}-[\da-f-]{27}\S*")
 _COMMENT = re.compile(r"(?<=\n\n)(?:NOTE(?=\s)|STYLE\n|REGION\n)[^\n]*(?:\n[^\n]+)*")
@@ -37,7 +37,7 @@ def read_cues(text: str) -> Cues:
     set_apart = numbered and preamble.rstrip(" \t").endswith("\n\n")
     unpadded = any(_UNPADDED.match(stamp) for stamp in starts[:20])
     if bodies:
-        _refuse_truncated(bodies[-1], numbered)
+        _refuse_truncated(text, [preamble, *bodies], numbered, len(ends[-1]) < len(starts[-1]) - 2)
     cues = []
     for index, (start, end, body) in enumerate(zip(starts, ends, bodies, strict=True), 1):
         rows = (_COMMENT.sub("", body) if is_vtt else body).split("\n")[1:]
@@ -65,14 +65,17 @@ def _after_header(preamble: str) -> str:
     return "\n".join(_COMMENT.sub("", preamble.lstrip()).split("\n\n")[1:-1])
 
 
-def _refuse_truncated(body: str, numbered: bool) -> None:
-    rows = [row.strip() for row in body.rstrip().rpartition("\n\n")[2].split("\n")]
-    if "\n\n" not in body.rstrip() or len(rows) > 2:
-        return
-    cut_in_timing = _CUT_TIMING.fullmatch(rows[-1]) and (len(rows) == 1 or _GENERATED_ID.fullmatch(rows[0]))
-    if cut_in_timing or (
-        numbered and len(rows) == 1 and _GENERATED_ID.fullmatch(rows[0]) and body[-1] != "\n"
-    ):
-        raise InputError(
-            f'it is truncated: it stops at "{rows[-1]}", before the text of a cue. Export it again.'
-        )
+def _refuse_truncated(text: str, bodies: list[str], numbered: bool, end_is_short: bool) -> None:
+    """A cut inside the speech of a cue cannot be seen, but one in its number or its timing can."""
+    _, gap, tail = bodies[-1].rstrip().rpartition("\n\n")
+    rows = tail.split("\n") if gap else []
+    number = bodies[-2].rstrip().rpartition("\n")[2]
+    if numbered and rows:
+        is_next = number.isdecimal() and len(number) < 10 and rows[0] == str(int(number) + 1)
+        is_identifier = is_next or (not rows[0].isdigit() and _GENERATED_ID.fullmatch(rows[0]))
+        is_cut = is_identifier and all(map(_CUT_TIMING.fullmatch, rows[1:]))
+    else:
+        is_cut = len(rows) == 1 and _CUT_TIMING.fullmatch(rows[0])
+    if is_cut or (end_is_short and not bodies[-1].strip()):
+        last = text.rstrip().rpartition("\n")[2][:60]
+        raise InputError(f'it is truncated: it stops at "{last}", before the text of a cue. Export it again.')

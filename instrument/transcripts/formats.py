@@ -86,7 +86,9 @@ def _timed_format(head: str, tail: str) -> str | None:
     named = [heading for heading in headings if heading["name"]]
     if named and timed_blocks.TEAMS_EVENT.search(head):
         return "teams"
-    if _heads_blocks(headings, labelled) and (named or len(headings) > 1 or headings[0].start() == 0):
+    if _heads_blocks(headings, labelled if named else 2 * labelled) and (
+        named or len(headings) > 1 or headings[0].start() == 0
+    ):
         return "teams" if named and len(named[0]["gap"]) == 3 else "otter"
     stamped = len(timed_blocks.ZOOM_LINE.findall(head))
     named_lines = sum(shape_of(label) in (Shape.NAME, Shape.WORDS) for label in labels)

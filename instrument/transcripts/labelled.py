@@ -1,21 +1,28 @@
 """`Speaker: text` prose: plain interviews, and the body of Google Meet and Descript exports.
 
-Corpora hold millions of such lines, so the text is split once, each distinct label is judged once, and
-only files with something unusual in them are walked line by line.
+Corpora hold millions of such lines, so the text is split once and each distinct label is judged once.
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import repeat
 
 from instrument.transcripts.clock import CLOCK, seconds
-from instrument.transcripts.headers import LEFT_OUT, add_preamble, count_header_entries, split_header_entry
+from instrument.transcripts.headers import (
+    LEFT_OUT,
+    MOST_HEADER_LINES,
+    add_preamble,
+    count_header_entries,
+    is_title,
+    split_header_entry,
+)
 from instrument.transcripts.labels import HEADER_KEYS, LEAD, Shape, ends_sentence, read_lead, shape_of
 from instrument.transcripts.transcript import Segments
 
-#: A line at least this long may have been wrapped by an editor.
-WRAPPED_WIDTH = 45
+#: A line may have been wrapped by an editor if it is about this long, and nearly as long as any.
+WRAPPED_WIDTH, MOST_WRAPPED_WIDTH, WRAPPED_SLACK = 40, 132, 25
 DOUBTFUL = "Words before a colon that were read as speech, not as a speaker"
 _ENTRY = re.compile(rf"\n({LEAD})")
 _HAS_TIME = re.compile(r":\d\d")
@@ -46,28 +53,60 @@ class _Entries:
         return cls(preamble, leads, bodies, labels, Counter(labels))
 
 
+@dataclass
+class _Layout:
+    """How the file sets its turns apart, which tells a new turn from a wrapped line."""
+
+    blank_between: bool
+    has_paragraphs: bool
+    wrapped: bool
+    punctuated: bool
+    widest: int
+
+    @classmethod
+    def of(cls, entries: _Entries, regular: set[str], rare: set[str]) -> "_Layout":
+        pairs = zip(entries.labels[1:], entries.bodies, strict=False)
+        above = [body for label, body in pairs if label in regular or label in rare]
+        bodies = [body.strip() for body in entries.bodies]
+        return cls(
+            blank_between=2 * sum(map(_ends_paragraph, above)) > len(above),
+            has_paragraphs=any("\n" in body for body in bodies),
+            wrapped=bool(regular) and any("\n" in body.replace("\n\n", "") for body in bodies),
+            punctuated=bool(regular) and 3 * sum(map(ends_sentence, bodies)) > 2 * len(bodies),
+            widest=max(len(line) for body in bodies for line in body.split("\n")),
+        )
+
+    def may_run_on(self, above: str) -> bool:
+        """Whether the line after this text is likelier to continue it than to open a turn."""
+        if _ends_paragraph(above):
+            return False
+        line = above.rpartition("\n")[2].rstrip()
+        is_full = max(WRAPPED_WIDTH, self.widest - WRAPPED_SLACK) <= len(line) <= MOST_WRAPPED_WIDTH
+        if ends_sentence(line) or line.endswith(("]", ")", "-", "—", "–")):
+            return self.blank_between and self.wrapped and is_full
+        return self.blank_between or (is_full and (self.wrapped or self.punctuated))
+
+
 def parse_labelled(text: str, *, names: Collection[str] = (), every_line: bool = False) -> Segments:
     """Read turns, or unlabelled speech if no one is named.
 
-    `names` are the only speakers, where markup has shown them. With `every_line`, the program that wrote
+    `names` are speakers that markup has shown. With `every_line`, the program that wrote
     the file labels each line, so that odd names are believed.
     """
+    if simple := _one_turn_a_line(text):
+        return simple
     parts = _ENTRY.split(_NOTE_BEFORE_LABEL.sub("\n\\1\n", "\n" + text))
     entries = _Entries.of(parts[0], parts[1::2], parts[2::2])
     header: list[str] = []
     if not every_line:
-        entries, header = _without_header(entries, names)
-    speakers = set(names) or _find_speakers(entries, every_line)
+        entries, header = _without_header(entries)
+    marked = 2 * sum(entries.uses[name] for name in names) > len(entries.labels)
+    speakers = set(names) if marked else _find_speakers(entries, every_line) | set(names)
     segments = Segments()
     if not speakers.intersection(entries.uses):
         rest = entries.preamble + "".join(map("\n{}{}".format, entries.leads, entries.bodies))
         return parse_unlabelled(rest, header) if rest.strip() else parse_unlabelled(text)
-    timed = bool(_HAS_TIME.search(text))
-    if timed or not speakers.issuperset(entries.uses) or entries.preamble.strip() or "[" in "".join(speakers):
-        _add_each(segments, entries, speakers, header, timed)
-    else:
-        segments.warn_of(header, LEFT_OUT)
-        segments.speakers, segments.texts = list(entries.labels), entries.bodies
+    _add_each(segments, entries, speakers, header, bool(_HAS_TIME.search(text)))
     return segments
 
 
@@ -78,12 +117,35 @@ def parse_unlabelled(text: str, header: Collection[str] = ()) -> Segments:
     return segments
 
 
-def _without_header(entries: _Entries, names: Collection[str]) -> tuple[_Entries, list[str]]:
+def _one_turn_a_line(text: str) -> Segments | None:
+    """The commonest long file, read without a regular expression: each line is a regular speaker's turn."""
+    lines = list(filter(None, text.split("\n")))
+    if len(lines) <= MOST_HEADER_LINES:
+        return None
+    labels, _, bodies = map(list, zip(*map(str.partition, lines, repeat(": ")), strict=True))
+    uses = Counter(labels)
+    if not all(count > 1 and _is_bare_name(label) for label, count in uses.items()) or "" in bodies:
+        return None
+    if count_header_entries(labels, bodies, uses) or (
+        text.count(":") > len(lines) and _HAS_TIME.search(text)
+    ):
+        return None
+    return Segments(list(labels), bodies)
+
+
+def _is_bare_name(label: str) -> bool:
+    is_bare = (
+        len(label) < 100 and "[" not in label and ":" not in label and read_lead(f"{label}:").label == label
+    )
+    return is_bare and shape_of(label) is Shape.NAME
+
+
+def _without_header(entries: _Entries) -> tuple[_Entries, list[str]]:
     titles = [line for line in entries.preamble.split("\n") if line.strip()]
     if len(titles) > 5 or len(entries.preamble) > 500:
         return entries, []
     count = count_header_entries(entries.labels, entries.bodies, entries.uses)
-    if count == 0 or (names and all(label in names for label in entries.labels[:count])):
+    if count == 0:
         return entries, []
     header, rests = zip(*map(split_header_entry, entries.leads[:count], entries.bodies), strict=True)
     rest = _Entries.of("\n".join(rests), entries.leads[count:], entries.bodies[count:])
@@ -107,32 +169,26 @@ def _find_speakers(entries: _Entries, every_line: bool) -> set[str]:
 def _is_used_as_name(label: str, shape: Shape, entries: _Entries) -> bool:
     uses = entries.uses[label]
     if shape is Shape.WORDS:
-        return uses > 2 or (uses == 2 and not label[0].isupper() and len(label.split()) < 3)
+        return uses > 2
     common = uses > 2 and uses >= len(entries.labels) / 4
     return shape is Shape.OPENER and common and label.casefold() not in HEADER_KEYS
 
 
 def _believe_rare(entries: _Entries, regular: set[str], rare: set[str]) -> set[str]:
     """Someone may speak just once, but a wrapped line may also happen to begin with a name and a colon."""
-    wrapped = any("\n" in body.strip() for body in entries.bodies)
-    before = list(zip(entries.labels[1:], entries.bodies, strict=False))
-    spaced = [_ends_paragraph(body) for label, body in before if label in regular or label in rare]
-    blank_between = 2 * sum(spaced) > len(spaced)
+    layout = _Layout.of(entries, regular, rare)
     lower_case = all(label == label.lower() for label in regular or rare)
-    believed = {label for label in rare if shape_of(label) is Shape.NAME or lower_case or label.isdigit()}
-    for index, (label, body) in enumerate(before):
-        if (
-            label not in rare
-            or _ends_paragraph(body)
-            or read_lead(entries.leads[index + 1]).start is not None
-        ):
+    believed = set()
+    for index, label in enumerate(entries.labels):
+        if label not in rare:
             continue
-        line = (entries.leads[index] + body).rpartition("\n")[2].rstrip()
-        unfinished = not ends_sentence(line) and not line.endswith(("]", ")", "-", "—", "–"))
-        runs_on = unfinished and (blank_between or (wrapped and len(line) >= WRAPPED_WIDTH))
-        if runs_on or (blank_between and wrapped and regular and len(line) >= WRAPPED_WIDTH):
-            believed.discard(label)
-        elif not wrapped and not blank_between and label[0].islower() and not unfinished:
+        above = entries.leads[index - 1] + entries.bodies[index - 1] if index else "\n"
+        is_timed = read_lead(entries.leads[index]).start is not None
+        if not is_timed and layout.may_run_on(above):
+            continue
+        opens_turn = label[0].islower() and (_ends_paragraph(above) or ends_sentence(above))
+        recurs = entries.uses[label] > 1 and not layout.has_paragraphs
+        if shape_of(label) is Shape.NAME or label.isdigit() or lower_case or opens_turn or recurs or is_timed:
             believed.add(label)
     return believed
 
@@ -141,15 +197,15 @@ def _is_labelled(entries: _Entries, speakers: set[str]) -> bool:
     """A stray `Paracetamol: two a day` among many unlabelled lines does not make a speaker."""
     if not speakers:
         return False
-    if not entries.preamble.strip() and entries.labels[0] in speakers:
+    opens_with_label = not entries.preamble.strip() and entries.labels[0] in speakers
+    if opens_with_label or sum(entries.uses[speaker] > 1 for speaker in speakers) > 1:
         return True
     first = next(index for index, label in enumerate(entries.labels) if label in speakers)
-    above = "\n".join([entries.preamble, *entries.bodies[:first]])
-    sentences = sum(ends_sentence(line) or len(line) > 200 for line in above.split("\n"))
+    above = "\n".join([entries.preamble, *entries.bodies[:first]]).split("\n")
+    spoken = sum(not is_title(line.strip()) for line in above if line.strip())
+    lines = sum(bool(line.strip()) for body in entries.bodies for line in body.split("\n"))
     labelled = sum(entries.uses[speaker] for speaker in speakers)
-    if sum(entries.uses[speaker] > 1 for speaker in speakers) > 1:
-        return True
-    return labelled > sentences and (labelled > 1 or len(above.split("\n")) < 5)
+    return labelled > spoken and (spoken == 0 or 4 * labelled > lines)
 
 
 def _add_each(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from instrument.transcripts.clock import CLOCK, seconds
 
 #: A line's start, up to its first colon that is not part of a time, a ratio or a web address.
-LEAD = r"(?:[^\n:]{1,100}+:(?=\d)){0,6}+[^\n:]{0,100}+:(?![/\\\d])"
+LEAD = r"[^\n:]{0,100}+:(?:\d[^\n:]{0,100}+:){0,6}+(?![/\\\d])"
 MOST_NAME_WORDS = 6
 
 

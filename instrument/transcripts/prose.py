@@ -62,7 +62,9 @@ def _parse(text: str, *, markdown: bool, every_line: bool = False) -> Segments:
         text = "\n" + strip_markdown(text)
         headings = _HEADING.findall(text)
         text = _HEADING.sub("\n", text)
-    text = decode_entities(_RULE.sub("\n", text))
+    if "---" in text or any(mark in text for mark in "=*_"):
+        text = _RULE.sub("\n", text)
+    text = decode_entities(text)
     names = {read_lead(decode_entities(strip_markdown(f"{label}:"))).label for _, _, label in bold}
     segments = parse_labelled(text, names=names - {""}, every_line=every_line)
     segments.warn_of(headings, "Headings left out")

@@ -39,7 +39,7 @@ TEAMS_EVENT = re.compile(
     rf"^(?P<name>[^\n]{{1,120}}?){_SPACE}(?:started|stopped) transcription{_END}", re.MULTILINE
 )
 _OTTER_BLOCK = re.compile(
-    rf"^(?:SUMMARY KEYWORDS|SPEAKERS){_END}\n(?:[^\n]*\S[^\n]*(?:\n|\Z))?", re.MULTILINE
+    rf"^(?:SUMMARY KEYWORDS|SPEAKERS){_END}\n\n?(?:(?![^\n]*\d:\d\d{_END})[^\n]+)?", re.MULTILINE
 )
 OTTER_FOOTER = re.compile(r"^Transcribed by (?:https?://)?otter\.ai\S*", re.MULTILINE)
 
@@ -105,9 +105,8 @@ def name_and_time_headings(text: str) -> list[Heading]:
         if name is None:
             is_speech = (is_first_line and named) or (spaced and not _follows_blank_line(heading))
         else:
-            out_of_place = not _follows_blank_line(heading) if spaced else is_first_line
             doubtful = _is_phrase(name) or ends_sentence(name) or (spaced and headings and is_first_line)
-            is_speech = uses[name] == 1 and bool(doubtful) and (out_of_place or not spaced)
+            is_speech = bool(doubtful) and (not _follows_blank_line(heading) if spaced else uses[name] == 1)
         if not is_speech:
             headings.append(heading)
     return headings

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import compress, count, pairwise
 
 MOST_QUOTED = 3
+_ASCII_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
+_OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _EXCERPTS = re.compile(r" \(“.*”(?:, …)?\)")
 
 
@@ -70,12 +72,19 @@ def without_excerpts(warning: str) -> str:
 
 
 def _tidy(texts: list[str]) -> list[str]:
+    """Working on all the texts at once is several times cheaper than splitting each into words."""
     texts = list(map(str.strip, texts))
-    # Most files need nothing more, and one look at the whole is much cheaper than splitting each text.
-    whole = "|".join(texts)
-    if "  " in whole or not whole.isprintable():
-        return [" ".join(text.split()) for text in texts]
-    return texts
+    whole = "\0".join(texts)
+    spaces = _ASCII_SPACES if whole.isascii() else _ASCII_SPACES + _OTHER_SPACES
+    tidied = whole
+    for space in spaces:
+        tidied = tidied.replace(space, " ") if space in tidied else tidied
+    while len(shorter := tidied.replace("  ", " ")) < len(tidied):
+        tidied = shorter
+    if tidied == whole:
+        return texts
+    pieces = tidied.split("\0")
+    return pieces if len(pieces) == len(texts) else [" ".join(text.split()) for text in texts]
 
 
 def _if_any(times: list[float | None]) -> list[float | None] | None:

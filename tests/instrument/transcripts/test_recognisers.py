@@ -1,0 +1,125 @@
+import pytest
+
+from instrument.files.decoding import EmptyFileError
+from instrument.files.errors import InputError
+
+
+def spoken(content, start, **more):
+    times = {"start_time": f"{start}", "end_time": f"{start + 0.5}"}
+    return {"type": "pronunciation", "alternatives": [{"content": content}], **times, **more}
+
+
+def mark(content):
+    return {"type": "punctuation", "alternatives": [{"content": content}]}
+
+
+def heard(word, start, **more):
+    return {"word": word, "start": start, "end": start + 0.5, **more}
+
+
+def deepgram(*channels):
+    return {"results": {"channels": [{"alternatives": [{"transcript": "x", "words": w}]} for w in channels]}}
+
+
+def test_whisper_segments_may_be_empty(turns):
+    segments = [{"start": 0, "end": 1, "text": text} for text in (" Ana: hi.", "", " Bye.")]
+    assert turns({"text": " Ana: hi. Bye.", "segments": segments}) == [(None, "Ana: hi. Bye.")]
+
+
+def test_whisperx_follows_the_segments_speaker(read):
+    words = [heard("About", 0, speaker="SPEAKER_01"), {"word": "12."}]
+    segments = [
+        {"start": 0, "end": 1, "text": "About 12.", "speaker": "SPEAKER_00", "words": words},
+        {"start": 1, "end": 2, "text": "Mm.", "words": [heard("Mm.", 1)]},
+    ]
+    transcript = read({"segments": segments, "word_segments": words})
+    assert (transcript.speakers, transcript.texts) == (["SPEAKER_00", None], ["About 12.", "Mm."])
+    assert "another speaker" in transcript.warnings[0]
+
+
+def test_older_aws_speakers_are_matched_by_start_time(turns):
+    labels = [
+        {"speaker_label": speaker, "items": [{"start_time": time, "speaker_label": speaker}]}
+        for speaker, time in (("spk_1", "2.50"), ("spk_0", "1.0"))
+    ]
+    items = [spoken("Why", 1), mark("?"), spoken("Rain", 2.5), mark("."), spoken("Oh", 4)]
+    document = {"results": {"transcripts": [], "items": items, "speaker_labels": {"segments": labels}}}
+    assert turns(document) == [("spk_0", "Why?"), ("spk_1", "Rain."), (None, "Oh")]
+
+
+def test_aws_channels_are_interleaved_by_time(turns):
+    first, second = [spoken("Why", 2), mark("?"), spoken("Oh", 10), mark(".")], [spoken("Rain", 9), mark(".")]
+    channels = [{"channel_label": "ch_0", "items": first}, {"channel_label": "ch_1", "items": second}]
+    document = {"results": {"items": first + second, "channel_labels": {"channels": channels}}}
+    assert turns(document) == [("ch_0", "Why?"), ("ch_1", "Rain."), ("ch_0", "Oh.")]
+
+
+def test_deepgram_without_diarisation_or_punctuation(turns):
+    assert turns(deepgram([heard("so", 0), heard("yes", 1)])) == [(None, "so yes")]
+
+
+@pytest.mark.parametrize("speaker", [{}, {"speaker": 0}])
+def test_deepgram_channels_are_different_people(turns, speaker):
+    document = deepgram(
+        [heard("why", 0, **speaker), heard("oh", 2, **speaker)], [heard("rain", 1, **speaker)]
+    )
+    assert turns(document) == [("ch_0", "why"), ("ch_1", "rain"), ("ch_0", "oh")]
+
+
+def test_assemblyai_without_speakers_in_milliseconds(read):
+    words = [
+        {"text": "So", "start": 250, "end": 900, "speaker": None},
+        {"text": "yes.", "start": 900, "end": 1500},
+    ]
+    transcript = read({"text": "So yes.", "words": words, "utterances": None})
+    assert (transcript.speakers, transcript.texts) == ([None], ["So yes."])
+    assert (transcript.starts, transcript.ends) == ([0.25], [1.5])
+
+
+def test_rev_ai_elements_are_concatenated(turns):
+    kinds = [
+        ("text", "It"),
+        ("punct", " "),
+        ("unknown", "<inaudible>"),
+        ("punct", " "),
+        ("text", "ran"),
+        ("punct", "."),
+    ]
+    elements = [{"type": kind, "value": value} for kind, value in kinds]
+    monologues = [
+        {"speaker": 0, "speaker_info": None, "elements": elements},
+        {"speaker": 1, "speaker_info": {"id": "b", "display_name": "Ben"}, "elements": elements[:1]},
+    ]
+    assert turns({"monologues": monologues}) == [("0", "It <inaudible> ran."), ("Ben", "It")]
+
+
+@pytest.mark.parametrize("speakers", [[{"id": 4, "name": "Ana"}], {"4": {"name": "Ana"}}, {"4": "Ana"}])
+@pytest.mark.parametrize("values", [["It ", "ran", "."], ["It", " ", "ran."], ["It", "ran", "."]])
+def test_revs_editor(read, speakers, values):
+    spans = [{"value": value, "ts": n, "endTs": n + 1} for n, value in enumerate(values)]
+    transcript = read({"speakers": speakers, "monologues": [{"speaker": 4, "spans": spans}]})
+    assert (transcript.speakers, transcript.texts, transcript.ends) == (["Ana"], ["It ran."], [3])
+
+
+@pytest.mark.parametrize("content", ["", " \n", "WEBVTT\n\n", {"text": "", "segments": []}, []])
+def test_a_file_without_speech_has_its_own_error(read, content):
+    with pytest.raises(EmptyFileError, match=r"talk\.txt"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"segments": [{"text": "It ra', "truncated"),
+        ({"name": "settings"}, "not a transcript"),
+        ({"segments": [{"start": 1}]}, "'text' is missing"),
+        ({"segments": [{"text": ["a"]}]}, "wrong kind"),
+        ("[" * 100_000, "nested"),
+        ("<!DOCTYPE html><p>Sign in", "web page"),
+        (b"PK\x03\x04 and no more", "truncated or damaged"),
+    ],
+    ids=range(7),
+)
+def test_bad_files_name_the_cause(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
