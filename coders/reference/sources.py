@@ -42,15 +42,15 @@ def paths_of(sources: Any) -> list[Path]:
         or not many
         or not all(isinstance(one, str | os.PathLike) for one in many)
     ):
-        raise InputError("A reference set must be a path, a list of paths or a DataFrame.")
+        raise InputError("Give a path, a list of paths or a DataFrame.")
     return [Path(one) for one in many]
 
 
 class SourceReader:
     """`choices` fills with the labels of any REDCap data dictionary among the files."""
 
-    def __init__(self, settings: Settings, loops: Any, log: Log) -> None:
-        self.settings, self.loops, self.log = settings, loops, log
+    def __init__(self, settings: Settings, loops: Any, log: Log, *, unloop: bool = True) -> None:
+        self.settings, self.loops, self.log, self.unloop = settings, loops, log, unloop
         self.choices: dict[str, dict[str, float]] = {}
         self.grids: list[tuple[Grid, str]] = []
         self._headers = {squashed(h) for headers in ROLES.values() for h in headers} | set(settings.known)
@@ -124,7 +124,7 @@ class SourceReader:
                 f"{grid.name} is a REDCap data dictionary. Its choices gave the labels' codes."
             )
         elif survey := qualtrics_sheet(grid, stem, asked_for=[header for _, header in settings.columns]):
-            yield unlooped(survey, self.loops, needs_map=settings.needs_text)
+            yield unlooped(survey, self.loops, needs_map=settings.needs_text) if self.unloop else survey
         elif redcap := redcap_sheet(
             grid, stem, is_code=lambda header: bool(take_name(header, settings.known)[0])
         ):

@@ -1,0 +1,1 @@
+"""Self-report: evidence beside the coders', which never moves a cut."""

@@ -1,0 +1,120 @@
+"""Joining respondents to scored units."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from calibration.self_report.answers import Answers, Respondent
+from calibration.self_report.result import Joining, Unjoined
+from coders.reference.log import Log
+from coders.reference.matching import UnitIndex
+from coders.reference.names import listed, loose
+from instrument.conversation import Unit
+from instrument.files.errors import InputError
+from reliability.arrays import Floats, Integers, codes_of
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Arrays have an entry for each joined unit, in the order of their ids. `rows` are their scores' rows."""
+
+    rows: Integers
+    groups: Integers
+    #: NaN where there is no answer.
+    values: Mapping[str, Floats]
+    account: Joining
+
+
+def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
+    index = UnitIndex(units)
+    matched, unjoined = _match(answers, index, log)
+    joined = sorted(set(matched.values()), key=lambda unit: unit.unit_id)
+    if not joined:
+        raise InputError(
+            "No respondent is among the texts. The self-report names "
+            f"{listed(sorted(map(str, answers.places)), 3)}; the texts have "
+            f"{listed([unit.unit_id for unit in units], 3)}. Name each as the texts do."
+        )
+    position = {unit: number for number, unit in enumerate(joined)}
+    values = {name: np.full(len(joined), np.nan) for name in answers.by_measure}
+    for name, given in answers.by_measure.items():
+        places: dict[Unit, str] = {}
+        for answer in (answer for answer in given if answer.respondent in matched):
+            unit = matched[answer.respondent]
+            if unit in places:
+                log.problems.append(
+                    f"{places[unit]} and {answer.place}: {unit.unit_id} is a duplicate participant, with two "
+                    f'answers to {name}. Keep one or, if they are from before and after, add a column "time".'
+                )
+            places[unit], values[name][position[unit]] = answer.place, answer.value
+    log.stop_on_problems()
+    stated = [(position[matched[who]], group) for who, group in answers.groups.items() if who in matched]
+    groups = _groups(joined, stated)
+    silent = sorted(unit.unit_id for unit in units if unit not in position)
+    row = {unit: number for number, unit in enumerate(units)}
+    account = Joining(
+        len(joined), int(groups.max()) + 1, len(unjoined), len(silent), tuple(unjoined), tuple(silent)
+    )
+    _tell(account, joined, log)
+    return Joined(np.array([row[unit] for unit in joined], dtype=np.intp), groups, values, account)
+
+
+def _match(answers: Answers, index: UnitIndex, log: Log) -> tuple[dict[Respondent, Unit], list[Unjoined]]:
+    sessions = {loose(unit.conversation or "") for unit in index.units}
+    matched, unjoined = {}, []
+    for who, place in sorted(answers.places.items()):
+        found = index.find(**who._asdict())
+        if len(found) == 1:
+            matched[who] = found[0]
+        elif found:
+            log.problems.append(
+                f"{place}: {who} could be {listed([unit.unit_id for unit in found])}. Name each respondent "
+                'by both "conversation" and "speaker", spelled as in the transcripts.'
+            )
+        else:
+            known = loose(who.conversation) in sessions
+            reason = (
+                "no such text or speaker"
+                if who.name
+                else "no such speaker in that session"
+                if known
+                else "unknown session"
+            )
+            unjoined.append(Unjoined(str(who), reason, place))
+    log.stop_on_problems()
+    return matched, unjoined
+
+
+def _groups(units: Sequence[Unit], stated: Sequence[tuple[int, str]]) -> Integers:
+    """Units are together if the texts or the self-report put them in one group."""
+    own = codes_of([unit.group_id for unit in units])
+    if not stated:
+        return own
+    members, names = zip(*stated, strict=True)
+    others = codes_of(names) + own.max() + 1
+    size = int(others.max()) + 1
+    links = coo_array((np.ones(len(others)), (own[list(members)], others)), shape=(size, size))
+    return codes_of(connected_components(links, directed=False)[1][own])
+
+
+def _tell(account: Joining, units: Sequence[Unit], log: Log) -> None:
+    if account.unjoined_answers:
+        names = [f"{who.name} ({who.reason})" for who in account.unjoined_answers]
+        log.warnings.append(f"Respondents without text were left out ({len(names):,}): {listed(names)}.")
+    if account.unjoined_texts:
+        log.warnings.append(
+            f"Units without answers were left out ({len(account.unjoined_texts):,}): "
+            f"{listed(account.unjoined_texts)}."
+        )
+    groups: dict[str, set[str]] = {}
+    for unit in units:
+        if unit.speaker:
+            groups.setdefault(unit.speaker, set()).add(unit.group_id)
+    if recurring := sorted(speaker for speaker, found in groups.items() if len(found) > 1):
+        log.warnings.append(
+            f"These names recur in several groups: {listed(recurring)}. If they are the same people, put "
+            "their sessions together with --groups, or the intervals will be too narrow."
+        )

@@ -1,0 +1,101 @@
+"""Scale scores from items, checks of the answers' range, and which measure is another's baseline."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from calibration.self_report.answers import Answers
+from calibration.self_report.key import KeyedItem
+from calibration.self_report.result import Item, Measure
+from coders.reference.log import Log
+from reliability.arrays import Floats, Integers
+from reliability.association import pearson
+from reliability.averages import mean
+from reliability.questionnaires import cronbach_alpha
+from reliability.ranks import spearman
+
+_STAND_INS = (-9999, -999, -99, -9, 77, 88, 98, 99, 999, 9999)
+#: A usual missing code is suspect when it lies this many times the other answers' range beyond them.
+_SUSPECT_GAP = 1.25
+_POST = re.compile(r"^post(?=[\W_])|(?<=[\W_])post$", re.IGNORECASE)
+
+
+def check_ranges(answers: Answers, scales: Mapping[str, Sequence[KeyedItem]], log: Log) -> None:
+    keyed = {item.name: item for items in scales.values() for item in items}
+    for name, given in answers.by_measure.items():
+        if item := keyed.get(name):
+            lowest, highest, source = (
+                item.lowest,
+                item.highest,
+                f"the key's range {item.lowest:g}..{item.highest:g}",
+            )
+            faulty = [answer for answer in given if not lowest <= answer.value <= highest]
+        else:
+            usual = [answer.value for answer in given if answer.value not in _STAND_INS] or [0.0]
+            lowest, highest = min(usual), max(usual)
+            reach, source = _SUSPECT_GAP * (highest - lowest), f"the other answers, {lowest:g} to {highest:g}"
+            faulty = [a for a in given if reach and not lowest - reach <= a.value <= highest + reach]
+        for answer in faulty:
+            log.fault(
+                answer.place,
+                f"{answer.value:g} lies outside {source}. If it stands for no answer, give "
+                f"--missing={answer.value:g}. Otherwise correct it, or give the true range in a key.",
+            )
+
+
+def item_table(values: Mapping[str, Floats], items: Sequence[KeyedItem]) -> Floats:
+    """A row per unit and a column per item, with reversed items turned."""
+    return np.column_stack(
+        [
+            item.lowest + item.highest - values[item.name] if item.reversed else values[item.name]
+            for item in items
+        ]
+    )
+
+
+def scale_scores(table: Floats, *, min_answered: float) -> Floats:
+    """The mean of the items answered, or NaN where too small a share was."""
+    answered = np.isfinite(table).sum(axis=1)
+    enough = (answered > 0) & (answered >= min_answered * table.shape[1] - 1e-9)
+    # Rounded, so that equal means tie whatever the order of their items.
+    return np.round(np.nansum(table, axis=1) / np.where(enough, answered, np.nan), 10)
+
+
+def described(values: Floats, words: Floats, groups: Integers) -> Measure:
+    has = np.isfinite(values)
+    return Measure(
+        units=int(has.sum()),
+        mean=mean(values[has], groups=groups[has]),
+        sd=float(values[has].std(ddof=1)) if has.sum() > 1 else None,
+        spearman_with_words=spearman(words[has], values[has], groups=groups[has]),
+    )
+
+
+def with_items(measure: Measure, table: Floats, items: Sequence[KeyedItem], groups: Integers) -> Measure:
+    """Alpha and the items' correlations use the respondents who answered every item."""
+    complete = np.isfinite(table).all(axis=1)
+    full, own = table[complete], groups[complete]
+    return replace(
+        measure,
+        items=tuple(
+            Item(item.name, item.reversed, pearson(answers, full.sum(axis=1) - answers, groups=own))
+            for item, answers in zip(items, full.T, strict=True)
+        ),
+        alpha=cronbach_alpha(full, groups=own),
+        complete_units=len(full),
+        too_few_answers=int(np.isfinite(table).any(axis=1).sum()) - measure.units,
+    )
+
+
+def with_baseline(measure: Measure, name: str, change: Floats, groups: Integers) -> Measure:
+    has = np.isfinite(change)
+    return replace(measure, baseline=name, mean_change=mean(change[has], groups=groups[has]))
+
+
+def baselines_by_name(measures: Collection[str]) -> dict[str, str]:
+    """`trust_post` has the baseline `trust_pre`, and `post_trust` has `pre_trust`."""
+    names = {name.casefold(): name for name in measures}
+    earlier = {name: _POST.sub("pre", name).casefold() for name in measures if _POST.search(name)}
+    return {name: names[before] for name, before in earlier.items() if before in names}

@@ -1,0 +1,182 @@
+"""What `validate` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from instrument.results import Result
+from reliability.estimate import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+Role = Literal["convergent", "discriminant", "exploratory"]
+Verdict = Literal["supported", "weak", "may be length", "not supported", "contradicted", "inconclusive"]
+CORRELATIONS = (
+    "spearman",
+    "pearson",
+    "spearman_given_words",
+    "pearson_given_words",
+    "disattenuated",
+    "spearman_given_baseline",
+    "pearson_given_baseline",
+    "spearman_given_baseline_and_words",
+)
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """`expected` is on the monotone curve. `middle` holds the middle 80% of the answers at this level."""
+
+    level: int
+    units: int
+    expected: float | None
+    mean: Estimate
+    middle: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Errors are root mean squares out of fold. `gain` is the share of squared error saved."""
+
+    points: tuple[CurvePoint, ...]
+    error: Estimate
+    error_of_mean: Estimate
+    gain: Estimate
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """An indicator's raw score against a measure. Only declared pairs have a test and a verdict."""
+
+    indicator: str
+    measure: str
+    units: int
+    groups: int
+    role: Role
+    spearman: Estimate
+    pearson: Estimate
+    spearman_given_words: Estimate
+    pearson_given_words: Estimate
+    #: Pearson's, corrected by the reliabilities in `corrected_for`.
+    disattenuated: Estimate
+    corrected_for: Mapping[str, float]
+    curve: Curve
+    spearman_given_baseline: Estimate | None = None
+    pearson_given_baseline: Estimate | None = None
+    spearman_given_baseline_and_words: Estimate | None = None
+    direction: Literal["positive", "negative"] | None = None
+    p_value: float | None = None
+    p_holm: float | None = None
+    verdict: Verdict | None = None
+    explanation: str | None = None
+
+    @property
+    def tested(self) -> Estimate:
+        """The correlation that a verdict rests on."""
+        return self.spearman_given_baseline or self.spearman
+
+
+@dataclass(frozen=True)
+class Item:
+    """`item_rest` is its correlation with the sum of the other items, after any reversal."""
+
+    name: str
+    reversed: bool
+    item_rest: Estimate
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A self-report measure among the joined units. The fields from `items` on apply to some only."""
+
+    units: int
+    mean: Estimate
+    sd: float | None
+    spearman_with_words: Estimate
+    items: tuple[Item, ...] = ()
+    alpha: Estimate | None = None
+    complete_units: int | None = None
+    too_few_answers: int | None = None
+    baseline: str | None = None
+    mean_change: Estimate | None = None
+
+
+@dataclass(frozen=True)
+class Unjoined:
+    name: str
+    reason: str
+    place: str
+
+
+@dataclass(frozen=True)
+class Settings:
+    min_answered: float
+    min_convergent: float
+    max_discriminant: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Joining:
+    """The counts stay when the names are taken out."""
+
+    units: int
+    groups: int
+    answers_without_text: int
+    texts_without_answers: int
+    unjoined_answers: tuple[Unjoined, ...]
+    unjoined_texts: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """How a rubric's scores go with what the same people said of themselves."""
+
+    format: int = field(default=FORMAT, init=False)
+    kind: str = field(default="self-report", init=False)
+    rubric: str
+    levels: tuple[str, ...]
+    answered_by: Literal["people", "model", "unstated"]
+    joining: Joining
+    measures: Mapping[str, Measure]
+    correlations: tuple[Correlation, ...]
+    settings: Settings
+    #: About the statistics. They name no participant and no file.
+    cautions: tuple[str, ...]
+    caveats: tuple[str, ...]
+    #: What was read and how.
+    notes: tuple[str, ...]
+    #: The cautions, and what was noticed while reading.
+    warnings: tuple[str, ...]
+    names_removed: bool = False
+
+    @property
+    def declared(self) -> tuple[Correlation, ...]:
+        return tuple(found for found in self.correlations if found.role != "exploratory")
+
+    def without_names(self) -> Self:
+        """A copy to publish: it names no participant, conversation or file. No result holds their text."""
+        joining = replace(self.joining, unjoined_answers=(), unjoined_texts=())
+        return replace(self, joining=joining, notes=(), warnings=self.cautions, names_removed=True)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per indicator and measure."""
+        import pandas as pd
+
+        return pd.DataFrame([_row(found) | {"rubric": self.rubric} for found in self.correlations])
+
+    def __repr__(self) -> str:
+        return f"<Validation of {self.rubric} against {len(self.measures)} self-report measures>"
+
+
+def _row(found: Correlation) -> dict[str, Any]:
+    row = {
+        name: getattr(found, name) for name in ("indicator", "measure", "units", "groups", "role", "verdict")
+    }
+    for name in CORRELATIONS:
+        if (value := getattr(found, name)) is not None:
+            low, high = value.ci or (None, None)
+            row |= {name: value.estimate, f"{name}_low": low, f"{name}_high": high}
+    return row | {"p_value": found.p_value, "p_holm": found.p_holm}

@@ -1,0 +1,115 @@
+"""From scores and answers to a `Validation`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from calibration.self_report import measures as measuring
+from calibration.self_report.answers import Answers
+from calibration.self_report.cautions import CAVEATS, MODEL_WRITTEN, cautions
+from calibration.self_report.correlations import Pair, correlate
+from calibration.self_report.joining import Joined, join
+from calibration.self_report.key import KeyedItem
+from calibration.self_report.plan import Declared, Plan
+from calibration.self_report.result import Correlation, Measure, Settings, Validation
+from calibration.self_report.verdicts import with_verdicts
+from coders.reference.log import Log
+from instrument.results import Progress
+from instrument.rubric.model import Rubric
+from instrument.scores import Scores
+from reliability.arrays import Floats
+
+Scales = Mapping[str, Sequence[KeyedItem]]
+EXPLORATORY = Declared("exploratory", None)
+NEARLY_ALL = 0.9
+
+
+def measure_names(answers: Answers, scales: Scales) -> list[str]:
+    """The scales, and whatever else was answered that is no item of one."""
+    items = {item.name for keyed in scales.values() for item in keyed}
+    return sorted({*scales, *(name for name in answers.by_measure if name not in items)})
+
+
+def validation_of(
+    scores: Scores,
+    rubric: Rubric,
+    answers: Answers,
+    *,
+    scales: Scales,
+    plan: Plan,
+    settings: Settings,
+    log: Log,
+    progress: Progress,
+) -> Validation:
+    joined = join(answers, scores.units, log)
+    tables = {name: measuring.item_table(joined.values, items) for name, items in scales.items()}
+    values = {
+        name: measuring.scale_scores(tables[name], min_answered=settings.min_answered)
+        if name in scales
+        else joined.values[name]
+        for name in measure_names(answers, scales)
+    }
+    measures, tested_groups = {}, {}
+    for name, own in values.items():
+        measure = measuring.described(own, scores.words[joined.rows].astype(float), joined.groups)
+        if name in scales:
+            measure = measuring.with_items(measure, tables[name], scales[name], joined.groups)
+        if before := plan.baselines.get(name):
+            own = own - values[before]
+            measure = measuring.with_baseline(measure, before, own, joined.groups)
+        measures[name], tested_groups[name] = measure, len(np.unique(joined.groups[np.isfinite(own)]))
+    found: list[Correlation] = []
+    for pair in _pairs(scores, joined, values, plan):
+        progress("Correlating", len(found), len(values) * len(scores.indicators))
+        declared = plan.declared.get((pair.indicator, pair.measure), EXPLORATORY)
+        known = _reliabilities(pair, measures[pair.measure], plan)
+        found.append(correlate(pair, declared, known, levels=len(rubric.levels), seed=settings.seed))
+    by_model = "model" in answers.answered_by
+    said = (*[MODEL_WRITTEN] * by_model, *cautions(joined.account, measures, found, _silent(scores, joined)))
+    return Validation(
+        rubric=rubric.signature,
+        levels=rubric.levels,
+        answered_by="model" if by_model else "people" if answers.answered_by == {"people"} else "unstated",
+        joining=joined.account,
+        measures=measures,
+        correlations=with_verdicts(found, tested_groups, settings, by_model=by_model),
+        settings=settings,
+        cautions=said,
+        caveats=(*CAVEATS, *rubric.caveats),
+        notes=tuple(dict.fromkeys(log.notes)),
+        warnings=(*said, *dict.fromkeys(log.warnings)),
+    )
+
+
+def _pairs(scores: Scores, joined: Joined, values: Mapping[str, Floats], plan: Plan) -> Iterator[Pair]:
+    for column, indicator in enumerate(scores.indicators):
+        for measure, own in values.items():
+            has = np.isfinite(own)
+            rows, before = joined.rows[has], plan.baselines.get(measure)
+            yield Pair(
+                indicator,
+                measure,
+                raw=scores.raw[rows, column],
+                level=scores.level[rows, column],
+                words=scores.words[rows].astype(float),
+                values=own[has],
+                groups=joined.groups[has],
+                baseline=values[before][has] if before else None,
+            )
+
+
+def _reliabilities(pair: Pair, measure: Measure, plan: Plan) -> dict[str, float]:
+    alpha = measure.alpha.estimate if measure.alpha else None
+    known = {
+        "indicator": plan.indicator_reliability.get(pair.indicator),
+        "measure": plan.measure_reliability.get(pair.measure, alpha),
+    }
+    return {side: value for side, value in known.items() if value is not None}
+
+
+def _silent(scores: Scores, joined: Joined) -> list[str]:
+    return [
+        name
+        for name, raw in zip(scores.indicators, scores.raw[joined.rows].T, strict=True)
+        if np.unique(raw, return_counts=True)[1].max() >= NEARLY_ALL * len(raw)
+    ]
