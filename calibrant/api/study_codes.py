@@ -163,7 +163,8 @@ def _read_each(
     if is_frame(files):
         return [("the DataFrame", read_codes(files, study.rubric, **options))]
     paths = list_files(paths_of(files))
-    read, problems = [], []
+    read = []
+    problems: list[str] = []
     for done, path in enumerate(paths):
         progress("Reading files", done, len(paths))
         try:

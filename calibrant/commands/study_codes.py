@@ -1,6 +1,7 @@
 """The subcommands that work on a study's codes."""
 
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,7 +69,7 @@ def _show_import(result: "Import") -> None:
     if result.coders:
         say()
         header = ["Coder", "New codes", "Corrected", "Unchanged", "Units awaited"]
-        print_table(header, (vars(count).values() for count in result.coders))
+        print_table(header, map(astuple, result.coders))
     if result.corrections:
         say(f"\n{counted(len(result.corrections), 'correction')}; `study history` keeps the earlier codes.\n")
         shown = result.corrections[:MOST_CORRECTIONS_SHOWN]

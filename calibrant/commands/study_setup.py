@@ -1,5 +1,6 @@
 """The subcommands that set a study up."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,9 +33,7 @@ def _show_status(result: "Status") -> None:
     print_table(["Step", "State", ""], ((step.name, step.state, step.detail) for step in result.steps))
     if unfinished := [packet for packet in result.packets if packet.finished < packet.units]:
         say()
-        print_table(
-            ["Coder", "Packet", "Units", "Finished"], (vars(packet).values() for packet in unfinished)
-        )
+        print_table(["Coder", "Packet", "Units", "Finished"], map(astuple, unfinished))
     show_step("Next", result.next.why, result.next.command)
     for step in result.alternatives:
         show_step("Or", step.why, step.command)

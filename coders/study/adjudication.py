@@ -73,9 +73,9 @@ def queue(study: Study, gap: int | None = None) -> Queue:
     return Queue(gap, queued, len(unresolved) - len(queued), len(study.resolved), (early,) if pending else ())
 
 
-def queue_file(study: Study) -> str:
+def queue_file(study: Study, gap: int | str) -> str:
     """Within the study. Each state of the codes has its own name, so a queue in use is never written over."""
-    return f"{PACKETS}/queue-{study.imports}-{len(study.resolutions)}.xlsx"
+    return f"{PACKETS}/queue-{study.imports}-{len(study.resolutions)}-gap{gap}.xlsx"
 
 
 def first_codes(study: Study) -> dict[tuple[str, str], list[Code]]:

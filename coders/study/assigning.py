@@ -1,13 +1,13 @@
 """Assigning work: checking the request, recording the items, and saying who got what."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
+from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, loose, squashed, tidy
 from coders.study import store
 from coders.study.assignment import Rota, batch_items, rotate, training_items
 from coders.study.draws import shuffled
@@ -86,9 +86,9 @@ def assign(study: Study, rota: Rota, *, conversations: int | None, training: boo
 
 def known_name(study: Study, name: str) -> str:
     """The study's spelling of a coder's name, since `Ana` and `ana` are one person."""
-    name = unicodedata.normalize("NFC", name.strip())
+    name = tidy(name)
     names = {item.coder for item in study.items} | {slot.coder for slot in study.codes}
-    return next((known for known in names if known.casefold() == name.casefold()), name)
+    return next((known for known in names if loose(known) == loose(name)), name)
 
 
 def _not_given_out(study: Study) -> list[str]:
@@ -177,9 +177,11 @@ def _problems(study: Study, rota: Rota, conversations: int | None, training: boo
     for name in rota.coders:
         if not _CODER_NAME.fullmatch(name):
             yield f"{name!r} will not do as a coder's name. Use up to 60 letters, digits, spaces and hyphens."
+        elif squashed(name) in SUMMARY_WORDS | RESOLVED_WORDS:
+            yield f"{name!r} would be read as a summary of the other coders. Choose another name."
         if name in study.departed or name == rota.takes_over_from:
             yield f"{name!r} has left the study, and their work is handed over. Leave them out."
-    for name, count in Counter(name.casefold() for name in rota.coders).items():
+    for name, count in Counter(map(loose, rota.coders)).items():
         if count > 1:
             yield f"The coder {name!r} is named {count} times. Name each once."
     if not 1 <= rota.per_unit <= MOST_PER_UNIT:

@@ -1,8 +1,10 @@
 """How each coder's codes move, batch by batch, against the gold and against the other coders."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from statistics import fmean
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -100,32 +102,58 @@ class _Gap(NamedTuple):
 
 
 def drift(study: Study) -> Drift:
-    gaps = _gaps(study)
-    if not gaps:
+    series = _all_series(study, set())
+    if not series:
         raise InputError(
-            "There is nothing to chart yet. Drift needs codes from a batch, with hidden gold or "
-            "another coder's "
-            "codes of the same units to compare them with. Import more with: calibrant study "
-            "import STUDY FILE"
+            "There is nothing to chart yet. Drift needs codes from a batch, with hidden gold or another "
+            "coder's codes of the same units to compare them with. Import more with: "
+            "calibrant study import STUDY FILE"
         )
-    names = study.codebook.indicators
-    series = [
-        _series(coder, against, indicator, chosen)
-        for (coder, against), own in sorted(gaps.items())
-        for indicator in ((None, *names) if len(names) > 1 else (None,))
-        if (chosen := [gap for gap in own if indicator in (None, gap.indicator)])
-    ]
-    coders = sorted({coder for coder, _ in gaps})
-    flags = (flag for coder in coders for flag in _flags([s for s in series if s.coder == coder]))
+    flags = _without_echoes(study, _all_flags(series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
     return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(series, codebooks)))
 
 
-def _gaps(study: Study) -> dict[tuple[str, Against], list[_Gap]]:
+def _all_series(study: Study, distrusted: Set[str]) -> list[Series]:
+    names = study.codebook.indicators
+    return [
+        _series(coder, against, indicator, chosen)
+        for (coder, against), own in sorted(_gaps(study, distrusted).items())
+        for indicator in ((None, *names) if len(names) > 1 else (None,))
+        if (chosen := [gap for gap in own if indicator in (None, gap.indicator)])
+    ]
+
+
+def _all_flags(series: Sequence[Series]) -> list[Flag]:
+    return [flag for _, own in groupby(series, key=attrgetter("coder")) for flag in _flags(list(own))]
+
+
+def _without_echoes(study: Study, flags: list[Flag]) -> list[Flag]:
+    """When one coder drifts up, their partners seem to drift down. Such a flag must survive without them.
+
+    The gold says who has moved. Without it, among three or more coders, it is the one who differs most.
+    """
+    among_coders = [flag for flag in flags if flag.against == "others"]
+    moved = {flag.coder for flag in flags if flag.against == "gold"}
+    if (
+        among_coders
+        and not moved
+        and len({slot.coder for slot in study.codes if slot.unit_id in study.sampled_units}) > 2
+    ):
+        moved = {max(among_coders, key=lambda flag: abs(flag.size.estimate or 0)).coder}
+    if not (moved and among_coders):
+        return flags
+    standing = {(flag.coder, flag.against, flag.kind) for flag in _all_flags(_all_series(study, moved))}
+    return [
+        flag for flag in flags if flag.coder in moved or (flag.coder, flag.against, flag.kind) in standing
+    ]
+
+
+def _gaps(study: Study, distrusted: Set[str]) -> dict[tuple[str, Against], list[_Gap]]:
     training = {(item.coder, item.unit_id) for item in study.items if item.role == "training"}
     firsts: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for slot, code in sorted(study.codes.items()):
-        if slot.occasion == 1 and code.code is not None:
+        if slot.occasion == 1 and code.code is not None and slot.coder not in distrusted:
             firsts[slot.unit_id, slot.indicator][slot.coder] = code.code
     gaps = defaultdict(list)
     for slot, code in sorted(study.codes.items()):
@@ -180,16 +208,16 @@ def _flags(series: Sequence[Series]) -> Iterator[Flag]:
     kinds: tuple[Literal["bias", "change"], ...] = ("change", "bias")
     tests = [(found, kind) for found in series if found.groups >= FEWEST_GROUPS for kind in kinds]
     adjusted = holm([_p_value(getattr(found, kind), found.groups) for found, kind in tests])
-    raised = set()
+    overall: set[tuple[str, str, bool]] = set()
     for (found, kind), p in zip(tests, adjusted, strict=True):
         size = getattr(found, kind)
+        if p is None or p >= SIGNIFICANCE or abs(size.estimate) < SMALLEST_FLAGGED:
+            continue
         # What all indicators do together need not be said again of each.
-        said = {(found.against, None, kind, size.estimate and size.estimate > 0)} & raised
-        if p is not None and p < SIGNIFICANCE and abs(size.estimate) >= SMALLEST_FLAGGED and not said:
-            raised.add((found.against, found.indicator, kind, size.estimate > 0))
-            yield Flag(
-                found.coder, found.against, found.indicator, kind, size, _message(found, kind, size.estimate)
-            )
+        if (finding := (found.against, kind, size.estimate > 0)) not in overall:
+            overall.update([finding] if found.indicator is None else [])
+            message = _message(found, kind, size.estimate)
+            yield Flag(found.coder, found.against, found.indicator, kind, size, message)
 
 
 def _p_value(found: Estimate, groups: int) -> float | None:

@@ -97,6 +97,11 @@ def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> S
     }
     (folder / MANIFEST).write_bytes(to_json(manifest).encode())
     reference = read_codes([folder], study.rubric, text="required")
+    if lost := sorted({code.unit_id for code in sample_codes(study)} - {u.unit_id for u in reference.units}):
+        raise InputError(
+            f"These units would not read back as they were coded, so nothing was frozen: {listed(lost)}. "
+            "Their codes are safe, and `study history` lists them. Please report this."
+        )
     summary = Summary(
         number=number,
         digest=reference.digest,

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coders.reference.model import ReferenceSet
 from coders.reference.names import listed
@@ -13,6 +13,7 @@ from coders.study.model import Gold, GoldCode, Text
 from coders.study.passages import passages_of
 from coders.study.records import append_records
 from coders.study.store import Study
+from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.results import Result
 
@@ -38,7 +39,7 @@ def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldA
         raise InputError(problems)
     settled, unsettled = _settled(reference, study.codebook.indicators)
     found: dict[str, tuple[Text, tuple[GoldCode, ...]]] = {}
-    for name, text in Text.all_of(reference.conversations or ()).items():
+    for name, text in Text.all_of(_like_the_sample(study, reference)).items():
         units = [unit.unit_id for part in passages_of(text, study.design.segments) for unit in part.units]
         keys = ((unit_id, indicator) for unit_id in units for indicator in study.codebook.indicators)
         if codes := tuple(settled[key] for key in keys if key in settled):
@@ -62,6 +63,15 @@ def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldA
         notes=reference.notes,
         warnings=(*reference.warnings, *_warnings(inside, differing, unsettled)),
     )
+
+
+def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversation]:
+    """If only gold passages asked coders to rate the facilitator, the gold would not be hidden."""
+    left_out = {name for text in study.texts for part in text.parts for name in part.left_out}
+    for conversation in reference.conversations or ():
+        yield replace(
+            conversation, left_out=conversation.left_out | left_out.intersection(conversation.speakers)
+        )
 
 
 def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict[Key, GoldCode], int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
 from instrument.conversation import Conversation
+from instrument.transcripts.transcript import Segments
 
 CANNOT_RATE = "cannot rate"
 Role = Literal["sample", "repeat", "gold", "training"]
@@ -53,6 +54,15 @@ class Part:
     left_out: tuple[str, ...]
     turns: tuple[tuple[str | None, str], ...]
 
+    @classmethod
+    def of(cls, source: Conversation) -> Self:
+        speakers, texts = source.speakers, source.texts
+        if not source.is_text:
+            # As every reader joins them, so that thirds fall where they will when a frozen set is read.
+            joined = Segments(list(speakers), list(texts)).joined("")
+            speakers, texts = joined.speakers, joined.texts
+        return cls(source.segment, tuple(sorted(source.left_out)), tuple(zip(speakers, texts, strict=True)))
+
 
 @dataclass(frozen=True)
 class Text:
@@ -74,13 +84,7 @@ class Text:
 
     @classmethod
     def _of(cls, found: Sequence[Conversation]) -> Self:
-        parts = (
-            Part(
-                part.segment, tuple(sorted(part.left_out)), tuple(zip(part.speakers, part.texts, strict=True))
-            )
-            for part in found
-        )
-        return cls(found[0].id, found[0].group_id, found[0].is_text, tuple(parts))
+        return cls(found[0].id, found[0].group_id, found[0].is_text, tuple(map(Part.of, found)))
 
     def conversations(self) -> list[Conversation]:
         return [

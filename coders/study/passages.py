@@ -24,7 +24,9 @@ class Passage:
     def labels(self, *, names: bool = False) -> dict[str | None, str]:
         """What each speaker is called in a packet. Labels such as `P07_control` would give too much away."""
         named = dict.fromkeys(speaker for speaker, _ in self.turns if speaker is not None)
-        labels = {name: name if names else f"Speaker {_letters(at)}" for at, name in enumerate(named)}
+        labels: dict[str | None, str] = {
+            name: name if names else f"Speaker {_letters(at)}" for at, name in enumerate(named)
+        }
         return {None: "Text" if self.is_text else "Unlabelled speech", **labels}
 
 

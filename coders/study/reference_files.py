@@ -52,7 +52,9 @@ def _code_rows(study: Study, coded_by: Mapping[str, str]) -> Iterator[dict[str, 
     probability = _probabilities(study)
     codebooks = {item.slot("")[:3]: item.codebook for item in study.items}
     resolutions = [found for _, found in sorted(study.resolved.items()) if found.code is not None]
-    for record in (*sample_codes(study), *resolutions):
+    records: list[Code | Resolution] = [*sample_codes(study), *resolutions]
+    for record in records:
+        own: dict[str, object]
         if isinstance(record, Resolution):
             own = {"coder": record.by, "occasion": 1, "adjudicated": "yes", "note": record.reason}
         else:

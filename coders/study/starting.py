@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_SEALED_GROUPS = 5
-_GITIGNORE = f"{store.LOCK}\n{store.PACKETS}/\n"
+_GITIGNORE = f"{store.LOCK}\n.calibrant-*\n{store.PACKETS}/\n"
 
 
 @dataclass(frozen=True)

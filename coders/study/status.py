@@ -209,8 +209,7 @@ class _View:
 
     def _finishing(self) -> Iterator[Next]:
         if self.queue.disagreements:
-            file = self.study.path / queue_file(self.study)
-            if file.exists():
+            if file := min(self.study.path.glob(queue_file(self.study, "*")), default=None):
                 yield self._next("Fill in the queue, then record it.", "resolve", file, "--by", "NAME")
             else:
                 yield self._next(f"Queue the {len(self.queue.disagreements):,} disagreements.", "adjudicate")

@@ -4,7 +4,7 @@ Every change writes exactly one file or one new folder, in a single rename, unde
 So a kill or a full disk leaves the study as it was, and there is never a journal to replay.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -206,7 +206,11 @@ def _damage(study: Study) -> Iterator[tuple[str, str]]:
     }:
         yield CODEBOOKS, "lacks a codebook that the study uses"
     else:
-        named = {ASSIGNMENTS: study.items, CODES: study.history, RESOLUTIONS: study.resolutions}
+        named: dict[str, Sequence[Item | Code | Resolution]] = {
+            ASSIGNMENTS: study.items,
+            CODES: study.history,
+            RESOLUTIONS: study.resolutions,
+        }
         for name, records in named.items():
             if strangers := sorted({record.unit_id for record in records} - study.units.keys()):
                 yield name, f"names the unit {strangers[0]!r}, which is in neither {TEXTS} nor {GOLD}"

@@ -34,7 +34,7 @@ def write_queue(study: Study, queue: Queue, out: Path | None, *, names: bool, fo
         raise InputError(f"{out}: the queue is a workbook. End its name in .xlsx.")
     if not queue.disagreements:
         return queue
-    path, content = out or study.path / queue_file(study), _workbook(study, queue, names=names)
+    path, content = out or study.path / queue_file(study, queue.gap), _workbook(study, queue, names=names)
     if not path.is_file() or path.read_bytes() != content:
         write_file(path, content, force=force)
     return replace(queue, file=path)

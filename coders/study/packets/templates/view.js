@@ -62,7 +62,8 @@ function drawCodes(onCode) {
     button.setAttribute("aria-pressed", choice === codeOf(currentUnit(), shown));
     return button;
   });
-  byId("anchors").replaceChildren(element("p", {}, element("b", {}, `${titled(entry.name)}. `), entry.definition), ...anchors);
+  byId("anchors").replaceChildren(element("h3", {}, titled(entry.name)), ...anchors, element("p", {}, entry.definition));
+  byId("anchors").scrollTop = 0;
   drawStatus();
 }
 
