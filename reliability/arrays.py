@@ -52,7 +52,7 @@ def codes_of(labels: ArrayLike) -> Integers:
     """Number the distinct labels from 0, in sorted order, so that row order plays no part."""
     found = np.asarray(labels)
     if found.dtype == object:
-        found = found.astype(str)
+        found = np.array([str(label) for label in found])
     return np.unique(found, return_inverse=True)[1]
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from reliability.arrays import columns, divide
 from reliability.bounds import SHARE, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
-from reliability.resampling import Design, resample_sums
+from reliability.resampling import Design, limited_by_smaller_side, resample_sums
 
 
 def mean(values: ArrayLike, **design: Unpack[Design]) -> Estimate:
@@ -42,12 +42,4 @@ def mean_difference(values: ArrayLike, in_first: ArrayLike, **design: Unpack[Des
     difference = sums.estimate(
         lambda s: divide(s[0], s[1]) - divide(s[2], s[3]), reason="one of the two sets is empty"
     )
-    # A side that lies within one group shows nothing of how groups differ.
-    if difference.ci is not None and min(_groups_among(side, design) for side in (first, 1 - first)) < 2:
-        return Estimate(difference.estimate, reason="no interval: each side needs at least two groups")
-    return difference
-
-
-def _groups_among(flags: ArrayLike, design: Design) -> int:
-    chosen, groups = np.flatnonzero(flags), design.get("groups")
-    return len(chosen) if groups is None else len(set(np.asarray(groups)[chosen].tolist()))
+    return limited_by_smaller_side(difference, first != 0, design)

@@ -107,7 +107,7 @@ def cohen_kappas(positions: Ratings, *, interval: Interval) -> dict[str, Estimat
         return _corrected(sums, lambda s: divide(s[row], size(s)), expected, 2.0)
 
     def size(s: Floats) -> Floats:
-        return s[3:].sum(axis=0) / 2  # type: ignore[no-any-return]
+        return divide(s[3:].sum(axis=0), 2.0)
 
     return dict(zip(COHEN_NAMES, map(kappa, range(3), (np.sign(apart), apart, apart**2)), strict=True))
 
@@ -117,7 +117,8 @@ def coincidences(positions: Ratings, categories: int) -> Floats:
     paired = positions.pairable()
     counts = paired.tally(paired.value.astype(np.intp), categories)
     shared = counts * paired.weights / (paired.counts - 1)
-    return np.einsum("cu,ku->ck", shared, counts) - np.diag(shared.sum(axis=1))  # type: ignore[no-any-return]
+    met: Floats = np.einsum("cu,ku->ck", shared, counts) - np.diag(shared.sum(axis=1))
+    return met
 
 
 def _corrected(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from reliability.arrays import Floats, Integers, codes_of, sum_by
+from reliability.arrays import Flags, Floats, Integers, codes_of, sum_by
 from reliability.bounds import UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 
@@ -113,6 +113,20 @@ class Replicates:
 def unseen_share(groups: int) -> float:
     """The highest share of groups that could hold something which none of these groups shows."""
     return 1 - math.pow(TAIL, 1 / groups)
+
+
+def limited_by_smaller_side(contrast: Estimate, inside: Flags, design: Design) -> Estimate:
+    """A contrast of some rows with the rest is only as well known as the side that lies in fewer groups."""
+    if contrast.estimate is None or contrast.se is None:
+        return contrast
+    group = _rows(len(inside), design)[0]
+    fewest = min(len(np.unique(group[side])) for side in (inside, ~inside))
+    if fewest < 2:
+        return Estimate(contrast.estimate, reason="no interval: each side needs at least two groups")
+    if design.get("interval", JACKKNIFE).method == "bootstrap":
+        return contrast
+    margin = contrast.se * float(stdtrit(fewest - 1, 1 - TAIL))
+    return Estimate(contrast.estimate, UNBOUNDED.around(contrast.estimate, margin), contrast.se)
 
 
 def resample_sums(features: Iterable[Any], **design: Unpack[Design]) -> Replicates:

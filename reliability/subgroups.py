@@ -8,7 +8,7 @@ import numpy as np
 from reliability.arrays import ROUNDING, Flags, Floats, Integers, divide, standardised, sum_by
 from reliability.association import NO_VARIATION, moment_features
 from reliability.estimate import Estimate
-from reliability.resampling import Design, resample_sums
+from reliability.resampling import Design, limited_by_smaller_side, resample_sums
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,11 @@ def standardised_gap(scores: Floats, codes: Floats, inside: Flags, **design: Unp
     def mean_z(s: Floats, side: int) -> Floats:
         size, overall = s[0], s[1 + side] / s[0]
         variance = (s[3 + side] / size - overall**2) * divide(size, size - 1)
-        return (divide(s[7 + side], s[6]) - overall) * np.sqrt(divide(1.0, variance))  # type: ignore[no-any-return]
+        z: Floats = (divide(s[7 + side], s[6]) - overall) * np.sqrt(divide(1.0, variance))
+        return z
 
-    return sums.estimate(lambda s: mean_z(s, 0) - mean_z(s, 1), reason=NO_VARIATION)
+    gap = sums.estimate(lambda s: mean_z(s, 0) - mean_z(s, 1), reason=NO_VARIATION)
+    return limited_by_smaller_side(gap, inside, design)
 
 
 def fairness(scores: Floats, codes: Floats, subgroup: Integers, weights: Floats) -> Fairness:

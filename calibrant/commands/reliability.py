@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from calibration.agreement.result import Reliability
 
 MOST_FLAGGED_SHOWN = 8
+MODEL_LABELLED = "These codes are model-labelled, and no evidence of how people would code."
 
 
 class Method(StrEnum):
@@ -94,7 +95,8 @@ def command(
     _print_coders(result)
     _print_tool(result)
     _print_subgroups(result)
-    terminal.say("\n".join(["", *result.reference.notes, *result.notes]))
+    by_model = [MODEL_LABELLED] if result.reference.coded_by == "model" else []
+    terminal.say("\n".join(["", *result.reference.notes, *result.notes, *by_model]))
     terminal.say(
         f"\nReport: {out / 'report.html'}" if out else "\nFor every statistic and a report, add --out DIR."
     )
@@ -137,7 +139,7 @@ def _print_tool(result: "Reliability") -> None:
         return
     terminal.say(f"\nQWK with one coder, for {result.rubric}")
     terminal.print_table(
-        ["Indicator", "Tool [95%]", "Less a second coder", "Word count", "Constant", "Verdict"],
+        ["Indicator", "Tool [95%]", "Degradation", "Word count", "Constant", "Verdict"],
         (
             [
                 name,

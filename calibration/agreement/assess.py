@@ -39,7 +39,8 @@ def assess(
     labels = subgroup_labels(reference, by)
     wanted = judge_tool and reference.conversations is not None
     judged = [name for name in reference.indicators if wanted and name in rubric.indicators]
-    progress("Scoring the texts", 0, None)
+    if judged:
+        progress("Scoring the texts", 0, None)
     study = _Study(
         reference=reference,
         scores=_tool_scores(reference, rubric, judged),
@@ -60,6 +61,7 @@ def assess(
         interval=interval,
         indicators=indicators,
         notes=tuple(_scope_notes(reference, rubric, judged) if judge_tool else ()),
+        caveats=tuple(rubric.caveats) if judged else (),
         warnings=(
             *reference.warnings,
             *(overlap_warnings(rubric, reference) if judged else ()),

@@ -46,6 +46,7 @@ class Reliability(Result):
     interval: Interval
     indicators: Mapping[str, IndicatorReliability]
     notes: tuple[str, ...]
+    caveats: tuple[str, ...]
     warnings: tuple[str, ...]
 
     def to_frame(self, table: str = "agreement") -> "pd.DataFrame":

@@ -16,7 +16,7 @@ from reliability.arrays import Flags, Floats
 from reliability.association import qwk
 from reliability.averages import mean
 from reliability.estimate import Estimate
-from reliability.resampling import ONE_GROUP, Interval
+from reliability.resampling import Interval
 from reliability.subgroups import Fairness, fairness, standardised_gap
 
 MOST_SUBGROUPS = 50
@@ -116,8 +116,6 @@ def _subgroup(
     )
     if inside.all():
         gap = Estimate.undefined("there is no other subgroup to compare with")
-    elif own.group_count < 2 and gap.estimate is not None:
-        gap = Estimate(gap.estimate, reason=ONE_GROUP)
     outcome = outcome_of(gap, -marks.max_subgroup_gap, marks.max_subgroup_gap)
     return Subgroup(
         *found, qwk(scores, own.value, **design), mean(scores - own.value, **design), gap, outcome

@@ -79,10 +79,12 @@ def criteria_of(alpha: Estimate, tool: Mapping[str, Estimate], marks: PassMarks)
     return (
         at_least("alpha", "the coders' alpha", alpha, marks.min_alpha),
         at_least("qwk", "the tool's QWK with one coder", tool["qwk"], marks.min_qwk),
-        at_least("degradation", "its QWK less a second coder's", tool["degradation"], -marks.max_degradation),
+        at_least(
+            "degradation", "the tool's QWK less a second coder's", tool["degradation"], -marks.max_degradation
+        ),
         Criterion(
             "smd",
-            "its standardised mean difference",
+            "the tool's standardised mean difference",
             f"within ±{reach:g}",
             smd,
             outcome_of(smd, -reach, reach),
