@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import calibrant
 from calibrant.commands import options, terminal, text_options
-from calibrant.formatting import counted, percent
+from calibrant.formatting import clock, counted, percent
 
 if TYPE_CHECKING:
     from instrument.texts.parsed import ParsedTranscript, SpeakerSummary
@@ -52,7 +52,7 @@ def _show(parsed: "ParsedTranscript", every_turn: bool) -> None:
         ["Speaker", "Turns", "Words", "Share of words", "Airtime"], map(_row, parsed.speakers)
     )
     for turn in parsed.turns if every_turn else ():
-        time = "" if turn.start is None else f"[{_clock(turn.start)}] "
+        time = "" if turn.start is None else f"[{clock(turn.start)}] "
         terminal.say(f"\n{time}{turn.speaker or NO_SPEAKER}: {turn.text}")
 
 
@@ -62,10 +62,5 @@ def _row(summary: "SpeakerSummary") -> list[str]:
         f"{summary.turns:,}",
         f"{summary.words:,}",
         percent(summary.word_share),
-        "unknown" if summary.airtime is None else _clock(summary.airtime),
+        "unknown" if summary.airtime is None else clock(summary.airtime),
     ]
-
-
-def _clock(time: float) -> str:
-    minutes, seconds = divmod(round(time), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"

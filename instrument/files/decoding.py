@@ -11,6 +11,8 @@ from instrument.files.limits import MEGABYTE, MOST_BYTES
 
 ZIP_START = b"PK\x03\x04"
 DOS_END_OF_FILE = "\x1a"
+#: What stands around text that was copied from a chat or a web page.
+CODE_FENCE = "```"
 
 
 class EmptyFileError(InputError):
@@ -34,6 +36,8 @@ def decode(data: bytes, name: str) -> Decoded:
     text = data.decode(encoding.codec, encoding.errors).replace("\ufeff", "").rstrip(DOS_END_OF_FILE)
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith(CODE_FENCE) and text.rstrip().endswith(CODE_FENCE):
+        text = text.partition("\n")[2].rstrip().removesuffix(CODE_FENCE)
     if not text or text.isspace():
         raise empty_file(name)
     return Decoded(text, (encoding.note,) if encoding.note else ())

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import BinaryIO, NamedTuple, TextIO
 
 from instrument.files.csv_output import unguard
-from instrument.files.decoding import DOS_END_OF_FILE, empty_file
+from instrument.files.decoding import CODE_FENCE, DOS_END_OF_FILE, empty_file
 from instrument.files.encodings import HEAD_BYTES, detect_encoding
 from instrument.files.errors import InputError
 from instrument.files.grid import Grid, NumberedRow, header_letters, is_filled
@@ -77,7 +77,7 @@ def _rows(
         try:
             for number, cells in enumerate(reader, 1):
                 joined = "".join(cells)
-                if joined and not joined.isspace() and joined != DOS_END_OF_FILE:
+                if joined and not joined.isspace() and joined not in (DOS_END_OF_FILE, CODE_FENCE):
                     cells[0] = cells[0].lstrip("\ufeff")
                     if "\n" in joined and _may_swallow_rows(cells, dialect.separator):
                         note = f"{name}, row {number}: {_SWALLOWED}"

@@ -55,10 +55,11 @@ def detect_encoding(head: bytes, chunks: Iterable[bytes], name: str) -> Encoding
     _refuse_binary(head, name)
     decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
     strays = characters = 0
-    sample = b""
+    sample, lines = b"", 1
     for chunk in chunks:
         if b"\0" in chunk:
-            raise _binary(name)
+            raise _binary(name, lines + chunk.count(b"\n", 0, chunk.index(0)))
+        lines += chunk.count(b"\n")
         text = decoder.decode(chunk)
         if text.isascii():
             continue
@@ -133,8 +134,11 @@ def _other_script(sample: bytes) -> str | None:
     return best.encoding if best else None
 
 
-def _binary(name: str) -> InputError:
-    return InputError(f"{name} holds binary data, not text. It may be damaged: export it again as text.")
+def _binary(name: str, line: int = 1) -> InputError:
+    place = f" in line {line:,}" if line > 1 else ""
+    return InputError(
+        f"{name} holds binary data{place}, not text. It may be damaged: export it again as text."
+    )
 
 
 def _cut_short(name: str) -> InputError:

@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from instrument.files.decoding import missing_file
+from instrument.files.decoding import missing_file, read_text
 from instrument.files.errors import InputError
 
+NOTICE = ".notice"
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"})
 
 
@@ -27,6 +28,15 @@ def list_files(paths: str | Path | Iterable[str | Path]) -> list[Path]:
     if problems:
         raise InputError(problems)
     return list(files.values())
+
+
+def folder_notices(file: Path) -> list[str]:
+    """What a hidden file beside this one says of the folder's data, for every result to repeat."""
+    notice = file.parent / NOTICE
+    try:
+        return [" ".join(read_text(notice).text.split())] if notice.is_file() else []
+    except InputError as error:
+        return [str(error)]
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:

@@ -4,7 +4,7 @@ import math
 import re
 
 _MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "#null!", "nan", "null", "<na>"})
-_SIGNS = str.maketrans("−–‒－", "----")
+_SIGNS = str.maketrans("−–‒－．，", "----.,")
 _PLAIN = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(
     r"(?P<whole>[-+]?[1-9]\d{0,2}(?P<mark>[,.'’ \xa0\u202f\u2009])\d{3}((?P=mark)\d{3})*)"

@@ -64,6 +64,8 @@ def output_folder(path: str | Path, *, force: bool, inputs: Inputs = ()) -> Iter
         yield staging
         names = sorted(str(file.relative_to(staging)) for file in staging.rglob("*") if file.is_file())
         check_folder(folder, names, force=force, inputs=inputs)
+        for name in names:
+            _flush_to_disk(staging / name)
         if folder.exists():
             _move_all(names, staging, folder, scratch)
         else:
@@ -78,6 +80,7 @@ def _staged_file(path: Path, force: bool, inputs: Inputs) -> Iterator[Path]:
     with _scratch_near(target.parent) as scratch:
         staged = scratch / "new"
         yield staged
+        _flush_to_disk(staged)
         check_file(path, force=force)
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists():
@@ -90,6 +93,12 @@ def _scratch_near(folder: Path) -> Iterator[Path]:
     """A hidden folder on the same disk, since only there is a move atomic."""
     with tempfile.TemporaryDirectory(prefix=".calibrant-", dir=_nearest_existing(folder)) as scratch:
         yield Path(scratch)
+
+
+def _flush_to_disk(path: Path) -> None:
+    """Some disks report that they are full only now, and a power cut must not leave an empty file."""
+    with path.open("r+b") as stream:
+        os.fsync(stream.fileno())
 
 
 def _move_all(names: list[str], staging: Path, folder: Path, scratch: Path) -> None:

@@ -18,6 +18,8 @@ class ReadingLog:
     #: The files that `skip_bad` left out. Each has a warning that says why.
     skipped: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    #: What the folders that were read say about their files. `finish` puts it first among the warnings.
+    notices: list[str] = field(default_factory=list)
     #: Each source that was read, with the ids of its conversations or texts.
     ids: list[tuple[str, list[str]]] = field(default_factory=list)
     #: The names, of those in the options, that some speaker had.
@@ -28,6 +30,7 @@ class ReadingLog:
         self.warnings += other.warnings
         self.skipped += other.skipped
         self.problems += other.problems
+        self.notices += [notice for notice in other.notices if notice not in self.notices]
         self.ids += other.ids
         self.matched_names |= other.matched_names
 
@@ -41,6 +44,7 @@ class ReadingLog:
         if self.skipped and not self.ids:
             raise InputError(["No file could be read.", *self.warnings])
         self._shorten()
+        self.warnings[:0] = self.notices
         if options.groups:
             self._check_groups(options)
         for name in sorted({*options.aliases, *options.leave_out} - self.matched_names):

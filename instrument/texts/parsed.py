@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from instrument.conversation import Conversation, Turn
 from instrument.files.errors import InputError
+from instrument.files.folders import folder_notices
 from instrument.files.tables import Table
 from instrument.results import UNEXPORTED, Result
 from instrument.texts.log import ReadingLog, listed
@@ -52,7 +53,7 @@ class ParsedTranscript(Result):
 
 
 def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None = None) -> ParsedTranscript:
-    log = ReadingLog()
+    log = ReadingLog(notices=folder_notices(path))
     content = read_content(path, options.transcript_format)
     if isinstance(content, Table) and not is_turn_table(content) and options.transcript_format is None:
         log.warnings.append(

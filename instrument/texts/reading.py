@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
-from instrument.files.folders import list_files
+from instrument.files.folders import folder_notices, list_files
 from instrument.files.frames import FRAME_NAME, is_frame
 from instrument.files.tables import Table
 from instrument.texts.log import ReadingLog
@@ -100,6 +100,8 @@ def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Ite
         return
     if options.pseudonyms:
         own.warnings = [without_excerpts(warning) for warning in own.warnings]
+    if isinstance(source, Path):
+        own.notices = folder_notices(source)
     if not isinstance(source, Conversation):
         own.ids.append((name, ids))
     log.merge(own)

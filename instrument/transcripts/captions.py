@@ -26,7 +26,7 @@ def parse_captions(text: str) -> Segments:
     segments = Segments()
     segments.warn_of([line for line in preamble.split("\n") if line.strip()], LEFT_OUT)
     if _VOICE.search(text):
-        _add_voiced(segments, cues)
+        _add_voiced(segments, cues, is_noscribe="<v S0" in text)
         return segments
     cues = [cue._replace(rows=[strip_styling(row) for row in cue.rows]) for cue in cues]
     if _is_rolling(cues):
@@ -50,25 +50,24 @@ def parse_teams_cues(text: str) -> Segments:
 
 
 def has_name_rows(text: str) -> bool:
-    """Whether cues are laid out as in the older Teams document."""
+    """Whether cues are laid out as in the older Teams document, whose times never hold a comma."""
     _, cues, unpadded = read_cues(text + "\n.")
-    names = [rows[0] for cue in cues if len(rows := _filled(cue)) > 1]
-    named = sum(shape_of(name) in (Shape.NAME, Shape.WORDS) for name in names)
-    return (unpadded or "," not in "".join(re.findall(r"\d(.)\d+ -->", text))) and 2 * named > len(cues)
+    shapes = (Shape.NAME, Shape.WORDS) if unpadded else (Shape.NAME,)
+    named = sum(shape_of(rows[0]) in shapes for cue in cues if len(rows := _filled(cue)) > 1)
+    return 2 * named > len(cues) and not re.search(r",\d+ ?-->", text)
 
 
-def _add_voiced(segments: Segments, cues: list[Cue]) -> None:
+def _add_voiced(segments: Segments, cues: list[Cue], *, is_noscribe: bool) -> None:
     for cue in cues:
         parts = _VOICE.split(" ".join(cue.rows))
         for voice, marked in zip([None, *parts[1::2]], parts[::2], strict=True):
             speaker = decode_entities(voice or "").strip()
             speech = _TIME_MARK.sub("", strip_styling(marked)).strip()
             # noScribe's editor writes the label as text too, sometimes in a cue of its own.
-            if label := _NOSCRIBE_LABEL.match(speech):
+            if is_noscribe and (label := _NOSCRIBE_LABEL.match(speech)):
                 speech = speech[label.end() :]
             elif speaker:
                 speech = speech.removeprefix(f"{speaker}:")
-            is_noscribe = not speaker or _NOSCRIBE_LABEL.fullmatch(speaker)
             if not (is_noscribe and _NOSCRIBE_TIME.fullmatch(speech.strip())):
                 segments.add(speaker, speech, cue.start, cue.end)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from instrument.transcripts.labels import HEADER_KEYS, ROLES, ends_sentence, is_personal_name
+from instrument.transcripts.labels import HEADER_KEYS, ROLES, ends_sentence, is_personal_name, is_role
 from instrument.transcripts.transcript import Segments
 
 MOST_HEADER_LINES = 40
@@ -21,20 +21,21 @@ def count_header_entries(labels: Sequence[str], bodies: Sequence[str], uses: Cou
     speakers_recur = len(uses) < len(labels) - 1
     for index, (label, body) in enumerate(zip(labels[:MOST_HEADER_LINES], bodies, strict=False)):
         value = body.partition("\n")[0].strip()
-        key = re.findall(r"[^\W\d]+", label.casefold()) or [""]
         same_block = count > 0 and not any(map(_BLANK_LINE.search, bodies[count - 1 : index]))
         ends_block = same_block and bool(_BLANK_LINE.search(body)) and index + 1 < len(labels)
         once, is_sentence = uses[label] == 1, ends_sentence(value)
         if len(value) > MOST_VALUE_CHARACTERS:
             break
         if (
-            _is_header_key(key, uses[label])
-            or _names_speaker(label, key, value, after_key=count > 0, same_block=same_block)
+            (uses[label] <= 2 and _is_header_key(label, is_sentence))
+            or _names_speaker(label, value, after_key=count > 0, same_block=same_block)
             or (once and count > 0 and speakers_recur and (ends_block or (value and not is_sentence)))
-            or (ends_block and not is_sentence and (once or _is_role(key)) and len(value.split()) <= 4)
+            or (ends_block and not is_sentence and (once or is_role(label)) and len(value.split()) <= 4)
         ):
             count = index + 1
-        elif not once or (is_sentence and not same_block):
+        elif (is_sentence and not (once and same_block)) or not (
+            once or _may_describe(labels, bodies, index)
+        ):
             break
     return count
 
@@ -64,12 +65,22 @@ def is_title(line: str) -> bool:
     return words <= (1 if line[0].islower() else MOST_TITLE_WORDS) and not ends_sentence(line)
 
 
-def _is_header_key(key: list[str], uses: int) -> bool:
-    """`Date`, `Date of interview`, `Participant ID`; but not `Interview participant`, who may speak."""
-    return uses <= 2 and key[-1] not in ROLES and not HEADER_KEYS.isdisjoint((key[0], key[-1]))
+def _is_header_key(label: str, has_sentence: bool) -> bool:
+    """`Date`, `Date of interview`, `Participant ID`; but not a `Project Manager` who says something."""
+    key = re.findall(r"[^\W\d]+", label.casefold()) or [""]
+    if key[-1] in HEADER_KEYS:
+        return True
+    is_phrase = "of" in key or "by" in key
+    return key[0] in HEADER_KEYS and (is_phrase or not (has_sentence or key[-1] in ROLES or label.istitle()))
 
 
-def _names_speaker(label: str, key: list[str], value: str, *, after_key: bool, same_block: bool) -> bool:
+def _may_describe(labels: Sequence[str], bodies: Sequence[str], index: int) -> bool:
+    """`Participant: female, 54` is part of the header if a header line follows it."""
+    is_first_use = labels[index] not in labels[:index]
+    return is_first_use and is_role(labels[index]) and "\n" not in bodies[index] and len(bodies[index]) < 60
+
+
+def _names_speaker(label: str, value: str, *, after_key: bool, same_block: bool) -> bool:
     """`Interviewer: Ana Ruiz, student`, or a key to initials such as `AR: Ana Ruiz`."""
     name, _, addition = value.partition(", ")
     if len(name.split()) < 2 or len(addition.split()) > 3 or ends_sentence(addition):
@@ -80,8 +91,4 @@ def _names_speaker(label: str, key: list[str], value: str, *, after_key: bool, s
     initials = "".join(word[0] for word in name.split())
     if len(initials) > 1 and (after_key or initials == label.replace(".", "")):
         return True
-    return same_block or _is_role(key) or name.casefold() in ROLES
-
-
-def _is_role(key: list[str]) -> bool:
-    return not ROLES.isdisjoint(key)
+    return same_block or is_role(label) or name.casefold() in ROLES

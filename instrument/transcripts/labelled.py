@@ -18,7 +18,15 @@ from instrument.transcripts.headers import (
     is_title,
     split_header_entry,
 )
-from instrument.transcripts.labels import HEADER_KEYS, LEAD, Shape, ends_sentence, read_lead, shape_of
+from instrument.transcripts.labels import (
+    HEADER_KEYS,
+    LEAD,
+    Shape,
+    ends_sentence,
+    is_role,
+    read_lead,
+    shape_of,
+)
 from instrument.transcripts.transcript import Segments
 
 #: A line may have been wrapped by an editor if it is about this long, and nearly as long as any.
@@ -61,6 +69,8 @@ class _Layout:
     has_paragraphs: bool
     wrapped: bool
     punctuated: bool
+    #: Turns begin with a capital, and some paragraphs have no label.
+    capitalised_prose: bool
     widest: int
 
     @classmethod
@@ -68,9 +78,13 @@ class _Layout:
         pairs = zip(entries.labels[1:], entries.bodies, strict=False)
         above = [body for label, body in pairs if label in regular or label in rare]
         bodies = [body.strip() for body in entries.bodies]
+        blank_between = 2 * sum(map(_ends_paragraph, above)) > len(above)
+        has_paragraphs = any("\n" in body for body in bodies)
+        capitalised = 4 * sum(body[:1].islower() for body in bodies) <= len(bodies)
         return cls(
-            blank_between=2 * sum(map(_ends_paragraph, above)) > len(above),
-            has_paragraphs=any("\n" in body for body in bodies),
+            blank_between=blank_between,
+            has_paragraphs=has_paragraphs,
+            capitalised_prose=capitalised and (has_paragraphs or (blank_between and bool(regular))),
             wrapped=bool(regular) and any("\n" in body.replace("\n\n", "") for body in bodies),
             punctuated=bool(regular) and 3 * sum(map(ends_sentence, bodies)) > 2 * len(bodies),
             widest=max(len(line) for body in bodies for line in body.split("\n")),
@@ -184,7 +198,8 @@ def _believe_rare(entries: _Entries, regular: set[str], rare: set[str]) -> set[s
             continue
         above = entries.leads[index - 1] + entries.bodies[index - 1] if index else "\n"
         is_timed = read_lead(entries.leads[index]).start is not None
-        if not is_timed and layout.may_run_on(above):
+        mid_sentence = layout.capitalised_prose and entries.bodies[index].lstrip()[:1].islower()
+        if not is_timed and (layout.may_run_on(above) or (index and mid_sentence and not is_role(label))):
             continue
         opens_turn = label[0].islower() and (_ends_paragraph(above) or ends_sentence(above))
         recurs = entries.uses[label] > 1 and not layout.has_paragraphs

@@ -97,6 +97,11 @@ def shape_of(label: str) -> Shape:
     return Shape.OPENER if OPENERS.intersection(plain) or plain[0] in _GRAMMAR else Shape.WORDS
 
 
+def is_role(label: str) -> bool:
+    """`Interviewer`, `Second nurse`, `Speaker 2`."""
+    return not ROLES.isdisjoint(re.findall(r"[^\W\d]+", label.casefold()))
+
+
 def is_personal_name(text: str) -> bool:
     """Whether text could be the value of a header line such as `Interviewer: Dr. Ana Ruiz`."""
     words = text.split()

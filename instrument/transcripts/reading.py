@@ -54,6 +54,7 @@ def read_content(path: Path, transcript_format: str | None = None) -> Transcript
         return _text_table(grids_of_bytes(data, name))
     else:
         text, notes = decode(data, name)
+    text = text.replace("\xa0", " ")
     try:
         found = transcript_format or _detect(text, path)
         segments = TEXT_PARSERS[found](text) if found in TEXT_PARSERS else None
@@ -90,7 +91,7 @@ def _detect(text: str, path: Path) -> str:
     suffix = path.suffix.lower()
     if found in ("plain", "descript") and suffix in TABLE_SUFFIXES:
         return TABLE
-    if found == "plain" and suffix == ".json" and text.lstrip()[0] in "[{" and "]:" not in text[:100]:
+    if found == "plain" and suffix == ".json" and "{" in text[:200]:
         return JSON
     return "descript" if found == "plain" and suffix == ".md" and "**" in text else found
 

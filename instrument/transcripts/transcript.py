@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, pairwise
@@ -52,6 +53,8 @@ class Segments:
     def joined(self, format_name: str) -> Transcript:
         """Tidy white space, drop empty segments, and join those of one speaker that follow each other."""
         texts, speakers, starts, ends = _tidy(self.texts), self.speakers, self.starts, self.ends
+        if any(name and not unicodedata.is_normalized("NFC", name) for name in set(speakers)):
+            speakers = [name and unicodedata.normalize("NFC", name) for name in speakers]
         if not all(texts):
             speakers = list(compress(speakers, texts))
             starts, ends = list(compress(starts, texts)), list(compress(ends, texts))

@@ -148,3 +148,9 @@ def test_workers_give_what_one_process_gives(read, tmp_path):
         log.merge(pickle.loads(pickle.dumps(own)))
     log.finish(options)
     assert (found, log) == (expected, expected_log)
+
+
+def test_a_folders_notice_comes_first_and_once(read):
+    _, log = read({"a.txt": "Hm.", "b.txt": TALK, ".notice": "Written\nby a model.\n"})
+    assert log.warnings[0] == "Written by a model."
+    assert len(log.warnings) == 2

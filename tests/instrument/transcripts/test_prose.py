@@ -18,6 +18,7 @@ NOTICE = (
     "header",
     [
         "Date: 3 May 2025",
+        "Interviewer: the author\nDate: 3 May",
         "Interviewer: Jo Oke",
         "Interviewer: Dr. Jo van Oke\nInterviewee: P1\nDate of interview: 3 May, 10:30",
         "NIGHT WORK\nInterview 4\nTime: 10:30\nInterviewer: JO",
@@ -125,6 +126,7 @@ def test_a_wrapped_line_may_begin_with_words_and_a_colon(turns, line, spacing):
         "Remember: it was cold.",
         "My advice: leave.",
         "Big mistake: I stayed.",
+        "Leeds: never again.",
         "Note: it was cold.",
         "[Note: she laughs]",
         "[inaudible 00:02:14]",
@@ -245,3 +247,11 @@ def test_one_bold_phrase_does_not_hide_plain_labels(turns):
 )
 def test_a_long_file_is_read_as_a_short_one_is(turns, opening, added):
     assert turns(opening + TALK * 30) == added + TURNS * 30
+
+
+def test_a_speakers_title_may_begin_like_a_header_key(turns):
+    assert turns("Project Manager: Ready?\nAna: Yes.") == [("Project Manager", "Ready?"), ("Ana", "Yes.")]
+
+
+def test_a_name_is_one_name_however_its_accents_are_stored(turns):
+    assert turns("Zo\u00eb: Hi.\nZoe\u0308: Again.") == [("Zo\u00eb", "Hi. Again.")]

@@ -123,3 +123,7 @@ def test_a_file_without_speech_has_its_own_error(read, content):
 def test_bad_files_name_the_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_json_copied_from_a_chat(turns):
+    assert turns('```json\n[{"speaker": "Ana", "text": "Hi."}]\n```\n') == [("Ana", "Hi.")]
