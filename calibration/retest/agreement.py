@@ -51,7 +51,7 @@ def agreement_of(
         groups=len(set(groups)),
         showing=len(showing),
         icc=correlation,
-        qwk=qwk(baseline.level, backend.level, groups=groups),
+        qwk=_explained(qwk(baseline.level, backend.level, groups=groups), "the levels do not vary"),
         flip_rate=flips,
         bias=mean(difference, groups=groups),
         lower_limit=lower,
@@ -66,7 +66,12 @@ def absolute_icc(first: Column, second: Column, groups: Sequence[str]) -> Estima
     if len(groups) < 2:
         return Estimate.undefined("it takes two units")
     found = icc(np.column_stack([first.raw, second.raw]), groups=groups)["icc_2_1"]
-    return found if found.estimate is not None else Estimate.undefined("the scores do not vary between units")
+    return _explained(found, "the scores do not vary between units")
+
+
+def _explained(found: Estimate, reason: str) -> Estimate:
+    """The estimators' own reasons speak of coders."""
+    return found if found.estimate is not None else Estimate.undefined(reason)
 
 
 def flip_rate(first: Column, second: Column, groups: Sequence[str]) -> Estimate:

@@ -72,9 +72,7 @@ def compare_recording(
         frame = replace(frame, speakers=[None] * len(frame))
     # Without a baseline, the most typical transcript is itself compared with the next.
     standards = {
-        backend: frame
-        if backend == source
-        else carry_speakers(frame, scripts[backend], align(frame, scripts[backend]))
+        backend: frame if backend == source else _on_speakers_of(frame, scripts[backend], backend in labelled)
         for backend in ranked[:2]
     }
     against = {b: other for b in scripts for other in [o for o in standards if o != b][:1]}
@@ -82,7 +80,11 @@ def compare_recording(
     scores = dict(zip(standards, scorer.score(*standards.values()), strict=True))
     comparisons = {
         backend: scorer.compare(
-            standards[other], scores[other], scripts[backend], own_speakers=backend in labelled
+            standards[other],
+            scores[other],
+            frame if backend == source else scripts[backend],
+            own_speakers=backend in labelled,
+            lent_speakers=backend == source and other not in labelled,
         )
         for backend, other in against.items()
     }
@@ -108,12 +110,15 @@ class _Scorer(NamedTuple):
     def score(self, *scripts: Script) -> list[Scored]:
         return score_versions(scripts, self.recording, self.speakers, self.rubric)
 
-    def compare(self, baseline: Script, before: Scored, backend: Script, *, own_speakers: bool) -> Comparison:
+    def compare(
+        self, baseline: Script, before: Scored, backend: Script, *, own_speakers: bool, lent_speakers: bool
+    ) -> Comparison:
+        """With `lent_speakers`, the baseline's speakers came from this backend, so they cannot test it."""
         alignment = align(baseline, backend)
-        carried = carry_speakers(baseline, backend, alignment)
+        carried = backend if lent_speakers else carry_speakers(baseline, backend, alignment)
         versions = [with_baseline_punctuation(baseline, carried, alignment), carried]
         attribution = None
-        if own_speakers and baseline.has_speakers:
+        if own_speakers and not lent_speakers and baseline.has_speakers:
             renamed, wrong, aligned = match_speakers(baseline, backend, alignment)
             versions, attribution = [*versions, renamed], (wrong, aligned)
         scores = self.score(*versions)
@@ -127,6 +132,13 @@ class _Scorer(NamedTuple):
             changes=tuple(changes),
             baseline_markers=Counter((hit.indicator, hit.marker) for hit in before.hits),
         )
+
+
+def _on_speakers_of(frame: Script, script: Script, own_speakers: bool) -> Script:
+    alignment = align(frame, script)
+    if own_speakers and frame.has_speakers:
+        return match_speakers(frame, script, alignment)[0]
+    return carry_speakers(frame, script, alignment)
 
 
 def _most_typical_first(scripts: Mapping[str, Script]) -> list[str]:

@@ -50,6 +50,8 @@ def marker_changes(
                 if is_lost
                 else hits[2][position][3:]
             )
+            if not is_lost and set(alignment.kinds[slice(*theirs)]) == {"insert"}:
+                ours = (places[theirs[0]] + 1,) * 2
             by_words = position in lost_to_words if is_lost else position not in gained_by_words
             wording = Wording(
                 recording,

@@ -168,6 +168,9 @@ def test_attribution_errors_stand_apart(study):
     sizes = {cause: moved.size.estimate for cause, moved in found.movement.items()}
     assert sizes == pytest.approx({"words": 0, "punctuation": 0, "attribution": 4 / 12})
     assert found.icc.estimate < found.with_baseline_speakers.icc.estimate == 1
+    # With no baseline, neither is the one that is right.
+    shares = [peer.misattributed.estimate for peer in retest(study, baseline=None).backends.values()]
+    assert shares == [backend.misattributed.estimate] * 2
 
 
 def test_failures_are_flagged_and_shown_both_ways(study):
@@ -201,6 +204,7 @@ def test_without_a_baseline_backends_meet_each_other(study):
     assert all(
         r.compared_with != name for name, backend in result.backends.items() for r in backend.recordings
     )
+    assert result.backends["human"].misattributed is None
     pairs = {(pair.first, pair.second): pair for pair in result.pairs}
     assert (len(pairs), pairs["human", "twin"].icc.estimate, pairs["human", "twin"].units) == (6, 1, 12)
     assert pairs["deaf", "twin"].flip_rate.estimate == 6 / 12
