@@ -54,7 +54,7 @@ def alpha(ratings: Ratings, level: Level = "ordinal", *, interval: Interval = JA
 def ratio_distance(a: Floats, b: Floats) -> Floats:
     """`((a - b) / (a + b))²`, and 0 when both are 0."""
     relative: Floats = (a - b) / np.where(a + b > 0, a + b, 1.0)
-    return relative**2
+    return relative * relative
 
 
 def alpha_of(sums: Floats) -> Floats:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from reliability.arrays import Floats, Integers
-from reliability.averages import mean
+from reliability.arrays import Floats, divide, sum_by
 from reliability.ratings import Ratings
 from reliability.significance import benjamini_yekutieli
 
@@ -36,26 +35,25 @@ def alt_test(scores: Floats, ratings: Ratings, *, epsilon: float) -> AltTest:
     scorer_error = np.abs(scores[ratings.counts > 1][paired.unit] - paired.others_mean)
     lead = scorer_error - np.abs(paired.value - paired.others_mean)
     scorer_wins, coder_wins = lead <= _TIE, lead >= -_TIE
-    difference = coder_wins.astype(float) - scorer_wins
-    tested = [
-        rows
-        for rows in paired.rows_by_coder().values()
-        if len(rows) >= FEWEST_UNITS and np.ptp(paired.groups[paired.unit[rows]])
-    ]
-    if not tested:
+    weights = paired.weights[paired.unit]
+    lead_of_coder, errors, groups = _clustered_means(coder_wins.astype(float) - scorer_wins, paired)
+    tested = (np.bincount(paired.coder) >= FEWEST_UNITS) & (groups > 1)
+    if not tested.any():
         reason = f"no coder shares {FEWEST_UNITS} units, from two groups or more, with other coders"
         return AltTest(epsilon, 0, reason=reason)
-    p_values = np.array([_p_value(difference[rows], paired, paired.unit[rows], epsilon) for rows in tested])
-    won = float(benjamini_yekutieli(p_values).mean())
-    advantages = [np.average(scorer_wins[rows], weights=paired.weights[paired.unit[rows]]) for rows in tested]
-    return AltTest(epsilon, len(tested), won, float(np.mean(advantages)), won >= 0.5)
+    # One-sided, of the hypothesis that the coder leads by epsilon or more.
+    t = (lead_of_coder[tested] - epsilon) / np.maximum(errors[tested], _TIE)
+    won = float(benjamini_yekutieli(stdtr(groups[tested] - 1, t)).mean())
+    advantages = sum_by(paired.coder, weights * scorer_wins)[tested] / sum_by(paired.coder, weights)[tested]
+    return AltTest(epsilon, int(tested.sum()), won, float(advantages.mean()), won >= 0.5)
 
 
-def _p_value(difference: Floats, paired: Ratings, units: Integers, epsilon: float) -> float:
-    """One-sided, of the hypothesis that the coder leads by `epsilon` or more."""
-    groups = paired.groups[units]
-    found = mean(difference, groups=groups, weights=paired.weights[units])
-    shortfall = (found.estimate or 0.0) - epsilon
-    if not found.se:
-        return float(shortfall >= 0)
-    return float(stdtr(len(np.unique(groups)) - 1, shortfall / found.se))
+def _clustered_means(values: Floats, paired: Ratings) -> tuple[Floats, Floats, Floats]:
+    """Each coder's mean, its jackknife standard error and their number of groups, for a crowd at once."""
+    span, weights = int(paired.groups.max(initial=0)) + 1, paired.weights[paired.unit]
+    cells, cell = np.unique(paired.coder * span + paired.groups[paired.unit], return_inverse=True)
+    coder, total, size = cells // span, sum_by(cell, weights * values), sum_by(cell, weights)
+    totals, sizes, groups = sum_by(coder, total), sum_by(coder, size), sum_by(coder, None)
+    left_out = divide(totals[coder] - total, sizes[coder] - size)
+    deviation = left_out - divide(sum_by(coder, left_out), groups)[coder]
+    return divide(totals, sizes), np.sqrt(divide(sum_by(coder, deviation**2) * (groups - 1), groups)), groups
