@@ -1,8 +1,111 @@
 """Calibrating a rubric against coders' ratings."""
 
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Unpack
+
 from numpy.typing import ArrayLike
 
+from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
+from calibration.agreement.verdict import DEFAULT_MARKS, PassMarks
+from calibration.fit import proposals
 from calibration.fit.cuts import CutFit, Objective, fit_checked
+from calibration.fit.outside import read_outside
+from calibration.fit.provenance import name_problems
+from calibration.fit.result import UNIT_COLUMNS, Calibration
+from calibration.fit.run import run_calibration, with_sealed
+from calibration.fit.settings import MOST_PHRASES, Fit, Settings
+from instrument.files.csv_output import csv_bytes
+from instrument.files.errors import InputError
+from instrument.files.output import check_folder, write_folder
+from instrument.files.tables import TableSource
+from instrument.results import Progress, no_progress, to_json
+from instrument.rubric import rubric_text
+from instrument.rubric.catalog import RUBRIC_FILE, RubricSource, load_rubric
+
+__all__ = ["Calibration", "CutFit", "calibrate", "fit_cuts"]
+
+FILES = (RUBRIC_FILE, "candidate.toml", "fit.json", "report.html", "report-shareable.html", "held_out.csv")
+PROPOSALS = "proposals.csv"
+
+
+def calibrate(
+    reference: ReferenceSource,
+    *,
+    rubric: RubricSource = "dialogue",
+    fit: Fit = "cuts",
+    objective: Objective = "match",
+    name: str | None = None,
+    scores: "TableSource | None" = None,
+    accept: "TableSource | None" = None,
+    vocabulary: str | os.PathLike[str] | Iterable[str] | None = None,
+    most_phrases: int = MOST_PHRASES,
+    use_sealed: bool = False,
+    pass_marks: PassMarks = DEFAULT_MARKS,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+    **options: Unpack[ReferenceOptions],
+) -> Calibration:
+    """Fit a rubric to coders' ratings, and judge the fit on groups that it has not seen.
+
+    An indicator's fit is adopted only if there are at least five groups and the 95% interval of its
+    paired out-of-fold gain in QWK lies above 0. Keeping the old rubric is a normal result.
+
+    Args:
+        reference: The codes. `read_reference` describes this and the other `options`.
+        rubric: The rubric to start from.
+        fit: "cuts"; "weights" for marker weights and then cuts; or "phrases", which also adds
+            phrases and retires markers.
+        objective: How cuts are placed. See `fit_cuts`.
+        name: Of the new rubric. By default the parent's, with `-local` after a built-in name.
+        scores: A table of another scorer's numbers, to evaluate and cut in place of the rubric's.
+        accept: Reviewed proposals (`proposals.csv`, or `Calibration.proposals()`). Only the rows
+            whose `accept` is yes reach the rubric.
+        vocabulary: More words that learned phrases may use: a text file, or a list.
+        most_phrases: The most phrases to add to one indicator.
+        use_sealed: Evaluate the adopted rubric on the sealed share. Each use is logged beside the codes.
+        pass_marks: What the verdicts are measured against.
+        seed: For the folds and the resamples.
+        out: A folder for the rubrics, `fit.json`, the reports and the tables.
+        force: Replace files of the same names in `out`.
+        progress: Called with the task, the steps done and the steps in all.
+
+    Raises:
+        InputError: For bad input. Nothing is written.
+    """
+    parent = load_rubric(rubric)
+    accepted = None if accept is None else proposals.read_accepted(accept, parent)
+    settings = Settings(fit, objective, seed, most_phrases, proposals.read_vocabulary(vocabulary), accepted)
+    problems = [*settings.problems(), *name_problems(name)]
+    if scores is not None and (fit != "cuts" or name):
+        problems.append("--scores fits only cuts and makes no new rubric. Leave out --fit and --name.")
+    if problems:
+        raise InputError(problems)
+    proposes = fit == "phrases" and accept is None
+    given = (reference, rubric, scores, accept, vocabulary, options.get("transcripts"), options.get("groups"))
+    inputs = [item for source in given for item in (source if isinstance(source, list | tuple) else [source])]
+    if out is not None:
+        check_folder(Path(out), (*FILES, *[PROPOSALS] * proposes), force=force, inputs=inputs)
+
+    codes = read_reference(
+        reference, rubric=parent, text="required" if scores is None else "optional", **options
+    )
+    if use_sealed and not codes.sealed.any():
+        raise InputError("--use-sealed was given, but the reference set has no sealed units. Leave it out.")
+    outside = None if scores is None else read_outside(scores, codes)
+    result = run_calibration(
+        codes, parent, settings, name=name, marks=pass_marks, outside=outside, progress=progress
+    )
+    result = with_sealed(
+        result, evaluated=use_sealed, log_beside=_location(reference, codes), outside=outside
+    )
+    if out is not None:
+        progress("Writing the report", 0, None)
+        write_folder(Path(out), _files(result, proposes=proposes), force=force, inputs=inputs)
+    return result
 
 
 def fit_cuts(
@@ -13,5 +116,44 @@ def fit_cuts(
     *,
     weights: ArrayLike | None = None,
 ) -> CutFit:
-    """Fit the cut points that turn raw scores into levels; `raw >= cut` reaches a level."""
+    """Fit the cut points that turn raw scores into levels; `raw >= cut` reaches a level.
+
+    The cuts are finite, never descend and never split tied scores. They describe these data only:
+    `calibrate` also judges them on held-out groups.
+
+    Args:
+        raw: A score for each unit.
+        codes: A code for each unit, or a row of codes with NaN for a gap. Codes run from 0 to
+            `levels - 1` and may be fractions.
+        levels: How many levels there are, which is one more than the cuts.
+        objective: "match" gives each level the coders' share of it. "qwk" is the exact optimum of
+            quadratic weighted kappa, and "mae" of mean absolute error. Those two overfit small
+            samples more, and often leave levels empty.
+        weights: How much each unit counts, such as the inverse of its inclusion probability.
+
+    Example:
+        >>> fit_cuts([0.0, 0.2, 1.1, 1.3, 2.9], [0, 0, 1, 1, 2], levels=3).cuts
+        (0.7, 2.0)
+    """
     return fit_checked(raw, codes, levels=levels, objective=objective, weights=weights)
+
+
+def _location(source: ReferenceSource, codes: ReferenceSet) -> Path | None:
+    """Where the codes lie, if they came from files."""
+    sources = source if isinstance(source, list | tuple) else [source]
+    paths = (Path(item) for item in sources if isinstance(item, str | os.PathLike))
+    return codes.frozen_path or min(paths, default=None)
+
+
+def _files(result: Calibration, *, proposes: bool) -> dict[str, str | bytes]:
+    from calibrant.reports.calibration import pages
+
+    contents: tuple[str | bytes, ...] = (
+        rubric_text(result.rubric),
+        rubric_text(result.candidate),
+        to_json(result),
+        *pages(result),
+        csv_bytes(UNIT_COLUMNS, result.unit_rows()),
+    )
+    files = dict(zip(FILES, contents, strict=True))
+    return files | ({PROPOSALS: csv_bytes(proposals.COLUMNS, result.proposal_rows())} if proposes else {})

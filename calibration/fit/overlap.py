@@ -15,6 +15,7 @@ import numpy as np
 
 from coders.reference.model import ReferenceSet
 from instrument.rubric.model import Rubric
+from instrument.segments import turn_unit_ids
 
 HASH_LENGTH = 10
 #: Shorter texts ("thank you") recur by chance.
@@ -35,12 +36,15 @@ class Overlap(NamedTuple):
 
 
 def unit_turns(reference: ReferenceSet) -> list[list[str]]:
-    """The texts of each unit's speaker in its conversation. Without text, each list is empty."""
-    turns: dict[tuple[str, str | None], list[str]] = defaultdict(list)
-    for conversation in reference.conversations or ():
-        for speaker, text in zip(conversation.speakers, conversation.texts, strict=True):
-            turns[conversation.id, speaker or None].append(text)
-    return [turns[unit.conversation or unit.unit_id, unit.speaker or None] for unit in reference.units]
+    """The texts of each unit's turns. Without text, each list is empty."""
+    turns: dict[str, list[str]] = {}
+    for count in reference.segments:
+        own = defaultdict(list)
+        for conversation in reference.conversations or ():
+            for unit_id, text in zip(turn_unit_ids(conversation, count), conversation.texts, strict=True):
+                own[unit_id].append(text)
+        turns |= own
+    return [turns.get(unit.unit_id, []) for unit in reference.units]
 
 
 def unit_fingerprints(reference: ReferenceSet) -> list[Fingerprint]:

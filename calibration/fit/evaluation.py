@@ -1,0 +1,190 @@
+"""One indicator's fit, judged: before against after, the decision, and the verdict on what was adopted."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from calibration.agreement.between import CoderAgreement, between_coders
+from calibration.agreement.tool import ToolAgreement, ToolScores, tool_against_coders
+from calibration.agreement.verdict import PassMarks, Verdict
+from calibration.fit.adoption import Decision, decide
+from calibration.fit.crossfit import CrossFit, Scorer
+from calibration.fit.cuts import unreachable_levels
+from calibration.fit.markers import MarkerFit, marker_fits
+from calibration.fit.optimum import Floats, Ints
+from calibration.fit.stability import CutStability, cut_stability
+from instrument.results import UNEXPORTED, Result
+from instrument.scores import levels_of
+from reliability.association import qwk_difference
+from reliability.averages import mean
+from reliability.estimate import Estimate
+from reliability.ranks import spearman_difference
+from reliability.ratings import Ratings
+from reliability.resampling import JACKKNIFE, resample_sums
+
+Statistics = Mapping[str, Estimate]
+ONE_GROUP = "there is only one group, so nothing can be held out"
+NO_CUTS = "the scorer had no cuts"
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """`after` is the candidate's, whatever the decision; so are `stability` and `unreachable_levels`."""
+
+    before: tuple[float, ...]
+    after: tuple[float, ...]
+    stability: tuple[CutStability, ...]
+    unreachable_levels: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The parent, the candidate predicted out of fold, and the paired gain from one to the other."""
+
+    folds: int
+    before: Statistics
+    after: Statistics
+    gain: Statistics
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IndicatorFit(Result):
+    """`verdict` and `adopted` describe what the written rubric does, held out; `reason` explains `decision`.
+
+    `level_shares` gives the share of ratings at each level for the `coders`, `before` and `after`.
+    """
+
+    units: int
+    groups: int
+    coders: int
+    ratings: int
+    decision: Decision
+    reason: str
+    verdict: Verdict
+    agreement: Statistics
+    cuts: Cuts
+    held_out: HeldOut
+    level_shares: Mapping[str, tuple[float, ...]]
+    adopted: ToolAgreement
+    markers: tuple[MarkerFit, ...]
+    notes: tuple[str, ...]
+    between: CoderAgreement = field(metadata=UNEXPORTED)
+    #: `before` and `after`, where each exists.
+    tools: Mapping[str, ToolAgreement] = field(metadata=UNEXPORTED)
+    fit: CrossFit = field(metadata=UNEXPORTED)
+
+    @property
+    def scorer(self) -> Scorer:
+        """The one in use from now on. An outside scorer that had no cuts has only the candidate's."""
+        return self.fit.candidate if self.decision == "refit" or not self.cuts.before else self.fit.parent
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.fit.coded.name}: {self.decision}, {self.verdict}, QWK {self.adopted.statistics['qwk']}>"
+        )
+
+
+def evaluate(fit: CrossFit, *, marks: PassMarks, seed: int, parent_saw_these: bool) -> IndicatorFit:
+    coded, codes = fit.coded, fit.coded.levels
+    between = between_coders(coded, marks=marks)
+
+    def judged(raw: Floats, level: Ints, *, seen: bool = parent_saw_these) -> ToolAgreement:
+        scores = ToolScores(raw, level, fit.words)
+        return tool_against_coders(coded, scores, between, marks=marks, fitted_on_these=seen)
+
+    scored = {"before": (fit.parent.raw, fit.parent.level)} if fit.parent.cuts else {}
+    if fit.by_fold:
+        scored["after"] = fit.held_out_raw, fit.held_out_level
+    tools = {when: judged(*scores) for when, scores in scored.items()}
+    figures = {
+        when: {**tools[when].statistics, **_spread(level, codes)} for when, (_, level) in scored.items()
+    }
+    gain = _gain(fit)
+    decision, reason = decide(gain["qwk"], groups=codes.group_count)
+    adopted = tools.get("after" if decision == "refit" or not fit.parent.cuts else "before")
+    adopted = adopted or judged(fit.candidate.raw, fit.candidate.level, seen=True)
+    names = (*adopted.statistics, "mae", "sd_ratio")
+    before = figures.get("before") or dict.fromkeys(names, Estimate.undefined(NO_CUTS)) | {
+        "spearman": adopted.statistics["spearman"]
+    }
+    after = figures.get("after") or dict.fromkeys(names, Estimate.undefined(ONE_GROUP))
+    unreachable = unreachable_levels(fit.candidate.cuts, lowest=min(0.0, fit.candidate.raw.min()))
+    levels = {"coders": np.floor(codes.value + 0.5).astype(np.intp)}
+    levels |= {when: level[codes.unit] for when, (_, level) in scored.items()}
+    return IndicatorFit(
+        units=between.units,
+        groups=between.groups,
+        coders=between.coders,
+        ratings=between.ratings,
+        decision=decision,
+        reason=reason,
+        verdict=adopted.verdict,
+        agreement=between.agreement,
+        cuts=Cuts(fit.parent.cuts, fit.candidate.cuts, cut_stability(fit, seed=seed), unreachable),
+        held_out=HeldOut(len(fit.by_fold), before, after, gain),
+        level_shares={who: _shares(found, codes, coded.scale.levels) for who, found in levels.items()},
+        adopted=adopted,
+        markers=marker_fits(fit, fit.candidate.markers),
+        notes=tuple(_notes(fit, unreachable, _shares(levels["coders"], codes, coded.scale.levels))),
+        between=between,
+        tools=tools,
+        fit=fit,
+    )
+
+
+def _gain(fit: CrossFit) -> dict[str, Estimate]:
+    """A scorer without cuts gives every unit one level, so the gain over it is the candidate's QWK."""
+    if not fit.by_fold:
+        return dict.fromkeys(("qwk", "spearman"), Estimate.undefined(ONE_GROUP))
+    codes = fit.coded.levels
+    new, old = fit.held_out_level[codes.unit], fit.parent.level[codes.unit]
+    return {
+        "qwk": qwk_difference(new, old, codes.value, **codes.rating_design(JACKKNIFE)),
+        "spearman": spearman_difference(
+            fit.held_out_raw, fit.parent.raw, codes.means.round(10), **codes.design(JACKKNIFE)
+        ),
+    }
+
+
+def _spread(level: Ints, codes: Ratings) -> dict[str, Estimate]:
+    tool, design = level[codes.unit].astype(float), codes.rating_design(JACKKNIFE)
+    sums = resample_sums([np.ones(len(tool)), tool, tool**2, codes.value, codes.value**2], **design)
+
+    def ratio(total: Floats) -> Floats:
+        own, theirs = ((total[k + 1] / total[0] - (total[k] / total[0]) ** 2).round(12) for k in (1, 3))
+        found: Floats = np.sqrt(own / np.where(theirs > 0, theirs, np.nan))
+        return found
+
+    return {
+        "mae": mean(np.abs(tool - codes.value), **design),
+        "sd_ratio": sums.estimate(ratio, reason="the codes do not vary"),
+    }
+
+
+def _shares(level: Ints, codes: Ratings, levels: int) -> tuple[float, ...]:
+    weights = codes.weights[codes.unit]
+    return tuple((np.bincount(level, weights, levels) / weights.sum()).tolist())
+
+
+def _notes(fit: CrossFit, unreachable: tuple[int, ...], coded_shares: tuple[float, ...]) -> Iterator[str]:
+    """What the candidate's cuts cannot do, and why."""
+    raw, cuts = fit.candidate.raw, fit.candidate.cuts
+    zeros, zero_level = np.average(raw == 0, weights=fit.coded.codes.weights), int(levels_of([0], cuts)[0])
+    by_zeros = [k for k in unreachable if coded_shares[k] and zeros and sum(coded_shares[:k]) < zeros]
+    unused = [k for k in unreachable if not coded_shares[k]]
+    causes = (
+        (by_zeros, f"{zeros:.0%} of units score exactly 0, and tied scores cannot be split"),
+        (unused, "no coder's code lies there"),
+        (sorted({*unreachable} - {*by_zeros, *unused}), "the fit put its two cuts at the same score"),
+    )
+    for levels, cause in causes:
+        if levels:
+            named = f"level{'s' * (len(levels) > 1)} {', '.join(map(str, levels))}"
+            yield f"The fitted cuts never give {named}: {cause}."
+    if zero_level and fit.scanned:
+        yield (
+            "Under the fitted cuts, a unit with no evidence at all gets "
+            f"level {zero_level}, because few codes "
+            "in this sample lie lower. That may not hold for other kinds of text."
+        )

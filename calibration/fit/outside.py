@@ -1,0 +1,157 @@
+"""Another scorer's numbers: LIWC, a classifier, a language model."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.agreement.coded import CodedIndicator
+from calibration.fit.crossfit import Scorer
+from calibration.fit.optimum import Floats
+from coders.reference.model import ReferenceSet
+from coders.reference.names import ROLES, listed, loose, squashed, tidy
+from instrument.conversation import text_unit_id, unit_id_of
+from instrument.files.errors import InputError
+from instrument.files.numbers import is_missing, parse_number
+from instrument.files.tables import Row, Table, TableSource, read_table
+from instrument.rubric.model import Rubric
+
+_COLUMNS = {
+    **{role: list(ROLES[role]) for role in ("unit_id", "conversation", "speaker", "segment")},
+    "indicator": [],
+    "raw": ["score", "value", "prediction", "probability"],
+    "rubric": [],
+}
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideScores:
+    """`values` has an entry per unit of the reference set, NaN where the file has none, by indicator."""
+
+    values: Mapping[str, Floats]
+    #: The signatures in the file's `rubric` column, if it is Calibrant's own output.
+    made_by: frozenset[str]
+    warnings: tuple[str, ...]
+
+    @property
+    def digest(self) -> str:
+        listing = repr([(name, values.tolist()) for name, values in sorted(self.values.items())])
+        return hashlib.sha256(listing.encode()).hexdigest()[:12]
+
+    def scorer(self, coded: CodedIndicator, rubric: Rubric) -> Scorer:
+        """It has cuts already only if its numbers are levels or codes, or came from this very rubric."""
+        raw, scale = self.values[coded.name][coded.rows], coded.scale
+        if self.made_by == {rubric.signature} and coded.name in rubric.indicators:
+            return Scorer((), rubric.indicators[coded.name].cuts, raw)
+        if not scale.reversed and np.isin(raw, scale.categories).all():
+            return Scorer((), tuple(round(scale.to_code(k - 0.5), 9) for k in range(1, scale.levels)), raw)
+        return Scorer((), (), raw)
+
+
+def read_outside(source: TableSource, reference: ReferenceSet) -> OutsideScores:
+    """A row per unit and indicator, or a row per unit with a column per indicator."""
+    table = read_table(source, columns=_COLUMNS)
+    if "unit_id" not in table and not ("conversation" in table and "speaker" in table):
+        raise InputError(
+            f"{table.name} does not say whose scores these are. Add a "
+            "column unit_id, or conversation and speaker."
+        )
+    names = {
+        squashed(given): name
+        for name in reference.indicators
+        for given in (reference.mapped_from.get(name, name), name)
+    }
+    columns, positions = _score_columns(table, names), _unit_positions(reference)
+    values = {name: np.full(len(reference.units), np.nan) for name in reference.indicators}
+    problems, strangers, made_by = list[str](), set[str](), set[str]()
+    for row in table:
+        ids = _unit_ids(row)
+        position = next(
+            (positions[key] for given in ids for key in (given, loose(given)) if key in positions), None
+        )
+        made_by.add(row["rubric"])
+        if position is None:
+            strangers.add(ids[0])
+            continue
+        for name, column in columns.items():
+            indicator = name or names.get(squashed(row["indicator"]))
+            if indicator and (problem := _store(row, column, values[indicator], position)):
+                problems.append(f"{row.place(column)}: {problem}")
+    values = {name: found for name, found in values.items() if not np.isnan(found).all()}
+    if not values and not problems:
+        problems.append(
+            f"{table.name} has no score for any coded unit and indicator. Its units look like "
+            f"{listed(sorted(strangers), 2) or 'the coded ones'}, and those "
+            f"coded like {reference.units[0].unit_id}; "
+            f"the coded indicators are {', '.join(reference.indicators)}. Use the same names in both."
+        )
+    if problems:
+        raise InputError(problems)
+    return OutsideScores(values, frozenset(made_by), tuple(_gaps(reference, values, sorted(strangers))))
+
+
+def _score_columns(table: Table, names: Mapping[str, str]) -> dict[str, int]:
+    """Each indicator's column. The key is empty where the `indicator` column says which it is."""
+    if "indicator" in table and "raw" in table:
+        return {"": table.columns["raw"]}
+    if wide := {names[squashed(h)]: place for place, h in enumerate(table.header) if squashed(h) in names}:
+        return wide
+    wanted, others = sorted(set(names.values())), set(range(len(table.header))) - set(table.columns.values())
+    if len(wanted) == 1 and ("raw" in table or len(others) == 1):
+        return {wanted[0]: table.columns["raw"] if "raw" in table else others.pop()}
+    raise InputError(
+        f"{table.name}: none of the columns {listed(table.header)} is plainly the score. Name a column after "
+        f"each indicator ({', '.join(wanted)}), or give the columns indicator and score."
+    )
+
+
+def _unit_positions(reference: ReferenceSet) -> dict[str, int]:
+    """By exact id, and also without case and leading zeros where that leaves no doubt."""
+    exact = {unit.unit_id: position for position, unit in enumerate(reference.units)}
+    relaxed = {loose(unit_id): position for unit_id, position in exact.items()}
+    return relaxed | exact if len(relaxed) == len(exact) else exact
+
+
+def _unit_ids(row: Row) -> list[str]:
+    unit_id, conversation, speaker, segment = (
+        tidy(row[k]) for k in ("unit_id", "conversation", "speaker", "segment")
+    )
+    ids = [text_unit_id(unit_id, segment), unit_id] if unit_id else []
+    return [*ids, unit_id_of(conversation, speaker, segment)] if conversation or not ids else ids
+
+
+def _store(row: Row, column: int, values: Floats, position: int) -> str | None:
+    """Keep the cell's number, or say what is wrong with it."""
+    text = row[column]
+    if problem := row.problem(column):
+        return problem
+    if is_missing(text):
+        return None
+    number = parse_number(text)
+    if number is None:
+        return f"{text!r} is not a number. Give one, or leave the cell blank."
+    if not np.isnan(values[position]) and values[position] != number:
+        return (
+            f"this unit has the score {number:g} here and {values[position]:g} in an earlier row. Keep one."
+        )
+    values[position] = number
+    return None
+
+
+def _gaps(reference: ReferenceSet, values: Mapping[str, Floats], strangers: list[str]) -> list[str]:
+    warnings = []
+    for name in reference.indicators:
+        units = np.unique(reference.of(name).unit)
+        if name not in values:
+            warnings.append(f"The scores file has nothing for {name}, which is left out.")
+        elif lacking := [reference.units[unit].unit_id for unit in units[np.isnan(values[name][units])]]:
+            warnings.append(
+                f"Units coded for {name} that have no score are left out "
+                f"({len(lacking):,}): {listed(lacking)}."
+            )
+    if strangers:
+        warnings.append(
+            f"Scored units that nobody coded are left out ({len(strangers):,}): {listed(strangers)}."
+        )
+    return warnings

@@ -1,0 +1,101 @@
+"""The file in which a researcher reviews proposed phrases, and the list of extra words for them."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from calibration.fit.candidates import Phrase
+from calibration.fit.crossfit import CrossFit
+from calibration.fit.markers import marker_fits
+from calibration.fit.settings import Accepted
+from coders.reference.units import yes_or_no
+from instrument.files.decoding import read_text
+from instrument.files.errors import InputError
+from instrument.files.tables import Row, TableSource, read_table
+from instrument.rubric.model import Rubric
+from instrument.rubric.templates import TemplateError
+from instrument.scanner.vocabulary import fold
+
+EXAMPLES = 3
+READ_COLUMNS = ("accept", "indicator", "action", "phrase", "only_in")
+COLUMNS = (
+    *READ_COLUMNS,
+    *("weight", "units", "groups", "precision", "chance", "folds"),
+    *(f"example_{number + 1}" for number in range(EXAMPLES)),
+)
+
+
+def proposal_rows(fit: CrossFit) -> Iterator[tuple[Any, ...]]:
+    """A row for each phrase to add and each marker to retire, as `COLUMNS` names them."""
+    changed = [row for row in marker_fits(fit, fit.proposed) if row.change in ("added", "retired")]
+    examples = fit.scanned.examples([row.name for row in changed], most=EXAMPLES) if fit.scanned else {}
+    markers = {marker.name: marker for marker in fit.proposed}
+    for row in changed:
+        added = markers.get(row.name)
+        what = ("add", added.phrases[0], added.only_in) if added else ("retire", row.name, None)
+        precision = None if row.precision is None else round(row.precision, 2)
+        figures = (row.after or row.before, row.units, row.groups, precision, round(row.chance, 2), row.folds)
+        yield ("yes", fit.coded.name, *what, *figures, *[*examples[row.name], *[None] * EXAMPLES][:EXAMPLES])
+
+
+def read_accepted(source: TableSource, rubric: Rubric) -> dict[str, Accepted]:
+    """The rows whose `accept` is yes. A blank, a no and a deleted row all turn a proposal down."""
+    columns = {name: ["accepted"] if name == "accept" else [] for name in READ_COLUMNS}
+    table = read_table(source, columns=columns, required=["accept", "indicator", "phrase"])
+    phrases, retirements, problems = defaultdict(set), defaultdict(set), []
+    for row in table:
+        if (accepted := yes_or_no(row["accept"])) is None:
+            problems.append(
+                f"{row.place('accept')}: {row['accept']!r} is neither yes nor no. Write one of those."
+            )
+        elif accepted and (problem := _problem(row, rubric)):
+            problems.append(problem)
+        elif accepted and row["action"].casefold() == "retire":
+            retirements[row["indicator"].casefold()].add(row["phrase"])
+        elif accepted:
+            phrases[row["indicator"].casefold()].add(Phrase(_plain(row["phrase"]), bool(row["only_in"])))
+    if problems:
+        raise InputError(problems)
+    return {
+        name: Accepted(frozenset(phrases[name.casefold()]), frozenset(retirements[name.casefold()]))
+        for name in rubric.indicators
+        if name.casefold() in phrases or name.casefold() in retirements
+    }
+
+
+def read_vocabulary(source: str | os.PathLike[str] | Iterable[str] | None) -> tuple[str, ...]:
+    """A text file of words, or the words themselves."""
+    text = read_text(Path(source)).text if isinstance(source, str | os.PathLike) else " ".join(source or ())
+    return tuple(sorted(set(re.findall(r"[^\W_]+(?:'[^\W_]+)*", fold(text)))))
+
+
+def _plain(phrase: str) -> str:
+    return " ".join(fold(phrase).split())
+
+
+def _problem(row: Row, rubric: Rubric) -> str | None:
+    indicators = {name.casefold(): found for name, found in rubric.indicators.items()}
+    indicator, action = indicators.get(row["indicator"].casefold()), row["action"].casefold()
+    if indicator is None:
+        known = ", ".join(rubric.indicators)
+        return f"{row.place('indicator')}: the rubric has no {row['indicator']!r}. Write one of {known}."
+    if action not in ("", "add", "retire"):
+        return f"{row.place('action')}: {row['action']!r} is not known. Write add or retire."
+    if row["only_in"].casefold() not in ("", "question"):
+        return f"{row.place('only_in')}: {row['only_in']!r} is not known. Write question, or leave it blank."
+    if action == "retire":
+        if row["phrase"] in {marker.name for marker in indicator.markers}:
+            return None
+        return (
+            f"{row.place('phrase')}: {rubric.name}@{rubric.version} has no "
+            f"marker {row['phrase']!r} to retire. "
+            "Give the --rubric that the proposals were made from."
+        )
+    try:
+        rubric.expander.phrases([row["phrase"]])
+    except TemplateError as error:
+        return f"{row.place('phrase')}: {error}."
+    return None

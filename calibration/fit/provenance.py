@@ -1,0 +1,191 @@
+"""A fitted rubric's identity and record, from which its parent and its fit can be had again."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from calibration.agreement.coded import coded_indicator
+from calibration.fit.crossfit import cross_fit
+from calibration.fit.evaluation import IndicatorFit
+from calibration.fit.optimum import Floats, Ints
+from calibration.fit.overlap import fitted_entries, fitted_on, overlap
+from calibration.fit.sealed import without_sealed
+from calibration.fit.settings import Settings
+from coders.reference.model import ReferenceSet
+from instrument.files.errors import InputError
+from instrument.results import Progress, no_progress
+from instrument.rubric.catalog import built_in_names
+from instrument.rubric.editing import next_version
+from instrument.rubric.model import NAME_PATTERN, Indicator, Rubric
+from instrument.rubric.wording import Marker
+
+FORMAT = 1
+LONGEST_NAME = 50
+MODEL_CAVEAT = "This rubric was fitted to model-labelled codes, which are no evidence of validity."
+
+
+class HeldOutScores(NamedTuple):
+    """Each coded unit's score from a fit that never saw its group."""
+
+    unit_ids: tuple[str, ...]
+    raw: Floats
+    level: Ints
+
+
+def name_problems(name: str | None) -> Iterator[str]:
+    if name in built_in_names():
+        yield (
+            f"--name {name}: that name is reserved for the built-in rubric. "
+            f"Choose another, such as {name}-local."
+        )
+    elif name is not None and not (re.fullmatch(NAME_PATTERN, name) and len(name) <= LONGEST_NAME):
+        yield (
+            f"--name {name!r} will not do. Use up to {LONGEST_NAME} lower-case letters, digits and hyphens, "
+            "such as our-workshops."
+        )
+
+
+def default_name(parent: Rubric) -> str:
+    return f"{parent.name}-local" if parent.name in built_in_names() else parent.name
+
+
+def fitted_rubric(
+    parent: Rubric,
+    fits: Mapping[str, IndicatorFit],
+    reference: ReferenceSet,
+    settings: Settings,
+    *,
+    name: str,
+) -> Rubric:
+    """The parent's next minor version, with the candidates of these indicators."""
+    rubric = parent
+    for indicator, found in fits.items():
+        candidate = found.fit.candidate
+        rubric = rubric.with_indicator(
+            indicator, markers=tuple(candidate.markers), cuts=candidate.cuts, cuts_origin="fitted"
+        )
+    units = np.unique(np.concatenate([found.fit.coded.rows for found in fits.values()]))
+    earlier = parent.provenance.get("lineage")
+    provenance = {
+        "format": FORMAT,
+        "lineage": [*(earlier if isinstance(earlier, list) else ()), parent.signature],
+        "reference": reference.digest,
+        "coded_by": reference.coded_by,
+        "reading": {
+            **({"scale": str(reference.scale)} if reference.scale.declared else {}),
+            "map": {theirs: ours for ours, theirs in sorted(reference.mapped_from.items())},
+            "continuous": bool(reference.continuous),
+        },
+        "settings": settings.to_dict(),
+        "indicators": {key: _record(found, parent.indicators[key]) for key, found in fits.items()},
+        "fitted_on": [*fitted_entries(parent), fitted_on(reference, units.tolist(), fits)],
+    }
+    by_model = reference.coded_by == "model" and MODEL_CAVEAT not in parent.caveats
+    return rubric.revised(
+        name=name,
+        version=next_version(parent.version),
+        parent=parent.signature,
+        description=f"{parent.name}@{parent.version}, with {settings.fit} fitted for {', '.join(fits)}.",
+        caveats=(*parent.caveats, *[MODEL_CAVEAT] * by_model),
+        provenance=provenance,
+    )
+
+
+def settings_of(rubric: Rubric) -> Settings:
+    """Those of the fit that made the rubric."""
+    try:
+        return Settings.from_dict(rubric.provenance["settings"])
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{rubric.signature} has no record of a fit. Give a rubric that calibrate wrote."
+        ) from None
+
+
+def parent_of(rubric: Rubric) -> Rubric:
+    """Undo the recorded fit. The result scores exactly as the parent does; its prose may differ."""
+    try:
+        parent = rubric
+        for name, record in rubric.provenance["indicators"].items():
+            parent = parent.with_indicator(name, **_undone(rubric.indicators[name], record["parent"]))
+        name, version = re.split("[@+]", rubric.parent or "")[:2]
+        earlier = {"lineage": rubric.provenance["lineage"][:-1], "fitted_on": fitted_entries(rubric)[:-1]}
+        parent = parent.revised(name=name, version=version, parent=None, provenance=earlier)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        parent = rubric
+    if parent.signature != rubric.parent:
+        raise InputError(
+            f"{rubric.signature} was not written by calibrate, or was edited since, so its fit cannot be "
+            "repeated. Give the rubric as calibrate wrote it."
+        )
+    return parent
+
+
+def held_out_scores(
+    rubric: Rubric, reference: ReferenceSet, progress: Progress = no_progress
+) -> dict[str, HeldOutScores]:
+    """Repeat the rubric's last fit on this reference set, for each indicator that it fitted on these texts.
+
+    On the set that it was fitted to, these are the scores behind its report. Sealed units, which no fit
+    has seen, are left out, and so is an indicator coded in a single group.
+    """
+    open_part = without_sealed(reference)
+    if not (seen := overlap(rubric, open_part)):
+        return {}
+    parent, settings = parent_of(rubric), settings_of(rubric)
+    found = {}
+    for name in (name for name in seen if name in rubric.provenance["indicators"]):
+        coded = coded_indicator(open_part, name)
+        if coded.codes.group_count > 1:
+            fit = cross_fit(open_part, coded, parent, settings, progress)
+            found[name] = HeldOutScores(coded.unit_ids, fit.held_out_raw, fit.held_out_level)
+    return found
+
+
+def refit(rubric: Rubric, reference: ReferenceSet, progress: Progress = no_progress) -> Rubric:
+    """Repeat the rubric's last fit. On the reference set that it was fitted to, the digest is the same."""
+    parent, settings, open_part = parent_of(rubric), settings_of(rubric), without_sealed(reference)
+    again = parent
+    for name in rubric.provenance["indicators"]:
+        if name not in reference.indicators or not len(open_part.of(name)):
+            raise InputError(
+                f"{rubric.signature} was fitted for {name}, which these codes lack. Give its own codes."
+            )
+        candidate = cross_fit(
+            open_part, coded_indicator(open_part, name), parent, settings, progress
+        ).candidate
+        again = again.with_indicator(name, markers=tuple(candidate.markers), cuts=candidate.cuts)
+    return again.revised(name=rubric.name, version=rubric.version)
+
+
+def _record(found: IndicatorFit, old: Indicator) -> dict[str, Any]:
+    changed = {
+        change: sorted(r.name for r in found.markers if r.change == change)
+        for change in ("added", "reweighted", "retired")
+    }
+    markers = {marker.name: marker for marker in old.markers}
+    undo = {
+        "cuts": list(old.cuts),
+        "weights": {name: markers[name].weight for name in changed["reweighted"]},
+        "lacked": changed["added"],
+        "retired": [
+            markers[name].model_dump(mode="json", exclude_defaults=True) for name in changed["retired"]
+        ],
+    }
+    counts = {"units": found.units, "groups": found.groups, "coders": found.coders}
+    parent = {key: value for key, value in undo.items() if value}
+    return counts | {"decision": found.decision, "verdict": found.verdict, "parent": parent}
+
+
+def _undone(indicator: Indicator, undo: Mapping[str, Any]) -> dict[str, Any]:
+    weights, lacked = undo.get("weights", {}), set(undo.get("lacked", ()))
+    kept = (
+        m.model_copy(update={"weight": weights.get(m.name, m.weight)})
+        for m in indicator.markers
+        if m.name not in lacked
+    )
+    return {
+        "cuts": tuple(undo["cuts"]),
+        "markers": (*kept, *map(Marker.model_validate, undo.get("retired", ()))),
+    }

@@ -1,0 +1,142 @@
+"""The result of a calibration."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from calibration.agreement.tool import ToolAgreement
+from calibration.agreement.verdict import PassMarks
+from calibration.fit import proposals
+from calibration.fit.evaluation import IndicatorFit
+from calibration.fit.overlap import Overlap
+from calibration.fit.settings import Settings
+from coders.reference.model import ReferenceSet
+from coders.study.seal import SealedUse
+from instrument.results import UNEXPORTED, Result, plain
+from instrument.rubric.model import Rubric
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+UNIT_COLUMNS = (
+    *("unit_id", "group_id", "indicator", "ratings", "mean_level", "weight", "fold"),
+    *("raw_before", "level_before", "raw_after", "level_after"),
+)
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """`test` is empty unless this run asked for it. `uses` lists every logged look, this one included."""
+
+    units: int
+    groups: int
+    test: Mapping[str, ToolAgreement]
+    uses: tuple[SealedUse, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Result):
+    """`rubric` is what was adopted: the `parent` itself if every indicator was kept.
+
+    `candidate` holds every fit, whatever the decision. `scores` is the digest of an outside scorer's
+    numbers, if those were evaluated. `overlap` says where the parent had been fitted on these texts.
+    """
+
+    rubric: Rubric = field(metadata=UNEXPORTED)
+    candidate: Rubric = field(metadata=UNEXPORTED)
+    parent: Rubric = field(metadata=UNEXPORTED)
+    settings: Settings
+    pass_marks: PassMarks
+    scores: str | None
+    reference: ReferenceSet
+    indicators: Mapping[str, IndicatorFit]
+    not_coded: tuple[str, ...]
+    sealed: Sealed | None
+    overlap: Mapping[str, Overlap] = field(metadata=UNEXPORTED)
+    #: Warnings about the fit. They never quote a text or name a coder or a unit.
+    cautions: tuple[str, ...] = field(metadata=UNEXPORTED)
+    #: Warnings about the files, which may.
+    file_warnings: tuple[str, ...] = field(metadata=UNEXPORTED)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.file_warnings, *self.cautions)
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """The adopted rubric's own, which say nothing of an outside scorer."""
+        return () if self.scores else self.rubric.caveats
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `fit.json` holds it."""
+        return {
+            "format": FORMAT,
+            "rubric": _identity(self.rubric),
+            "candidate": _identity(self.candidate),
+            "started_from": self.parent.signature,
+            **super().to_dict(),
+            "overlap": plain({name: found._asdict() for name, found in self.overlap.items()}),
+            "caveats": list(self.caveats),
+            "warnings": list(self.warnings),
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per indicator."""
+        import pandas as pd
+
+        return pd.DataFrame([_summary(name, found) for name, found in self.indicators.items()])
+
+    def held_out_scores(self) -> "pd.DataFrame":
+        """A row per coded unit and indicator. `after` comes from the fit that left out the unit's fold."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self.unit_rows()), columns=list(UNIT_COLUMNS))
+
+    def proposals(self) -> "pd.DataFrame":
+        """The phrases to add and the markers to retire. Edit `accept`, and pass it back as `accept=`."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self.proposal_rows()), columns=list(proposals.COLUMNS))
+
+    def proposal_rows(self) -> Iterator[tuple[Any, ...]]:
+        for found in self.indicators.values() if self.settings.fit == "phrases" else ():
+            yield from proposals.proposal_rows(found.fit)
+
+    def unit_rows(self) -> Iterator[tuple[Any, ...]]:
+        for name, found in self.indicators.items():
+            fit, codes, blank = found.fit, found.fit.coded.levels, [None] * found.units
+            before = fit.parent.raw.tolist(), fit.parent.level.tolist() if fit.parent.cuts else blank
+            after = (
+                (fit.held_out_raw.tolist(), fit.held_out_level.tolist()) if fit.by_fold else (blank, blank)
+            )
+            about = (codes.counts.astype(int), codes.means.round(9), codes.weights, fit.fold + 1)
+            for row, *values in zip(
+                fit.coded.rows, *(c.tolist() for c in about), *before, *after, strict=True
+            ):
+                yield (*self.reference.units[row][:2], name, *values)
+
+    def __repr__(self) -> str:
+        decisions = ", ".join(f"{name} {found.decision}" for name, found in self.indicators.items())
+        return f"<Calibration of {self.parent.signature}: {decisions}>"
+
+
+def _identity(rubric: Rubric) -> dict[str, str | None]:
+    return {key: getattr(rubric, key) for key in ("name", "version", "parent", "signature")}
+
+
+def _summary(name: str, found: IndicatorFit) -> dict[str, Any]:
+    gain = found.held_out.gain["qwk"]
+    low, high = gain.ci or (None, None)
+    return {
+        "indicator": name,
+        **{key: getattr(found, key) for key in ("units", "groups", "coders", "decision", "verdict")},
+        "alpha": found.between.alpha.estimate,
+        "qwk_before": found.held_out.before["qwk"].estimate,
+        "qwk_after": found.held_out.after["qwk"].estimate,
+        "gain": gain.estimate,
+        "gain_low": low,
+        "gain_high": high,
+        "spearman_before": found.held_out.before["spearman"].estimate,
+        "spearman_after": found.held_out.after["spearman"].estimate,
+    }

@@ -1,0 +1,193 @@
+"""A whole calibration: every coded indicator fitted and judged, and the rubrics that result."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from calibration.agreement.coded import coded_indicator
+from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks
+from calibration.fit.crossfit import cross_fit, cross_fit_outside
+from calibration.fit.evaluation import IndicatorFit, evaluate
+from calibration.fit.outside import OutsideScores
+from calibration.fit.overlap import overlap, overlap_warnings
+from calibration.fit.provenance import LONGEST_NAME, default_name, fitted_rubric
+from calibration.fit.result import Calibration, Sealed
+from calibration.fit.sealed import only_sealed, sealed_test, sealed_units, without_sealed
+from calibration.fit.settings import Settings
+from coders.reference.model import ReferenceSet
+from coders.study.seal import log_sealed_use, sealed_uses
+from instrument.files.errors import InputError
+from instrument.results import Progress
+from instrument.rubric.model import Rubric
+from instrument.scoring import broken_pairs
+
+
+def run_calibration(
+    reference: ReferenceSet,
+    parent: Rubric,
+    settings: Settings,
+    *,
+    name: str | None,
+    marks: PassMarks,
+    outside: OutsideScores | None,
+    progress: Progress,
+) -> Calibration:
+    """The sealed share is left untouched; `with_sealed` adds what is known of it."""
+    usable = without_sealed(_scored(reference, outside))
+    order = [*parent.indicators, *reference.indicators]
+    names = sorted((key for key in reference.indicators if len(usable.of(key))), key=order.index)
+    if not names:
+        raise InputError(
+            "Every coded unit is sealed, so there is nothing to fit on. Seal only a share of the groups."
+        )
+    seen, fits = {} if outside else overlap(parent, usable), {}
+    for key in names:
+        coded = coded_indicator(usable, key)
+        if outside:
+            fit = cross_fit_outside(usable, coded, outside.scorer(coded, parent), settings)
+        else:
+            fit = cross_fit(usable, coded, parent, settings, progress)
+        progress(f"Evaluating {key}", len(fits), len(names))
+        fits[key] = evaluate(fit, marks=marks, seed=settings.seed, parent_saw_these=key in seen)
+    rubric, candidate = (parent, parent) if outside else _rubrics(parent, fits, reference, settings, name)
+    cautions = [*_design_cautions(reference, fits), *_fit_cautions(parent, settings, fits, outside)]
+    return Calibration(
+        rubric=rubric,
+        candidate=candidate,
+        parent=parent,
+        settings=settings,
+        pass_marks=marks,
+        scores=outside.digest if outside else None,
+        reference=reference,
+        indicators=fits,
+        not_coded=tuple(key for key in parent.indicators if key not in fits),
+        sealed=None,
+        overlap=seen,
+        cautions=(*(overlap_warnings(parent, usable) if seen else ()), *cautions),
+        file_warnings=(*reference.warnings, *(outside.warnings if outside else ())),
+    )
+
+
+def with_sealed(
+    result: Calibration,
+    *,
+    evaluated: bool,
+    log_beside: str | os.PathLike[str] | None,
+    outside: OutsideScores | None,
+) -> Calibration:
+    """Add the log of looks at the sealed share and, if asked, take another, which is logged first."""
+    reference, sealed = result.reference, sealed_units(result.reference)
+    if not sealed.any():
+        return result
+    uses, test, cautions = sealed_uses(log_beside) if log_beside else (), {}, list(result.cautions)
+    if evaluated:
+        if log_beside:
+            signatures = {"rubric": result.rubric.signature, "candidate": result.candidate.signature}
+            uses = log_sealed_use(log_beside, reference=reference.digest, **signatures)
+        else:
+            cautions.append(
+                "The codes did not come from a file, so looks at the sealed share cannot be counted."
+            )
+        cuts = {name: found.scorer.cuts for name, found in result.indicators.items()}
+        test = sealed_test(
+            only_sealed(_scored(reference, outside)),
+            result.rubric,
+            cuts,
+            marks=result.pass_marks,
+            outside=outside.values if outside else None,
+        )
+    if len(uses) > 1:
+        cautions.append(
+            f"The sealed share has been evaluated {len(uses)} times. If "
+            "anything was changed after a look, it "
+            "is no longer an untouched test: report every use."
+        )
+    about = Sealed(int(sealed.sum()), len(np.unique(reference.unit_group[sealed])), test, uses)
+    return replace(result, sealed=about, cautions=tuple(cautions))
+
+
+def _scored(reference: ReferenceSet, outside: OutsideScores | None) -> ReferenceSet:
+    """Only the ratings of units that have a score."""
+    if outside is None:
+        return reference
+    nothing = np.full(len(reference.units), np.nan)
+    values = np.array([outside.values.get(name, nothing) for name in reference.indicators])
+    ratings = reference.ratings
+    return replace(reference, ratings=ratings.where(~np.isnan(values[ratings.indicator, ratings.unit])))
+
+
+def _rubrics(
+    parent: Rubric,
+    fits: Mapping[str, IndicatorFit],
+    reference: ReferenceSet,
+    settings: Settings,
+    name: str | None,
+) -> tuple[Rubric, Rubric]:
+    """What was adopted, and the candidate. If they differ, so do their names."""
+    name = name or default_name(parent)
+    adopted = {key: found for key, found in fits.items() if found.decision == "refit"}
+    rubric = fitted_rubric(parent, adopted, reference, settings, name=name) if adopted else parent
+    if len(adopted) == len(fits):
+        return rubric, rubric
+    name = f"{name.removesuffix('-candidate')[:LONGEST_NAME]}-candidate"
+    return rubric, fitted_rubric(parent, fits, reference, settings, name=name)
+
+
+def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) -> Iterator[str]:
+    if reference.coded_by == "model":
+        yield "These codes are model-labelled, wholly or in part. The figures are no evidence of validity."
+    if single := [name for name, found in fits.items() if not found.between.double_coded_units]:
+        yield (
+            f"No unit has codes from two coders ({', '.join(single)}), so "
+            "nobody knows how reliable the codes "
+            "are. The fit goes ahead, but it cannot validate the tool. Have a second coder rate some units."
+        )
+    if few := [name for name, found in fits.items() if found.groups < FEWEST_GROUPS]:
+        yield (
+            f"There are fewer than {FEWEST_GROUPS} groups "
+            f"({', '.join(few)}), so no fit can be adopted and the "
+            "intervals are rough. Code more conversations."
+        )
+    if against := [n for n, f in fits.items() if (ci := f.held_out.before["spearman"].ci) and ci[1] < 0]:
+        yield (
+            f"Scores fall as codes rise ({', '.join(against)}), and cuts "
+            "cannot mend that. If the codes run the "
+            "other way, reverse them with --scale HI..LO."
+        )
+
+
+def _fit_cautions(
+    parent: Rubric, settings: Settings, fits: Mapping[str, IndicatorFit], outside: OutsideScores | None
+) -> Iterator[str]:
+    if outside:
+        yield (
+            "Only the cuts are held out. If the outside scorer was trained or tuned on these texts, its "
+            "figures read too high."
+        )
+    if settings.accepted is not None:
+        yield (
+            "The proposals were reviewed with all the data in view, which "
+            "no fold can repeat. Held-out figures "
+            "count what was turned down, but give no credit for phrases that a fold did not find by itself. "
+            "If the review went by precision or other figures, they read too high: confirm on a sealed share "
+            "or new data."
+        )
+    for name, found in fits.items():
+        asked = (settings.accepted or {}).get(name)
+        kept = {marker.name for marker in found.fit.candidate.markers}
+        if lost := sorted(
+            phrase.text for phrase in (asked.phrases if asked else ()) if phrase.name not in kept
+        ):
+            yield (
+                f"These accepted phrases earned no weight for {name}, or "
+                f"broke a minimal pair: {'; '.join(lost)}."
+            )
+    if settings.fit != "cuts" and (
+        broken := sorted({name for name, _ in broken_pairs(parent) if name in fits})
+    ):
+        yield (
+            f"{parent.name}@{parent.version} already has minimal pairs out of order ({', '.join(broken)}). "
+            "The fit protects only those that were in order."
+        )

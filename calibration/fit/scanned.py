@@ -1,0 +1,128 @@
+"""One scan of an indicator's coded units and minimal pairs, which every fold then reuses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from calibration.fit.optimum import Floats, Ints
+from instrument.conversation import Conversation
+from instrument.evidence import Sentences
+from instrument.rubric.model import Rubric
+from instrument.rubric.wording import Marker
+from instrument.scanner.hits import Scan
+from instrument.scanner.layout import NO_UNIT
+from instrument.scanner.spans import Flags, overlapping
+from instrument.scoring import combine, pair_conversations, scan
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """The engine's result for some markers. `hits` has a row per unit and a column per marker.
+
+    `signals` is the weight that each unit earned from the engine's own signals.
+    """
+
+    markers: Sequence[Marker]
+    raw: Floats
+    hits: sparse.csc_array
+    signals: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ScannedUnits:
+    """Rows are the coded units, then the higher and the lower side of each minimal pair."""
+
+    rubric: Rubric
+    indicator: str
+    scans: tuple[Scan, ...]
+    rows: Ints  # each row's position among the units of all the scans
+    unit_count: int
+
+    @classmethod
+    def of(
+        cls,
+        conversations: Sequence[Conversation],
+        segments: Sequence[int],
+        unit_ids: Sequence[str],
+        rubric: Rubric,
+        indicator: str,
+    ) -> Self:
+        rubric = _alone(rubric, indicator)
+        scans = [scan(conversations, rubric, segments=count) for count in segments]
+        units = [unit for found in scans for unit in found.layout.units]
+        position = {unit.unit_id: number for number, unit in enumerate(units)}
+        pairs = rubric.indicators[indicator].pairs
+        rows = [*map(position.__getitem__, unit_ids), *range(len(units), len(units) + 2 * len(pairs))]
+        if pairs:
+            scans.append(scan(pair_conversations(pairs), rubric))
+        return cls(rubric, indicator, tuple(scans), np.array(rows, dtype=np.intp), len(unit_ids))
+
+    @property
+    def words(self) -> Ints:
+        return np.concatenate([found.words for found in self.scans]).astype(np.intp)[self.rows]
+
+    def count(self, markers: Sequence[Marker]) -> Counted:
+        """Run the real engine with these of the scanned markers, at their given weights."""
+        rubric = self.rubric.with_indicator(self.indicator, markers=tuple(markers))
+        column = {(self.indicator, marker.name): number for number, marker in enumerate(markers)}
+        raws, tables, signals = [], [], []
+        for found in self.scans:
+            tally = combine(found, rubric)
+            unit = found.unit_at(tally.hits.start)
+            counts = (tally.hits.skipped == 0) & (unit != NO_UNIT)
+            unit, rule, size = unit[counts], tally.hits.marker[counts], len(tally.raw)
+            place = np.array([column.get(r[:2], -1) for r in tally.rules], dtype=np.intp)[rule]
+            weight = np.array([r.weight * (r.indicator == self.indicator) for r in tally.rules])[rule]
+            own = place >= 0
+            raws.append(tally.raw[:, list(rubric.indicators).index(self.indicator)])
+            tables.append(
+                sparse.csr_array((np.ones(own.sum()), (unit[own], place[own])), (size, len(markers)))
+            )
+            signals.append(np.bincount(unit[~own], weight[~own], size))
+        hits = sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
+        return Counted(markers, np.concatenate(raws)[self.rows], hits, np.concatenate(signals)[self.rows])
+
+    def touching(self, markers: Sequence[Marker], others: Sequence[Marker]) -> sparse.csc_array:
+        """By row and marker, how many of its hits share a word with a hit of one of the others."""
+        column = {(self.indicator, marker.name): number for number, marker in enumerate(markers)}
+        other_keys = {(self.indicator, marker.name) for marker in others}
+        tables = []
+        for found in self.scans:
+            hits = found.hits.take((found.hits.skipped == 0) & (found.unit_at(found.hits.start) != NO_UNIT))
+            is_other: Flags = np.array([key in other_keys for key in found.markers], dtype=bool)[hits.marker]
+            place = np.array([column.get(key, -1) for key in found.markers], dtype=np.intp)[hits.marker]
+            touches = (place >= 0) & overlapping(hits.spans, hits.spans.take(is_other))
+            cells = found.unit_at(hits.start[touches]), place[touches]
+            tables.append(sparse.csr_array((np.ones(touches.sum()), cells), (len(found.words), len(markers))))
+        return sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
+
+    def examples(self, names: Sequence[str], *, most: int) -> dict[str, list[str]]:
+        """Sentences in which each marker counts, from different coded units, spread evenly over them."""
+        found: dict[str, list[str]] = {name: [] for name in names}
+        first_unit = 0
+        for part in self.scans:
+            unit = part.unit_at(part.hits.start)
+            coded = (unit != NO_UNIT) & np.isin(unit + first_unit, self.rows[: self.unit_count])
+            hits = part.hits.take(coded & (part.hits.skipped == 0))
+            for name, sentences in found.items():
+                number = part.markers.index((self.indicator, name))
+                spans = hits.spans.take(slice(*np.searchsorted(hits.marker, [number, number + 1])))
+                _, firsts = np.unique(part.unit_at(spans.start), return_index=True)
+                picks = np.linspace(0, len(firsts) - 1, min(most - len(sentences), len(firsts))).astype(int)
+                spans = spans.take(firsts[picks])
+                for turn, start, end in zip(
+                    part.tokens.turn[spans.start], *part.tokens.offsets(spans), strict=True
+                ):
+                    sentences.append(" ".join(Sentences(part.tokens.texts[turn]).around(start, end).split()))
+            first_unit += len(part.words)
+        return found
+
+
+def _alone(rubric: Rubric, indicator: str) -> Rubric:
+    """Indicators do not affect each other, so the others' markers need not be looked for."""
+    for other in rubric.indicators.keys() - {indicator}:
+        rubric = rubric.with_indicator(other, markers=())
+    return rubric

@@ -1,0 +1,154 @@
+"""Choosing phrases and the strength of shrinkage, from a fit's training units alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from calibration.fit.folds import grouped_folds
+from calibration.fit.optimum import Floats, Ints
+from calibration.fit.weights import Design, Prior, Target, solve
+from reliability.association import pearson
+from reliability.ranks import spearman
+from reliability.resampling import NO_INTERVAL
+
+INNER_FOLDS = 4
+#: Of each phrase that may be added, this many are tried together.
+TRIED_PER_PLACE = 4
+#: A weight keeps at least this share of its parent's, and so its sign.
+LEAST_SHARE = 0.1
+MOST_GROWTH = 3.0
+#: A phrase that lies this often inside the rubric's own matches is nothing that the rubric missed.
+ALREADY_HEARD = 0.8
+LEAST_GROUPS = 5
+#: The prior's spread for a new phrase's weight, in standard deviations of the codes.
+PHRASE_EFFECT = 0.15
+#: A freer fit must correlate better by this much to be preferred.
+NEGLIGIBLE = 0.003
+
+
+class Step(NamedTuple):
+    """How freely to fit: the prior's spread as a share of each weight, and the toll on a new phrase."""
+
+    freedom: float
+    toll: float
+
+
+WEIGHT_STEPS = tuple(Step(freedom, np.inf) for freedom in (0.1, 0.25, 0.5, 1.0))
+PHRASE_STEPS = (Step(0.1, np.inf), *(Step(0.5, toll) for toll in (np.inf, 3.5, 2.5, 1.8, 1.2, 0.7)))
+
+
+class Choice(NamedTuple):
+    """The columns that a fit uses, the parent's first, with their signed weights."""
+
+    columns: Ints
+    weights: Floats
+    step: Step
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The design's columns are the parent's markers, then every candidate phrase as a positive marker.
+
+    `heard` counts each column's hits that touch a hit of the parent's; `clashes`, of a positive marker's.
+    """
+
+    design: Design
+    parent: Floats
+    heard: sparse.csc_array
+    clashes: sparse.csc_array
+    hits: sparse.csc_array
+    group: Ints  # by unit, which are the first rows
+    strongest: float  # the most that a new phrase may weigh
+    most_phrases: int
+    seed: int
+
+    def choose(self, target: Target) -> Choice:
+        """Fit with the step that predicts best in folds of the training units."""
+        steps = PHRASE_STEPS if self.hits.shape[1] > len(self.parent) else WEIGHT_STEPS
+        training = np.flatnonzero(target.weight)
+        fold = grouped_folds(self.group[training], folds=INNER_FOLDS, seed=self.seed)
+        merits = np.zeros(len(steps))
+        for number in range(fold.max() + 1) if fold.any() else ():
+            left_out, weight = training[fold == number], target.weight.copy()
+            weight[left_out] = 0
+            for place, choice in enumerate(self._path(replace(target, weight=weight), steps)):
+                raw = self._design_of(choice.columns, choice.weights).respond(np.abs(choice.weights)).raw
+                merits[place] += _merit(raw, target, left_out) * len(left_out) / len(training)
+        plainest = int(np.argmax(merits >= merits.max() - NEGLIGIBLE))
+        *_, choice = self._path(target, steps[: plainest + 1])
+        return choice
+
+    def prior(self, size: int, step: Step, target: Target) -> Prior:
+        """For the parent's markers, followed by new phrases up to `size` columns in all."""
+        old, new = np.abs(self.parent), np.ones(size - len(self.parent))
+        return Prior(
+            centre=np.append(old, 0 * new),
+            spread=np.append(step.freedom * old, PHRASE_EFFECT * np.sqrt(target.variance) * new),
+            toll=np.append(0 * old, (step.toll if np.isfinite(step.toll) else 0) * new),
+            lowest=np.append(LEAST_SHARE * old, 0 * new),
+            highest=np.append(MOST_GROWTH * old, self.strongest * new),
+        )
+
+    def groups_with_hits(self, target: Target) -> Ints:
+        """For each column, the number of training groups in which it occurs."""
+        training = np.flatnonzero(target.weight)
+        cells = (np.ones(len(training)), (self.group[training], training))
+        members = sparse.csr_array(cells, shape=(self.group.max() + 1, len(target.weight)))
+        return np.asarray(((members @ self.hits) > 0).sum(axis=0), dtype=np.intp)
+
+    def evidence(self, target: Target) -> Floats:
+        """For each column, in standard errors, how well it predicts what the parent gets wrong."""
+        parent = self.design.take(np.arange(len(self.parent))).respond(np.abs(self.parent)).raw
+        missed = target.weight * target.centred(target.value - parent)
+        error = np.sqrt(target.leverage(self.design.points) * target.variance)
+        found: Floats = np.divide(self.design.points.T @ missed, error, out=0 * error, where=error > 1e-9)
+        return found
+
+    def _path(self, target: Target, steps: Sequence[Step]) -> Iterator[Choice]:
+        old = np.arange(len(self.parent))
+        if target.is_flat:
+            yield from (Choice(old, self.parent, step) for step in steps)
+            return
+        tried, signs = self._shortlist(target)
+        columns, signs = np.append(old, tried), np.append(np.sign(self.parent), signs)
+        design = self._design_of(columns, signs)
+        sizes = np.append(np.abs(self.parent), np.zeros(len(tried)))
+        for step in steps:
+            used = np.arange(len(columns)) if np.isfinite(step.toll) else old
+            prior = self.prior(len(columns), step, target)
+            sizes[used] = solve(design.take(used), target, prior.take(used), sizes[used])
+            worth = (sizes**2 * target.leverage(design.points))[len(old) :]
+            best = np.argsort(-worth, kind="stable")[: min(self.most_phrases, np.count_nonzero(worth))]
+            used = np.append(old, len(old) + np.sort(best))
+            final = sizes[used]
+            if np.count_nonzero(worth) > self.most_phrases:
+                final = solve(design.take(used), target, prior.take(used), final)
+            yield Choice(columns[used], final * signs[used], step)
+
+    def _shortlist(self, target: Target) -> tuple[Ints, Floats]:
+        """The most promising phrases, each with the sign that it has by itself."""
+        evidence, training = self.evidence(target), target.weight > 0
+        with_pairs = training | (np.arange(len(training)) >= len(self.group))
+        eligible = (
+            (np.arange(len(evidence)) >= len(self.parent))
+            & (self.groups_with_hits(target) >= LEAST_GROUPS)
+            & (self.heard.T @ training < ALREADY_HEARD * (self.hits.T @ training))
+            # A counter-marker would suppress the rubric's own hits wherever it touched them.
+            & ((evidence > 0) | ((evidence < 0) & (self.clashes.T @ with_pairs == 0)))
+        )
+        ranked = np.argsort(-np.abs(evidence) * eligible, kind="stable")
+        tried = np.sort(ranked[: min(TRIED_PER_PLACE * self.most_phrases, int(eligible.sum()))])
+        return tried, np.sign(evidence[tried])
+
+    def _design_of(self, columns: Ints, signs: Floats) -> Design:
+        return replace(self.design.take(columns), negative=(signs < 0).astype(float))
+
+
+def _merit(raw: Floats, target: Target, rows: Ints) -> float:
+    """The mean of the linear and the rank correlation: one rewards spacing, the other order."""
+    pair, weights = (raw[rows].round(9), target.value[rows]), target.weight[rows]
+    found = (measure(*pair, weights=weights, interval=NO_INTERVAL) for measure in (pearson, spearman))
+    return sum(each.estimate or 0.0 for each in found) / 2
