@@ -42,7 +42,7 @@ def read_reference(
         scale: The codes' range, as "1..7" or (1, 7). The first maps to the lowest level.
         continuous: Allow fractions among the codes.
         map: The rubric's indicator for one of the file's, as {"openness": "receptiveness"}.
-        missing: Codes that mean missing, such as [99].
+        missing: Codes that mean missing, such as [99], or ["curiosity=9"] for one indicator.
         column: What a column holds, as {"coder": "Initials"} or {"curiosity": "Q1_1"}.
         label: The code that a word stands for, as {"Often": 3}.
         repeats: A file of second ratings by the same coders.

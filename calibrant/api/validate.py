@@ -96,7 +96,15 @@ def validate(
     scores = score_conversations(_counted(conversations, progress), loaded)
     log.warnings += [*reading.warnings, *scores.warnings]
     result = validation_of(
-        scores, loaded, answers, scales=scales, plan=plan, settings=settings, log=log, progress=progress
+        scores,
+        loaded,
+        answers,
+        scales=scales,
+        plan=plan,
+        settings=settings,
+        notices=reading.notices,
+        log=log,
+        progress=progress,
     )
     if out is not None:
         write_folder(Path(out), _files(result), force=force)

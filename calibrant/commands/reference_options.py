@@ -23,7 +23,10 @@ Map = Annotated[
     Option("--map", metavar="THEIRS=OURS", help="The rubric's indicator for one in the file. Repeatable."),
 ]
 Missing = Annotated[
-    list[str] | None, Option("--missing", metavar="CODE", help="A code that means missing. Repeatable.")
+    list[str] | None,
+    Option(
+        "--missing", metavar="CODE", help="A code that means missing; NAME=CODE for one variable. Repeatable."
+    ),
 ]
 Column = Annotated[
     list[str] | None,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from coders.reference.cells import CellRules, Reading
 from coders.reference.layout import find_roles, positions_of
 from coders.reference.log import Log
-from coders.reference.names import ROLES, listed, squashed, tidy
+from coders.reference.names import ROLES, TOTAL_WORDS, listed, squashed, tidy
 from coders.reference.options import MissingCodes, Pairs, Settings, column_roles, who_coded
 from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader
@@ -124,7 +124,7 @@ class _SheetReader:
         @cache
         def read(measure: str, cell: str) -> Reading:
             labels = {**choices.get(squashed(measure), {}), **settings.labels}
-            return number_problem(cell) or CellRules(labels, settings.missing).read(cell)
+            return number_problem(cell) or CellRules(labels, settings.missing_for(measure)).read(cell)
 
         self._read = read
 
@@ -162,6 +162,13 @@ class _SheetReader:
             str, {role: tidy(labels.get(at, {}).get(cells[at], cells[at])) for role, at in self.roles.items()}
         )
         respondent = self._respondent(row)
+        if (
+            squashed(cells[0]) in TOTAL_WORDS
+            and not (respondent and respondent.speaker)
+            and "measure" not in self.roles
+        ):
+            self.log.notes.append(f"{place(number, None)} is a total or a mean, and was not read.")
+            return
         time = _TIMES.get(squashed(row["time"]), squashed(row["time"]))
         for at in columns:
             measure = row["measure"] if "measure" in self.roles else self.sheet.header[at]
@@ -181,7 +188,10 @@ class _SheetReader:
         if row["answered_by"] and (who := who_coded(row["answered_by"])):
             answers.answered_by.add(who)
         elif row["answered_by"]:
-            self.log.fault(place(number, self.roles["answered_by"]), "write people or model here.")
+            self.log.fault(
+                place(number, self.roles["answered_by"]),
+                f'"{row["answered_by"]}" does not say who answered. Write people or model.',
+            )
 
     def _respondent(self, row: Mapping[str, str]) -> Respondent | None:
         if row["conversation"] and row["speaker"]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from coders.reference.names import listed
+from coders.reference.names import listed, squashed, tidy
 from coders.reference.units import yes_or_no
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
@@ -39,7 +39,7 @@ def read_key(source: TableSource) -> list[KeyedItem]:
         except InputError as error:
             problems += error.problems
             continue
-        if items.setdefault((item.scale.casefold(), item.name.casefold()), item) is not item:
+        if items.setdefault((squashed(item.scale), item.name.casefold()), item) is not item:
             problems.append(f"{row.place()}: {item.name} is in {item.scale} twice. Keep one row.")
     if problems or not items:
         raise InputError(problems or f"{table.name} lists no items. Give a row for each item of each scale.")
@@ -54,7 +54,7 @@ def scales_of(
     endings = ["", *(f"_{time}" for time in sorted({*times, "pre", "post"}))]
     keyed: dict[str, list[KeyedItem]] = {}
     for item in key:
-        keyed.setdefault(item.scale.casefold(), []).append(item)
+        keyed.setdefault(squashed(item.scale), []).append(item)
     scales, problems = {}, []
     for items in keyed.values():
         taken = [end for end in endings if any(item.name.casefold() + end in names for item in items)]
@@ -98,4 +98,4 @@ def _item(row: Row) -> KeyedItem:
             f'{row.place("min")}: "{row["min"]}" to "{row["max"]}" is no range. Give the lowest and the '
             "highest answer that the item allows, such as 1 and 7."
         )
-    return KeyedItem(row["scale"], row["item"], is_reversed, lowest, highest, row.place())
+    return KeyedItem(tidy(row["scale"]), tidy(row["item"]), is_reversed, lowest, highest, row.place())

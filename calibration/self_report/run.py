@@ -38,9 +38,11 @@ def validation_of(
     scales: Scales,
     plan: Plan,
     settings: Settings,
+    notices: Sequence[str],
     log: Log,
     progress: Progress,
 ) -> Validation:
+    """`notices` are what the texts' folders say of their data, which even a public copy repeats."""
     joined = join(answers, scores.units, log)
     tables = {name: measuring.item_table(joined.values, items) for name, items in scales.items()}
     values = {
@@ -65,7 +67,11 @@ def validation_of(
         known = _reliabilities(pair, measures[pair.measure], plan)
         found.append(correlate(pair, declared, known, levels=len(rubric.levels), seed=settings.seed))
     by_model = "model" in answers.answered_by
-    said = (*[MODEL_WRITTEN] * by_model, *cautions(joined.account, measures, found, _silent(scores, joined)))
+    said = (
+        *notices,
+        *[MODEL_WRITTEN] * by_model,
+        *cautions(joined.account, measures, found, _silent(scores, joined)),
+    )
     return Validation(
         rubric=rubric.signature,
         levels=rubric.levels,
@@ -77,7 +83,7 @@ def validation_of(
         cautions=said,
         caveats=(*CAVEATS, *rubric.caveats),
         notes=tuple(dict.fromkeys(log.notes)),
-        warnings=(*said, *dict.fromkeys(log.warnings)),
+        warnings=(*said, *(warning for warning in dict.fromkeys(log.warnings) if warning not in said)),
     )
 
 

@@ -92,6 +92,8 @@ def _check_indicators(collected: Collector, source: str) -> None:
             )
     if left_out := sorted(name for name, ours in seen.items() if ours is None):
         log.notes.append(f"Left out, since they are neither mapped nor the rubric's: {listed(left_out, 12)}.")
+    if blank := sorted({ours for ours in seen.values() if ours} - set(collected.indicator)):
+        log.warnings.append(f"Every cell is blank for {listed(blank)}.")
     if not collected.code:
         log.stop_on_problems()
         reasons = "".join(f" Some were left out because {found.reason}." for found in log.exclusions)

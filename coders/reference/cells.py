@@ -93,7 +93,7 @@ class CellRules:
         return number
 
     def _is_declared_missing(self, text: str) -> bool:
-        number = parse_number(text)
+        number = parse_number(text) if self.missing else None
         return any(
             text.casefold() == code.strip().casefold()
             or (number is not None and number == parse_number(code))

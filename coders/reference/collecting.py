@@ -7,13 +7,15 @@ from typing import NamedTuple
 from coders.reference.cells import CellRules, NoCode, Reading
 from coders.reference.layout import CodeColumn, Layout
 from coders.reference.log import Log
-from coders.reference.names import SUMMARY_WORDS, listed, squashed, tidy, words
+from coders.reference.names import TOTAL_WORDS, listed, squashed, tidy, words
 from coders.reference.options import Settings
 from coders.reference.rows import meant_rows
 from coders.reference.units import UNIT_FIELDS, Mention, UnitBook, yes_or_no
 from instrument.files.numbers import parse_number
 
 NAN = float("nan")
+#: Whole codes recur, and are read once. Continuous ones would only fill the memory.
+MOST_READINGS_KEPT = 5000
 _OCCASIONS = {"": 1, "first": 1, "test": 1, "second": 2, "retest": 2, "repeat": 2, "third": 3}
 _PRIVATE = frozenset({"email", "mail", "ip", "ipaddress", "latitude", "longitude"})
 
@@ -58,6 +60,7 @@ class _SheetReader:
         self.mentions: dict[tuple[str, ...], int] = {}
         self.shared: dict[tuple[str, ...], Circumstances] = {}
         self.readings: dict[tuple[int, str, str], tuple[str | None, Reading]] = {}
+        self.rules: dict[tuple[int, str], tuple[str | None, CellRules]] = {}
         self.coders: dict[str, str] = {}
         self.attributes = [at for at in layout.others if not words(self.sheet.header[at]) & _PRIVATE]
 
@@ -132,9 +135,10 @@ class _SheetReader:
         if len(names) > 1 and squashed(mention.speaker) not in ("total", "subtotal", "mean", "average"):
             return False
         coder = cells[self.layout.roles.get("coder", -1)].strip()
-        if mention.text.strip() or ("coder" in self.layout.roles and coder and names and coder not in names):
+        is_rated = bool(mention.unit_id and coder and coder not in names)
+        if mention.text.strip() or is_rated:
             return False
-        return any(squashed(name) in _TOTALS for name in names or {coder})
+        return any(squashed(name) in TOTAL_WORDS for name in names or {coder, cells[0]})
 
     def _is_code(self, cell: str, column: CodeColumn) -> bool:
         return isinstance(CellRules(self.settings.labels_for(column.indicator)).read(cell), float)
@@ -170,32 +174,39 @@ class _SheetReader:
 
     def _reading(self, cell: tuple[int, str, str], number: int) -> tuple[str | None, Reading]:
         position, written, text = cell
-        indicator = self._indicator(tidy(written), number, is_blank=not text.strip())
-        labels = self.settings.labels_for(indicator)
-        for name in (written, self.sheet.header[position]):
-            labels |= self.into.choices.get(squashed(name), {})
-        rules = CellRules(labels | dict(self.settings.labels), self.settings.missing)
+        if not written.strip():
+            if text.strip():
+                place = self.sheet.place(number, self.layout.roles["indicator"])
+                self.log.fault(place, "the row has a code but no indicator. Fill it in.")
+            return "", NoCode.MISSING
+        indicator, rules = self.rules.get((position, written)) or self._rules(position, written, number)
         reading = rules.read(text)
         if label := self.sheet.value_labels.get(position, {}).get(text):
             by_label = rules.read(f"{text} - {label}")
             if by_label is NoCode.CANNOT_RATE or (
-                squashed(label) in labels and reading is not NoCode.MISSING
+                squashed(label) in rules.labels and reading is not NoCode.MISSING
             ):
                 reading = by_label
-        self.readings[cell] = indicator, reading
+        if len(self.readings) < MOST_READINGS_KEPT:
+            self.readings[cell] = indicator, reading
         return indicator, reading
 
-    def _indicator(self, written: str, number: int, *, is_blank: bool) -> str | None:
+    def _rules(self, position: int, written: str, number: int) -> tuple[str | None, CellRules]:
+        indicator = self._indicator(tidy(written), number)
+        labels = self.settings.labels_for(indicator)
+        for name in (written, self.sheet.header[position]):
+            labels |= self.into.choices.get(squashed(name), {})
+        missing = self.settings.missing_for(written, indicator or "")
+        self.rules[position, written] = indicator, CellRules(labels | dict(self.settings.labels), missing)
+        return self.rules[position, written]
+
+    def _indicator(self, written: str, number: int) -> str | None:
         settings, seen = self.settings, self.into.indicators
         place = (
             self.sheet.place(number, self.layout.roles["indicator"])
             if "indicator" in self.layout.roles
             else ""
         )
-        if not written:
-            if not is_blank:
-                self.log.fault(place, "the row has a code but no indicator. Fill it in.")
-            return ""
         if written not in seen:
             accepted = written if settings.takes_any_indicator or self.any_name else None
             seen[written] = settings.known.get(squashed(written), accepted)
@@ -204,9 +215,6 @@ class _SheetReader:
                     f"{place or self.sheet.name}: {_unknown_indicator(written, settings)}"
                 )
         return seen[written]
-
-
-_TOTALS = SUMMARY_WORDS | {"subtotal", "grandtotal", "overall", "count", "stdev", "summe", "mittelwert"}
 
 
 def _unknown_indicator(written: str, settings: Settings) -> str:

@@ -35,7 +35,8 @@ class Log:
 
     def fault(self, place: str, problem: str) -> None:
         """A problem that may stand in many places, which one message then lists."""
-        self._faults.add(problem, place)
+        if place not in self._faults.places.get(problem, ()):
+            self._faults.add(problem, place)
 
     def exclude(self, reason: str, place: str, count: int = 1) -> None:
         if count:

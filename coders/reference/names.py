@@ -39,7 +39,12 @@ CODER_WORDS = frozenset({"coder", "rater", "annotator", "judge", "observer", "re
 CODE_WORDS = frozenset({"score", "scores", "rating", "ratings", "code", "codes", "coding", "level", "value"})
 RESOLVED_WORDS = frozenset({"consensus", "adjudicated", "resolved", "reconciled", "agreed", "final"})
 SUMMARY_WORDS = frozenset(
-    {"total", "totals", "sum", "mean", "means", "average", "avg", "median", "sd", "majority"}
+    {"total", "totals", "sum", "mean", "means", "average", "avg", "median", "majority", "summary"}
+)
+TOTAL_WORDS = SUMMARY_WORDS | {"subtotal", "grandtotal", "overall", "count", "sd", "summe", "mittelwert"}
+#: `curiosity_pre` and `curiosity_post` are two ratings by one coder, not two coders.
+TIME_WORDS = frozenset(
+    {"pre", "post", "before", "after", "opening", "middle", "closing", "t1", "t2", "repeat"}
 )
 #: A header with one of these holds something about a code, such as `curiosity_notes`, and not a code.
 ASIDE_WORDS = frozenset({
@@ -61,7 +66,7 @@ _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
 def tokens(text: str) -> list[str]:
     """The words of a header or file name, as written."""
-    return _TOKEN.findall(_CAMEL.sub(" ", unicodedata.normalize("NFC", text)))
+    return _TOKEN.findall(_CAMEL.sub(" ", unicodedata.normalize("NFKC", text)))
 
 
 def words(text: str) -> set[str]:

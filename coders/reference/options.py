@@ -90,6 +90,12 @@ class Settings:
         """A known name as `--map` or the rubric spells it."""
         return next((theirs for theirs in self.mapped if squashed(theirs) == key), self.known[key])
 
+    def missing_for(self, *names: str) -> tuple[str, ...]:
+        """The missing codes of one variable: those given plainly, and those given as NAME=CODE for it."""
+        keys = {"", *map(squashed, names)}
+        pairs = (code.rpartition("=") for code in self.missing)
+        return tuple(code for name, _, code in pairs if squashed(name) in keys)
+
     def labels_for(self, indicator: str | None) -> dict[str, float]:
         """The code that each word stands for: by the codebook, unless `--label` says otherwise."""
         found = self.rubric.indicators.get(indicator or "")

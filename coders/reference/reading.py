@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 from coders.reference.assembling import assemble
 from coders.reference.collecting import Collector
 from coders.reference.frozen import FrozenSet, frozen_set
-from coders.reference.layout import Layout, layout_of, positions_of
+from coders.reference.layout import Layout, positions_of
+from coders.reference.layout_finder import layout_of
 from coders.reference.log import Log
 from coders.reference.model import ReferenceSet
 from coders.reference.names import listed

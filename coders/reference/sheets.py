@@ -52,14 +52,13 @@ def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
     top = top_rows(grid)
     first = max(range(len(top)), key=lambda at: _header_score(top[at][1], settings))
     header, last = (top[0][1], 0) if grid.has_header else _header(top, first, settings)
-    if (
-        _is_bare(top[0][1], settings)
-        and not grid.has_header
-        and not _header_score(top[first][1], settings)[1]
-    ):
+    start = next((row for row in top if len(set(row[1]) - {""}) > 1 or _is_bare(row[1], settings)), top[0])
+    if _is_bare(start[1], settings) and not grid.has_header and not _header_score(top[first][1], settings)[1]:
         coders = [f"coder {at + 1}" for at in range(max(len(cells) for _, cells in top))]
         note = f"{grid.name} has no header. As in ReCal, each row is read as a unit, each column as a coder."
-        return replace(sheet_below(grid, 0, coders, stem), place=grid.place, kind=BARE, notes=[note])
+        return replace(
+            sheet_below(grid, start[0] - 1, coders, stem), place=grid.place, kind=BARE, notes=[note]
+        )
     notes = [f"{grid.name}: the header is in row {top[last][0]}."] if last else []
     return replace(sheet_below(grid, top[last][0], header, stem), notes=notes)
 
@@ -157,9 +156,10 @@ def _joined(upper: Sequence[str], lower: Sequence[str], settings: Settings) -> l
 
 
 def _is_bare(first_row: Sequence[str], settings: Settings) -> bool:
-    """Numbers only, from the first row on."""
+    """Mostly numbers. One faulty cell must not turn a row of codes into a header."""
 
     def is_code(cell: str) -> bool:
         return cell == "#" or is_missing(cell) or cell in settings.missing or parse_number(cell) is not None
 
-    return len(first_row) > 1 and all(map(is_code, first_row))
+    filled = list(filter(None, first_row))
+    return len(first_row) > 1 and 2 * sum(map(is_code, filled)) >= len(filled)

@@ -36,6 +36,9 @@ _UNFINISHED = ("0", "false", "falsch", "faux", "falso", "onwaar")
 def qualtrics_sheet(grid: Grid, stem: str, *, asked_for: Sequence[str] = ()) -> Sheet | None:
     """None for any other table. Qualtrics' own columns are hidden, except those `asked_for` by name."""
     top = top_rows(grid)
+    # Whatever stands more than two rows above the import ids is a title.
+    marked = next((at for at, (_, cells) in enumerate(top) if any(map(_IMPORT_ID.search, cells))), 0)
+    top = top[max(marked - 2, 0) :]
     names = top[0][1]
     rows = [[*cells, *[""] * len(names)][: len(names)] for _, cells in top[1:3]]
     ids_at = next((at for at, row in enumerate(rows) if any(map(_IMPORT_ID.search, row))), None)

@@ -11,6 +11,7 @@ from instrument.files.grids import Grid
 from instrument.files.numbers import parse_number
 
 KIND = "a REDCap export"
+_TITLE_ROWS = 5
 _EVENT = ("redcapeventname", "eventname")
 _INSTANCE = ("redcaprepeatinstance", "repeatinstance")
 _COMPLETE = re.compile(r".+_complete|Complete\?")
@@ -25,8 +26,8 @@ _CODER_HEADERS = frozenset(map(squashed, ROLES["coder"]))
 
 def redcap_sheet(grid: Grid, stem: str, *, is_code: Callable[[str], bool]) -> Sheet | None:
     """None for any other table. `is_code` tells a header of codes, which a repeat never inherits."""
-    number, names = top_rows(grid)[0]
-    if not any(name.startswith("redcap_") or _COMPLETE.fullmatch(name) for name in names[1:]):
+    number, names = next((row for row in top_rows(grid)[:_TITLE_ROWS] if _is_header(row[1])), (0, []))
+    if not names:
         return None
     header = [
         names[0],
@@ -80,6 +81,12 @@ def dictionary_choices(grid: Grid) -> dict[str, dict[str, float]] | None:
         }
         found |= {squashed(cells[at]): labels for at in titles}
     return found
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """A plain table may have a value such as `not_complete`, but in a row with numbers."""
+    marked = any(cell.startswith("redcap_") or _COMPLETE.fullmatch(cell) for cell in cells[1:])
+    return marked and all(parse_number(cell) is None for cell in cells)
 
 
 def _inherit(

@@ -111,3 +111,8 @@ def test_a_shifted_scale_is_recognised_for_all_or_for_one_coder(desk):
     assert "--scale 1..5" in desk.refusal(head + rows("a", [1, 5, 3]))
     assert "no 0 from b" in desk.refusal(head + rows("a", [0, 4, 2, 4]) + rows("b", [1, 5, 3, 5]))
     assert "--scale 1..5" in desk.read(head + rows("a", [1, 2, 4] * 10)).warnings[0]
+
+
+def test_a_missing_code_can_hold_for_one_variable(desk):
+    text = "unit_id,coder,topic,curiosity\nu1,a,9,9\n"
+    assert desk.codes(text, scale="0..9", missing=["curiosity=9"]) == {"u1 a topic 9"}

@@ -263,3 +263,21 @@ def test_spss_labels_reveal_a_shifted_scale(desk):
     path = spss(desk, [1, 2], variable_value_labels={"curiosity": {1: "Absent", 2: "Minimal"}})
     assert "--scale" in desk.refusal(path)
     assert desk.read(path, scale="1..5").ratings.level.tolist() == [0, 1]
+
+
+def test_what_only_looks_like_a_coder_is_not_counted_as_one(desk):
+    reference = desk.read("unit,curiosity_SD,curiosity_JB,curiosity\nu1,1,3,2\n")
+    assert desk.listed(reference) == {"u1 SD curiosity 1", "u1 JB curiosity 3"}
+    assert "names no coder" in reference.warnings[0]
+    assert desk.read("unit,curiosity_a,curiosity_b,curiosity_mean,curiosity_sd\nu1,1,3,2,1\n").coders == (
+        "a",
+        "b",
+    )
+    assert "times, not coders" in desk.refusal("unit,curiosity_pre,curiosity_post\nu1,1,3\n")
+    sheets = {name: [["unit", "curiosity"], ["u1", 2]] for name in ("Ana", "Ben", "Summary")}
+    assert desk.read(desk.workbook(sheets)).coders == ("Ana", "Ben")
+
+
+def test_recal_keeps_its_first_row_below_a_title_or_with_a_faulty_cell(desk):
+    assert len(desk.read("Round 2\n\n1,1,2\n3,3,3\n", "curiosity.csv").ratings) == 6
+    assert 'row 1, column 1: "1?"' in desk.refusal("1?,1,2\n3,3,3\n", "curiosity.csv")

@@ -143,3 +143,10 @@ def test_redcap_double_entry(desk):
     reference = desk.read("record_id,curiosity,coding_complete\n5--1,1,2\n5--2,3,2\n5,2,2\n")
     assert desk.listed(reference) == {"5 entry 1 curiosity 1", "5 entry 2 curiosity 3"}
     assert reference.adjudicated.code.tolist() == [2]
+
+
+def test_a_title_above_an_export_and_a_total_below_change_nothing(desk):
+    survey = qualtrics(LOOP, [(0, 1, 3, 0)])
+    assert desk.codes("Round 2\n\n" + survey) == {"loop 1 R_1 curiosity 3", "loop 2 R_1 curiosity 0"}
+    records = "Round 2\n" + REDCAP.lstrip("\n") + "Total,,,,,,,,,,5,,\n"
+    assert desk.codes(records) == {"w01/Ana c2 curiosity 3", "w01/Ana c1 curiosity 2"}
