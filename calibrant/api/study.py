@@ -107,7 +107,7 @@ def sample_study(
     ):
         population.append(conversation)
         progress("Reading conversations", len(population), None)
-    return starting.start_study(path, population, loaded, options, log.warnings)
+    return starting.start_study(path, population, loaded, options, log)
 
 
 def add_gold(

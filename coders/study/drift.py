@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from coders.study.gold import gold_warnings
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.results import Result
@@ -111,7 +112,7 @@ def drift(study: Study) -> Drift:
         )
     flags = _without_echoes(study, _all_flags(series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
-    return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(series, codebooks)))
+    return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(study, series, codebooks)))
 
 
 def _all_series(study: Study, distrusted: Set[str]) -> list[Series]:
@@ -235,9 +236,11 @@ def _message(series: Series, kind: str, size: float) -> str:
     return f"{codes} {'rose' if size > 0 else 'fell'} by {amount} against {other}, {span}."
 
 
-def _warnings(series: Sequence[Series], codebooks: Sequence[str]) -> Iterator[str]:
+def _warnings(study: Study, series: Sequence[Series], codebooks: Sequence[str]) -> Iterator[str]:
     if all(found.against != "gold" for found in series):
         yield "Without hidden gold, drift that all coders share cannot be seen."
+    else:
+        yield from gold_warnings(study, training=False)
     if all(len(found.batches) == 1 for found in series):
         yield "Only one batch can be compared so far, so no change can be measured."
     tested = {found.coder for found in series if found.groups >= FEWEST_GROUPS}

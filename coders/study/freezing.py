@@ -15,6 +15,7 @@ from coders.study.records import digest_of, read_document
 from coders.study.reference_files import CODES, TURNS, coded_sources, reference_files, sample_codes
 from coders.study.store import Study
 from instrument.files.errors import InputError
+from instrument.files.folders import NOTICE
 from instrument.files.output import output_folder
 from instrument.results import Result, to_json
 
@@ -88,6 +89,8 @@ def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> S
     files = reference_files(study, coders)
     for name, text in files.items():
         (folder / name).write_bytes(text.encode("utf-8", "backslashreplace"))
+    if study.design.notices:
+        (folder / NOTICE).write_bytes("\n".join(study.design.notices).encode())
     manifest = {
         "format": FORMAT,
         "codes": CODES,

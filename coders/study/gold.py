@@ -51,7 +51,10 @@ def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldA
     held = {gold.text.id: (gold.text, gold.codes) for gold in study.gold}
     fresh = shuffled(found.keys() - inside - held.keys(), study.salt, "split")
     for_training = set(fresh[: int(len(fresh) * training + 0.5)])
-    added = [Gold(found[name][0], name in for_training, found[name][1]) for name in sorted(fresh)]
+    added = [
+        Gold(found[name][0], name in for_training, reference.coded_by, found[name][1])
+        for name in sorted(fresh)
+    ]
     if added:
         append_records(study.path / store.GOLD, study.gold, added)
     differing = sorted(name for name in held.keys() & found.keys() if held[name] != found[name])
@@ -62,6 +65,13 @@ def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldA
         codes=sum(len(gold.codes) for gold in added),
         notes=reference.notes,
         warnings=(*reference.warnings, *_warnings(inside, differing, unsettled)),
+    )
+
+
+def gold_warnings(study: Study, *, training: bool) -> list[str]:
+    by_model = any(gold.coded_by == "model" for gold in study.gold if gold.training == training)
+    return (
+        ["The gold is model-labelled: it shows agreement with a model, not with experts."] if by_model else []
     )
 
 

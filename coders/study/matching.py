@@ -30,6 +30,11 @@ class Matched:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    def add(self, code: Code, place: str) -> None:
+        if self.codes.setdefault(code.slot, code).code != code.code:
+            raise InputError(f"{self.places[code.slot]} and {place} give two codes for one thing. Keep one.")
+        self.places[code.slot] = place
+
 
 class _Row(NamedTuple):
     unit: Unit
@@ -79,38 +84,26 @@ class Matcher:
         for row in _rows(reference):
             try:
                 slot = self._slot(row, coders[row.coder], file, reference.coded_by)
+                if isinstance(slot, str):
+                    left_out[slot].append(row.unit.unit_id)
+                else:
+                    matched.add(self._code(slot, row, file, reference.coded_by), row.place)
             except InputError as error:
                 problems += error.problems
-                continue
-            if isinstance(slot, str):
-                left_out[slot].append(row.unit.unit_id)
-                continue
-            if slot in matched.codes and matched.codes[slot].code != row.code:
-                problems.append(
-                    f"{matched.places[slot]} and {row.place} give two codes for one thing. Keep one."
-                )
-            item = self.by_slot.get(slot[:3])
-            batch = item.batch if item else int(row.batch) if row.batch.isdecimal() else None
-            matched.codes[slot] = Code(
-                *slot, row.code, row.note, batch, reference.coded_by, self.study.imports + 1, file
-            )
-            matched.places[slot] = row.place
-        matched.warnings += [
-            f"{file}: {len(units):,} codes were left out, since {reason}: {listed(sorted(set(units)))}."
-            for reason, units in left_out.items()
-        ]
-        if len(reference.adjudicated):
-            matched.warnings.append(
-                f"{file}: its adjudicated codes were left out. Record them with study resolve."
-            )
+        matched.warnings += _left_out_warnings(file, left_out, has_adjudicated=len(reference.adjudicated) > 0)
         if not matched.codes and not problems:
-            problems = [
-                f"{file} holds no code for this study's units. Check that it is the right file.",
-                *matched.warnings,
-            ]
+            problems = [f"{file} holds no code for this study's units. Check that it is the right file."]
+            problems += matched.warnings
         if problems:
             raise InputError(dict.fromkeys(problems))
+        if self.study.items and (extra := sum(slot[:3] not in self.by_slot for slot in matched.codes)):
+            matched.notes.append(f"{file}: {extra:,} codes were not assigned to their coders, and count too.")
         return matched
+
+    def _code(self, slot: Slot, row: _Row, file: str, coded_by: CodedBy) -> Code:
+        item = self.by_slot.get(slot[:3])
+        batch = item.batch if item else int(row.batch) if row.batch.isdecimal() else None
+        return Code(*slot, row.code, row.note, batch, coded_by, self.study.imports + 1, file)
 
     def _slot(self, row: _Row, coder: _Coder, file: str, coded_by: CodedBy) -> Slot | str:
         """What a code answers, or why it has no place in the study."""
@@ -124,7 +117,7 @@ class Matcher:
                     "their own. To pass work on, use study assign --take-over."
                 )
             return item.slot(row.indicator)
-        if (unit_id := self.unit_id(row.unit, row.place, file)) is None:
+        if (unit_id := self._unit_id(row.unit, row.place, file)) is None:
             return "their units are not in the sample"
         if self.study.items and not coder.vouched and coded_by != "model":
             raise InputError(
@@ -139,7 +132,7 @@ class Matcher:
             return "their units are gold that was not assigned to that coder"
         return slot
 
-    def unit_id(self, unit: Unit, place: str, file: str) -> str | None:
+    def _unit_id(self, unit: Unit, place: str, file: str) -> str | None:
         """None for a unit of a conversation that the study does not hold."""
         if unit.unit_id in self.study.units:
             return unit.unit_id
@@ -182,6 +175,15 @@ class Matcher:
             # A file's name is all that says whose it is, as in `coding_ana_final2.xlsx`.
             name = take_name(file, {squashed(coder): coder for coder in self.coders})[0] or name
         return _Coder(name, vouched=name in self.coders)
+
+
+def _left_out_warnings(
+    file: str, left_out: Mapping[str, list[str]], *, has_adjudicated: bool
+) -> Iterator[str]:
+    for reason, units in left_out.items():
+        yield f"{file}: {len(units):,} codes were left out, since {reason}: {listed(sorted(set(units)))}."
+    if has_adjudicated:
+        yield f"{file}: its adjudicated codes were left out. Record them with study resolve."
 
 
 def _rows(reference: ReferenceSet) -> Iterator[_Row]:

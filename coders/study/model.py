@@ -31,6 +31,8 @@ class Design:
     stratified_by: tuple[str, ...]
     enriched_for: tuple[str, ...]
     strata: tuple[Stratum, ...]
+    #: What the transcripts' folders say of their origin, which reports on the frozen set repeat.
+    notices: tuple[str, ...]
     sample_digest: str
     texts_digest: str
 
@@ -120,6 +122,7 @@ class Gold:
 
     text: Text
     training: bool
+    coded_by: CodedBy
     codes: tuple[GoldCode, ...]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from coders.study import store
 from coders.study.assigning import known_name
 from coders.study.codebook import Codebook
+from coders.study.gold import gold_warnings
 from coders.study.model import Attempt, Code, Item, Slot
 from coders.study.packets.content import Packet, Page
 from coders.study.records import append_records
@@ -116,7 +117,7 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
         passed=all(passed.values()),
         indicators=results,
         misses=tuple(_misses(study, items, codebook, codes)),
-        warnings=tuple(_warnings(results, revised)),
+        warnings=(*gold_warnings(study, training=True), *_warnings(results, revised)),
         wording=codebook,
         pages=Packet.of(study, items, names=False).pages,
         record=Attempt(coder, items[0].batch, after_import, vars(bars), passed),

@@ -18,6 +18,7 @@ from instrument.files.output import write_folder
 from instrument.files.tables import TableSource
 from instrument.results import Result
 from instrument.rubric import Rubric, rubric_text
+from instrument.texts import ReadingLog
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +71,7 @@ def start_study(
     population: Sequence[Conversation],
     rubric: Rubric,
     options: SampleOptions,
-    warnings: Sequence[str],
+    log: ReadingLog,
 ) -> Sample:
     eligible = {name: text for name, text in Text.all_of(population).items() if text.has_units}
     size = len(eligible) if options.conversations is None else options.conversations
@@ -98,19 +99,18 @@ def start_study(
     )
     texts = [eligible[drawn.id] for drawn in sample]
     codebook = Codebook.of(rubric, options.indicators)
-    digests = digest_of(sample), digest_of(texts)
     design = Design(
-        options.seed, options.segments, rubric.signature, by, tuple(options.enrich), table, *digests
+        seed=options.seed,
+        segments=options.segments,
+        rubric=rubric.signature,
+        stratified_by=by,
+        enriched_for=tuple(options.enrich),
+        strata=table,
+        notices=tuple(sorted(set(log.notices))),
+        sample_digest=digest_of(sample),
+        texts_digest=digest_of(texts),
     )
-    files = {
-        store.RUBRIC: rubric_text(rubric),
-        store.CODEBOOKS: records_text([codebook]),
-        store.SAMPLE: records_text(sample),
-        store.TEXTS: records_text(texts),
-        ".gitignore": _GITIGNORE,
-        store.DESIGN: document_text(design),
-    }
-    write_folder(path, files, force=False)
+    _write_study(path, design, rubric, codebook, sample, texts)
     sealed = len({drawn.group_id for drawn in sample if drawn.sealed})
     return Sample(
         rubric=rubric.signature,
@@ -123,8 +123,27 @@ def start_study(
         effective_size=effective_size(sample),
         strata=table,
         conversations=sample,
-        warnings=(*warnings, *unenriched, *_seal_warnings(sealed, options.seal)),
+        warnings=(*log.warnings, *unenriched, *_seal_warnings(sealed, options.seal)),
     )
+
+
+def _write_study(
+    path: Path,
+    design: Design,
+    rubric: Rubric,
+    codebook: Codebook,
+    sample: Sequence[Drawn],
+    texts: Sequence[Text],
+) -> None:
+    files = {
+        store.DESIGN: document_text(design),
+        store.RUBRIC: rubric_text(rubric),
+        store.CODEBOOKS: records_text([codebook]),
+        store.SAMPLE: records_text(sample),
+        store.TEXTS: records_text(texts),
+        ".gitignore": _GITIGNORE,
+    }
+    write_folder(path, files, force=False)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Putting any text into a worksheet so that it stays text, and saving without the clock."""
 
 import io
+import math
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
+from unicodedata import east_asian_width
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell
@@ -17,8 +19,10 @@ from openpyxl.worksheet.worksheet import Worksheet
 from openpyxl.writer.excel import ExcelWriter
 
 #: A cell holds 32,767 characters, but a row shows only about 27 lines, so text is cut far sooner.
-PIECE_CHARACTERS = 1500
-PIECE_LINES = 10
+PIECE_CHARACTERS = 900
+PIECE_LINES = 8
+LINE_POINTS = 15
+TALLEST_ROW_POINTS = 409
 BOLD = Font(name="Calibri", size=11, bold=True)
 FAINT = Font(name="Calibri", size=9, color="6B7785")
 _LINK = Font(name="Calibri", size=11, color="0B62A0", underline="single")
@@ -51,7 +55,21 @@ def put(sheet: Worksheet, row: int, column: int, text: str, **style: Any) -> Cel
     cell.alignment = _WRAPPED
     for name, value in style.items():
         setattr(cell, name, value)
+    _make_room(sheet, cell, text)
     return cell
+
+
+def _make_room(sheet: Worksheet, cell: Cell, text: str) -> None:
+    """Not every spreadsheet fits a row to its text, and a coder must not miss the end of a turn."""
+    per_line = sheet.column_dimensions[cell.column_letter].width * 0.95
+    widths = (
+        len(line) + sum(east_asian_width(c) in "WF" for c in line if not c.isascii())
+        for line in text.splitlines()
+    )
+    lines = sum(max(1, math.ceil(width / per_line)) for width in widths)
+    if lines > 1:
+        row = sheet.row_dimensions[cell.row]
+        row.height = min(max(row.height or 0, lines * LINE_POINTS + 3), TALLEST_ROW_POINTS)
 
 
 def put_link(sheet: Worksheet, row: int, column: int, text: str, target: str) -> None:
@@ -64,8 +82,8 @@ def new_sheet(book: Workbook, title: str, columns: Sequence[tuple[str, float]]) 
     """A sheet with a heading and a width for each column."""
     sheet: Worksheet = book.create_sheet(title)
     for number, (heading, width) in enumerate(columns, 1):
-        put(sheet, 1, number, heading, font=_HEADING, fill=fill("1D2733"))
         sheet.column_dimensions[get_column_letter(number)].width = width
+        put(sheet, 1, number, heading, font=_HEADING, fill=fill("1D2733"))
     sheet.freeze_panes = "A2"
     sheet.page_setup.orientation = "landscape"
     sheet.page_setup.fitToHeight = 0

@@ -31,7 +31,7 @@ def coding_workbook(packet: Packet) -> bytes:
     sheets.add_instructions(book, f"Coding packet: {packet.title}", _instructions(packet))
     only_texts = all(page.is_text for page in packet.pages)
     columns = [("Read", 13), ("Rate", 70 if only_texts else 18)]
-    columns += [(name, max(12, len(name) + 2)) for name in codebook.indicators]
+    columns += [(name, max(12, len(name) + 3)) for name in codebook.indicators]
     codes = new_sheet(book, "Codes", [*columns, ("notes", 40), ("unit_id", 14), ("coder", 12)])
     codes.freeze_panes = "C2"
     *first_rows, end = accumulate((len(page.units) for page in packet.pages), initial=2)

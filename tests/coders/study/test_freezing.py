@@ -137,3 +137,11 @@ def test_freezing_again_does_not_reset_the_log_of_the_seal(world):
     calibrant.freeze_study(world.study, coded_by="model")
     log_sealed_use(world.study / "frozen" / "2" / "reference.json", reference="b", rubric="r", candidate="d")
     assert [(use.number, use.reference) for use in sealed_uses(world.study)] == [(1, "a"), (2, "b")]
+
+
+def test_a_notice_on_the_transcripts_reaches_the_frozen_set(world):
+    (world.transcripts("talk", 2) / ".notice").write_text("These talks are made up.", encoding="utf-8")
+    world.start(2)
+    code_all(world)
+    calibrant.freeze_study(world.study, coded_by="people")
+    assert "These talks are made up." in read(world).warnings

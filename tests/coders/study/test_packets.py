@@ -82,6 +82,7 @@ def test_awkward_text_stays_text_in_the_workbook(world):
     assert len(long) > 32_767
     assert "".join(cell.value for cell in cells[7:]) == long
     assert {cell.data_type for cell in cells} == {"s"}
+    assert cells[7].parent.row_dimensions[cells[7].row].height > 8 * 15
     assert "<f>" not in source_of(path)
 
 
@@ -89,7 +90,7 @@ def test_awkward_text_stays_text_in_the_workbook(world):
 def test_pieces_fit_a_row_and_lose_nothing(text):
     parts = list(pieces(text))
     assert "".join(parts) == text
-    assert all(len(part) <= 1500 and part.count("\n") <= 10 for part in parts)
+    assert all(len(part) <= 900 and part.count("\n") <= 8 for part in parts)
 
 
 def test_a_workbook_that_was_coded_in_place_is_never_replaced(assigned):
