@@ -1,6 +1,7 @@
 """One transcript as it will be scored: its turns, and who said how much."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,9 @@ from instrument.transcripts.turn_tables import is_turn_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Punctuation that stands alone is no word.
+_WORD = re.compile(r"\w\S*")
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,13 @@ def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None 
     conversations = list(conversations_in(content, path, options, log))
     if not conversations:
         raise no_texts(str(path))
-    log.finish(options)
     conversation = _choose(conversations, conversation_id, path)
-    others = tuple(f"{path}, conversation {c.id}:" for c in conversations if c.id != conversation.id)
-    warnings = tuple(warning for warning in log.warnings if not warning.startswith(others))
+    if isinstance(content, Table):
+        about = f"{content.name}, conversation "
+        own = (f"{about}{conversation.id}:", f"{about}{conversation.id},")
+        log.warnings = [w for w in log.warnings if w.startswith(own) or not w.startswith(about)]
+    log.finish(options)
+    warnings = tuple(log.warnings)
     if options.pseudonyms:
         warnings = tuple(map(without_excerpts, warnings))
     turns = conversation.turns
@@ -96,8 +103,8 @@ def _choose(conversations: list[Conversation], wanted: str | None, path: Path) -
 def _summarise(turns: Sequence[Turn], left_out: frozenset[str]) -> tuple[SpeakerSummary, ...]:
     spoken: dict[str | None, list[tuple[int, float | None]]] = {}
     for turn, duration in zip(turns, _durations(turns), strict=True):
-        spoken.setdefault(turn.speaker, []).append((len(turn.text.split()), duration))
-    total = sum(words for own in spoken.values() for words, _ in own)
+        spoken.setdefault(turn.speaker, []).append((len(_WORD.findall(turn.text)), duration))
+    total = sum(words for own in spoken.values() for words, _ in own) or 1
     summaries = []
     for speaker, own in spoken.items():
         words = sum(words for words, _ in own)

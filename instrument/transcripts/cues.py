@@ -75,7 +75,7 @@ def _refuse_truncated(text: str, bodies: list[str], numbered: bool, end_is_short
         is_identifier = is_next or (not rows[0].isdigit() and _GENERATED_ID.fullmatch(rows[0]))
         is_cut = is_identifier and all(map(_CUT_TIMING.fullmatch, rows[1:]))
     else:
-        is_cut = len(rows) == 1 and _CUT_TIMING.fullmatch(rows[0])
+        is_cut = len(rows) == 1 and bool(_CUT_TIMING.fullmatch(rows[0]))
     if is_cut or (end_is_short and not bodies[-1].strip()):
         last = text.rstrip().rpartition("\n")[2][:60]
         raise InputError(f'it is truncated: it stops at "{last}", before the text of a cue. Export it again.')

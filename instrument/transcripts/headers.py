@@ -24,11 +24,12 @@ def count_header_entries(labels: Sequence[str], bodies: Sequence[str], uses: Cou
         same_block = count > 0 and not any(map(_BLANK_LINE.search, bodies[count - 1 : index]))
         ends_block = same_block and bool(_BLANK_LINE.search(body)) and index + 1 < len(labels)
         once, is_sentence = uses[label] == 1, ends_sentence(value)
+        runs_on = not same_block and ends_sentence(_BLANK_LINE.split(body, maxsplit=1)[0].partition("\n")[2])
         if len(value) > MOST_VALUE_CHARACTERS:
             break
         if (
             (uses[label] <= 2 and _is_header_key(label, is_sentence))
-            or _names_speaker(label, value, after_key=count > 0, same_block=same_block)
+            or (not runs_on and _names_speaker(label, value, after_key=count > 0, same_block=same_block))
             or (once and count > 0 and speakers_recur and (ends_block or (value and not is_sentence)))
             or (ends_block and not is_sentence and (once or is_role(label)) and len(value.split()) <= 4)
         ):

@@ -49,7 +49,7 @@ _PARTICLES = word_set(
     "de del della da das di du dos van von der den ter ten la le el al bin ibn of and & - – /"
 )
 _TITLES = word_set("dr mr mrs ms mx prof st sr jr rev fr sgt lt col gen capt hon sen rep gov int resp")
-_QUALIFIER = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\|.*| [-–] .*")
+_QUALIFIER = re.compile(r"\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\]|\|.*| [-–] .*")
 _TIME = rf"[\[(]?{CLOCK}(?: ?[AaPp][Mm]\b)?(?: ?[-–] ?{CLOCK})?[\])]?"
 _PARTS = re.compile(rf"(?:>>|-)?\s*(?:({_TIME})[\s–-]*)?(.*?)\s*(?:((?<![\w:]){_TIME})\s*)?:")
 
@@ -105,7 +105,7 @@ def is_role(label: str) -> bool:
 def is_personal_name(text: str) -> bool:
     """Whether text could be the value of a header line such as `Interviewer: Dr. Ana Ruiz`."""
     words = text.split()
-    if not words or len(text) > 100 or _ends_sentence(words[-1]):
+    if not words or len(text) > 100 or "[" in text or _ends_sentence(words[-1]):
         return False
     return shape_of(text) is Shape.NAME and words[0].casefold().strip(",") not in OPENERS
 

@@ -25,7 +25,7 @@ def _line(pattern: str) -> re.Pattern[str]:
 
 ZOOM_BLOCK = _line(rf"\[(?P<name>[^\n]{{0,120}})\] {_TIME}{_END}")
 ZOOM_LINE = _line(r"(?P<name>)(?P<time>\d\d?:\d\d:\d\d)(?=\s|\Z)")
-REV = _line(rf"(?:{_NAME}:? )?\({_TIME}\)(?::|(?<=\))(?=\s*+\n)){_END}")
+REV = _line(rf"(?:{_NAME}:? )?\({_TIME}\):?{_END}")
 REV_AI = _line(rf"{_NAME}{_GAP}(?P<time>\d\d:\d\d:\d\d)(?:{_SPACE}{{2}}|\t)(?={_SPACE}*+\S)")
 _REV_AI_OR_EMPTY = _line(rf"{_NAME}{_GAP}(?P<time>\d\d:\d\d:\d\d)(?:{_SPACE}{{2}}|\t|{_END})")
 _NAME_AND_TIME = _line(rf"(?:{_NAME}{_GAP})?{_TIME}{_END}")

@@ -22,6 +22,7 @@ def srt(*cues):
         "Zoë Ørsted",
         "李明",
         "Sam (she/her)",
+        "Chair (Sam (Leeds))",
         "Sam Oke | Head of the Night Shift, Acme",
         "Jo’s iPad (2)",
         "iPhone",

@@ -255,3 +255,7 @@ def test_a_speakers_title_may_begin_like_a_header_key(turns):
 
 def test_a_name_is_one_name_however_its_accents_are_stored(turns):
     assert turns("Zo\u00eb: Hi.\nZoe\u0308: Again.") == [("Zo\u00eb", "Hi. Again.")]
+
+
+def test_a_name_that_runs_on_into_a_sentence_is_speech(turns):
+    assert turns("Interviewer: Mrs Ash\nwas first.\nP1: Yes.")[0] == ("Interviewer", "Mrs Ash was first.")

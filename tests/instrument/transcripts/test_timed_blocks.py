@@ -149,3 +149,9 @@ def test_rev_ai_text(read):
         ["One thing: when?", "10:30:00 <inaudible> Sharp."],
         [1, 3],
     )
+
+
+def test_older_rev_text_has_the_colon_before_the_time(read):
+    transcript = read("Ana: (00:02)\nWhy?\n\nBen: (00:05)\nRain.\n")
+    assert (transcript.speakers, transcript.texts) == (["Ana", "Ben"], ["Why?", "Rain."])
+    assert transcript.starts == [2, 5]
