@@ -15,25 +15,22 @@ import calibrant
 from calibrant.formatting import estimate
 from calibration.self_report.result import Validation
 
-DIALOGUE_PAIRS = {
-    "convergent": [
-        "receptiveness=my_rcptv",
-        "receptiveness=dispo_rcptv",
-        "perspective_taking=my_rcptv",
-        "concession=my_rcptv",
-        "curiosity=my_recept_cur",
-        "contempt=-my_recept_dero",
-    ],
-    "discriminant": ["receptiveness=issue_pos"],
-}
-STRESS_PAIRS = {
-    "convergent": ["stress=anxiety", "stress=worry", "stress=fear", "stress=anger", "stress=-relaxation"],
-    "discriminant": ["stress=disgust"],
-}
+# Matched by construct. They were not registered beforehand, so no verdict is printed.
+DIALOGUE_PAIRS = (
+    "receptiveness=my_rcptv",
+    "receptiveness=dispo_rcptv",
+    "perspective_taking=my_rcptv",
+    "concession=my_rcptv",
+    "curiosity=my_recept_cur",
+    "contempt=-my_recept_dero",
+)
+FEELINGS = ("anxiety", "worry", "fear", "sadness", "anger", "disgust", "-relaxation")
 
 
 def dialogues(folder: Path) -> Validation:
-    return calibrant.validate(folder / "turns.csv", self_report=folder / "self_report.csv", **DIALOGUE_PAIRS)
+    return calibrant.validate(
+        folder / "turns.csv", self_report=folder / "self_report.csv", convergent=DIALOGUE_PAIRS
+    )
 
 
 def worries(folder: Path) -> Validation:
@@ -42,21 +39,21 @@ def worries(folder: Path) -> Validation:
     texts = texts[texts.group_id.map(is_set_aside)]
     answers = pd.read_csv(folder / "self_report.csv")
     answers = answers[answers.unit_id.isin(texts.unit_id)]
-    return calibrant.validate(texts, self_report=answers, rubric="stress", **STRESS_PAIRS)
+    return calibrant.validate(
+        texts, self_report=answers, rubric="stress", convergent=[f"stress={name}" for name in FEELINGS]
+    )
 
 
 def show(result: Validation) -> None:
     print(f"`{result.rubric}`, {result.joining.units:,} units in {result.joining.groups:,} groups:\n")
-    print("| Indicator | Measure | Declared | Spearman | Given word count | Curve's gain | Verdict |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Indicator | Measure | Expected | Spearman | Given word count | Curve's gain |")
+    print("|---|---|---|---|---|---|")
     for found in result.declared:
-        role = found.role + (", inverse" if found.direction == "negative" else "")
         figures = map(estimate, (found.spearman, found.spearman_given_words, found.curve.gain))
-        print(
-            "|", " | ".join([found.indicator, f"`{found.measure}`", role, *figures, str(found.verdict)]), "|"
-        )
+        print("|", " | ".join([found.indicator, f"`{found.measure}`", str(found.direction), *figures]), "|")
     others = [found.spearman.estimate or 0 for found in result.correlations if found.role == "exploratory"]
-    print(f"\nExploratory pairs ({len(others)}) range from {min(others):z.2f} to {max(others):z.2f}.\n")
+    if others:
+        print(f"\nThe other {len(others)} pairs range from {min(others):z.2f} to {max(others):z.2f}.\n")
 
 
 def main() -> None:

@@ -12,7 +12,6 @@ from calibration.self_report.run import measure_names, validation_of
 from coders.reference.log import Log
 from coders.reference.options import MissingCodes, Pairs
 from instrument.conversation import Conversation
-from instrument.files.csv_output import csv_bytes
 from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
 from instrument.results import Progress, no_progress, to_json
@@ -120,14 +119,9 @@ def _counted(conversations: Iterable[Conversation], progress: Progress) -> Itera
 def _files(result: Validation) -> dict[str, str | bytes]:
     from calibrant.reports.validate import build
 
-    report, public = build(result), result.without_names()
-    return {
-        REPORT_FILE: report.html,
+    public = result.without_names()
+    return build(result).files() | {
         RESULT_FILE: to_json(result),
         f"{PUBLIC_FOLDER}/{REPORT_FILE}": build(public).html,
         f"{PUBLIC_FOLDER}/{RESULT_FILE}": to_json(public),
-        **{
-            f"tables/{name}.csv": csv_bytes(list(table.columns), table.itertuples(index=False))
-            for name, table in report.tables.items()
-        },
     }

@@ -1,9 +1,9 @@
 """A frozen reference set: a folder of codes and transcripts, with a manifest that pins their bytes."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from instrument.files.digests import content_digest
 from instrument.files.errors import InputError
 from instrument.files.json_documents import read_json
 
@@ -23,8 +23,7 @@ class FrozenSet:
 
 
 def file_digest(path: Path) -> str:
-    """The same whether or not git has changed the line endings."""
-    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    return content_digest(path.read_bytes())
 
 
 def frozen_set(path: Path) -> FrozenSet | None:
