@@ -15,6 +15,7 @@ from instrument.files.encodings import HEAD_BYTES, detect_encoding
 from instrument.files.errors import InputError
 from instrument.files.grid import Grid, NumberedRow, header_letters, is_filled
 from instrument.files.limits import MEGABYTE, MOST_CELL_CHARACTERS
+from instrument.files.names import without_folder
 
 #: In order of preference when several fit: commas are the likeliest to be part of the cells.
 SEPARATORS = "\t;,|"
@@ -80,7 +81,7 @@ def _rows(
                 if joined and not joined.isspace() and joined not in (DOS_END_OF_FILE, CODE_FENCE):
                     cells[0] = cells[0].lstrip("\ufeff")
                     if "\n" in joined and _may_swallow_rows(cells, dialect.separator):
-                        note = f"{name}, row {number}: {_SWALLOWED}"
+                        note = without_folder(f"{name}, row {number}: {_SWALLOWED}", name)
                         notes += [note] if len(notes) < MOST_NOTES and note not in notes else []
                     yield number, [unguard(cell) for cell in cells] if "'" in joined else cells
         except csv.Error as error:
@@ -91,13 +92,14 @@ def _may_swallow_rows(cells: list[str], separator: str) -> bool:
     """Whether two stray marks have made one cell of several rows. Prose has a space after its commas."""
     for cell in cells:
         lines = cell.splitlines()[1:]
-        if len(cells) > 1 and lines and all(_looks_like_row(line, separator, len(cells)) for line in lines):
+        if len(cells) > 1 and lines and all(_looks_like_row(line, separator, cells) for line in lines):
             return True
     return False
 
 
-def _looks_like_row(line: str, separator: str, width: int) -> bool:
-    return len(re.findall(rf"{re.escape(separator)}(?!\s|\d\d\d\b|$)", line)) >= width - 1
+def _looks_like_row(line: str, separator: str, cells: list[str]) -> bool:
+    fields = re.split(rf"{re.escape(separator)}(?!\s|\d\d\d\b|$)", line)
+    return len(fields) >= len(cells) and len(fields[0].split()) <= len(cells[0].split()) + 1
 
 
 def _explain(error: csv.Error) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from instrument.files.errors import InputError
+from instrument.files.names import without_folder
 
 HEAD_BYTES = 4096
 SAMPLE_BYTES = 200_000
@@ -77,7 +78,7 @@ def detect_encoding(head: bytes, chunks: Iterable[bytes], name: str) -> Encoding
         note = (
             f"{name} mixes UTF-8 with other bytes, which were read as Windows-1252. Check accented letters."
         )
-        return Encoding("utf-8-sig", STRAY_BYTES, note)
+        return Encoding("utf-8-sig", STRAY_BYTES, without_folder(note, name))
     return _legacy_encoding(sample[:SAMPLE_BYTES], name)
 
 
@@ -120,7 +121,7 @@ def _legacy_encoding(sample: bytes, name: str) -> Encoding:
         f"{name} is not UTF-8 and was read as {_LATIN.get(codec, codec)}. "
         "If accented letters look wrong, save it as UTF-8."
     )
-    return Encoding(codec, STRAY_BYTES, note)
+    return Encoding(codec, STRAY_BYTES, without_folder(note, name))
 
 
 def _other_script(sample: bytes) -> str | None:

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from instrument.files.names import without_folder
+
 NumberedRow = tuple[int, list[str]]
 
 
@@ -50,6 +52,7 @@ class Grid:
 
     def note(self, text: str) -> None:
         """Add a note once, however often the rows are read."""
+        text = without_folder(text, self.file)
         if text not in self.notes:
             self.notes.append(text)
 

@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 import warnings
+from itertools import product
 from typing import Any
 from zipfile import ZipFile
 
@@ -49,8 +50,8 @@ def _grids(data: bytes, archive: ZipFile, name: str) -> list[Grid]:
             _fill(rows, merged.decode("ascii"))
         if rows:
             grids.append(Grid(name, sorted(rows.items()).copy, sheet.title))
-    for grid in grids:
-        grid.notes.extend(notes)
+    for grid, note in product(grids, notes):
+        grid.note(note)
     return grids
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from instrument.conversation import Conversation, Turn
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices
+from instrument.files.names import without_folder
 from instrument.files.tables import Table
 from instrument.results import UNEXPORTED, Result
 from instrument.texts.log import ReadingLog, listed
@@ -74,7 +75,7 @@ def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None 
         own = (f"{about}{conversation.id}:", f"{about}{conversation.id},")
         log.warnings = [w for w in log.warnings if w.startswith(own) or not w.startswith(about)]
     log.finish(options)
-    warnings = tuple(log.warnings)
+    warnings = tuple(without_folder(warning, str(path)) for warning in log.warnings)
     if options.pseudonyms:
         warnings = tuple(map(without_excerpts, warnings))
     turns = conversation.turns

@@ -11,6 +11,7 @@ from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
 from instrument.files.frames import FRAME_NAME, is_frame
+from instrument.files.names import without_folder
 from instrument.files.tables import Table
 from instrument.texts.log import ReadingLog
 from instrument.texts.naming import name_speakers
@@ -94,10 +95,11 @@ def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Ite
     except InputError as error:
         if options.skip_bad and isinstance(source, Path):
             log.skipped.append(name)
-            log.warnings.append(f"Skipped: {error.problems[0]}")
+            log.warnings.append(without_folder(f"Skipped: {error.problems[0]}", name))
         else:
             log.problems += error.problems
         return
+    own.warnings = [without_folder(warning, name) for warning in own.warnings]
     if options.pseudonyms:
         own.warnings = [without_excerpts(warning) for warning in own.warnings]
     if isinstance(source, Path):

@@ -117,5 +117,5 @@ def _finished(segments: Segments, found: str, name: str, notes: tuple[str, ...])
         raise EmptyFileError(f"{name} holds no speech. Check that it was transcribed and exported in full.")
     if found == "plain" and transcript.speakers == [None]:
         found = "unlabelled"
-    warnings = (*notes, *(f"{name}: {warning}" for warning in transcript.warnings))
+    warnings = (*notes, *(f"{Path(name).name}: {warning}" for warning in transcript.warnings))
     return dataclasses.replace(transcript, format=found, warnings=warnings)

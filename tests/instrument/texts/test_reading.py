@@ -154,3 +154,10 @@ def test_a_folders_notice_comes_first_and_once(read):
     _, log = read({"a.txt": "Hm.", "b.txt": TALK, ".notice": "Written\nby a model.\n"})
     assert log.warnings[0] == "Written by a model."
     assert len(log.warnings) == 2
+
+
+def test_warnings_name_files_without_their_folders(read, tmp_path):
+    files = {"a.txt": "Café.".encode("cp1252"), "b.csv": "Title\nunit_id,text\nu,\n", "c.txt": ""}
+    warnings = read(files, skip_bad=True)[1].warnings
+    assert len(warnings) == 5
+    assert str(tmp_path) not in " ".join(warnings)
