@@ -99,7 +99,8 @@ def _may_swallow_rows(cells: list[str], separator: str) -> bool:
 
 def _looks_like_row(line: str, separator: str, cells: list[str]) -> bool:
     fields = re.split(rf"{re.escape(separator)}(?!\s|\d\d\d\b|$)", line)
-    return len(fields) >= len(cells) and len(fields[0].split()) <= len(cells[0].split()) + 1
+    starts_alike = any(map(str.isdigit, fields[0])) == any(map(str.isdigit, cells[0]))
+    return len(fields) >= len(cells) and starts_alike and len(fields[0].split()) <= len(cells[0].split()) + 1
 
 
 def _explain(error: csv.Error) -> str:
