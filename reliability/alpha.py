@@ -60,7 +60,7 @@ def ratio_distance(a: Floats, b: Floats) -> Floats:
 def alpha_of(sums: Floats) -> Floats:
     """From the number of ratings, the observed sum and the expected sum."""
     size, observed, expected = sums
-    return 1 - (size - 1) * divide(observed / size**2, expected / size**2)
+    return 1 - divide((size - 1) * observed / size**2, expected / size**2)
 
 
 def _disagreements(

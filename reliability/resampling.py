@@ -8,6 +8,7 @@ group; a jackknife is then the totals less each group, and a bootstrap one matri
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -101,7 +102,7 @@ class Replicates:
     def _spread(self, value: float, replicates: Floats, bounds: Bounds) -> tuple[float, tuple[float, float]]:
         defined = np.isfinite(replicates)
         filled = np.where(defined, replicates, value)
-        if np.ptp(filled) <= 1e-12 * max(abs(value), 1e-2):
+        if filled.max() - filled.min() <= 1e-12 * max(abs(value), 1e-2):
             return 0.0, (value, value)
         if self.interval.method == "bootstrap":
             low, high = np.quantile(replicates[defined], [TAIL, 1 - TAIL])
@@ -131,12 +132,8 @@ def limited_by_smaller_side(contrast: Estimate, inside: Flags, design: Design) -
 
 def resample_sums(features: Iterable[Any], **design: Unpack[Design]) -> Replicates:
     """The weighted total of each feature (an array with a value a row), in every replicate."""
-    remaining = iter(features)
-    first = np.asarray(next(remaining), dtype=float)
-    group, weights, count = _rows(len(first), design)
-    by_group = np.array(
-        [sum_by(group, first * weights, count), *(sum_by(group, f * weights, count) for f in remaining)]
-    )
+    by_group = _sums_by_group(features, design)
+    count = by_group.shape[1]
     interval = design.get("interval", JACKKNIFE)
     totals = by_group.sum(axis=1, keepdims=True)
     if interval.method == "none" or count < 2:
@@ -177,6 +174,19 @@ def resample(
         for left_out in recomputed:
             replicates[:, left_out] = summarise(weights * (group != left_out))
     return Replicates(np.hstack([whole, replicates]), count, interval)
+
+
+def _sums_by_group(features: Iterable[Any], design: Design) -> Floats:
+    """A row a feature and a column a group."""
+    remaining = iter(features)
+    first = next(remaining)
+    group, weights, count = _rows(len(first), design)
+    if isinstance(features, np.ndarray):
+        # One call in all, for the many small tables of a crowd of coders.
+        cells = np.arange(len(features))[:, None] * count + group
+        sums = sum_by(cells.ravel(), (features * weights).ravel(), len(features) * count)
+        return sums.reshape(len(features), count)
+    return np.array([sum_by(group, feature * weights, count) for feature in chain([first], remaining)])
 
 
 def _rows(size: int, design: Design) -> tuple[Integers, Floats, int]:

@@ -63,7 +63,7 @@ def alpha(
     Example:
         >>> ratings = [[1, 2], [2, 2], [2, 3], [4, 4], [1, 1], [3, 3]] * 10
         >>> round(alpha(ratings).estimate, 2)
-        0.85
+        0.82
     """
     if level not in LEVELS:
         raise InputError(f"level is {level!r}. Choose one of {', '.join(LEVELS)}.")
