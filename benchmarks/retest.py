@@ -19,7 +19,6 @@ from transcription_styles import STYLES
 
 import calibrant
 from calibrant.formatting import estimate, label, number, percent
-from calibrant.reports.retest import build
 from instrument.scoring import score_conversations
 from instrument.texts import read_texts
 
@@ -152,7 +151,7 @@ def main():
     parser.add_argument("--update", type=Path, metavar="PAGE")
     arguments = parser.parse_args()
     result = calibrant.retest(arguments.folder, baseline="reference")
-    build(result)
+    calibrant.report(result)
     seconds, megabytes = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     sample = next(iter(result.backends.values())).indicators
     common = [name for name, found in sample.items() if found.showing >= COMMON * found.groups]

@@ -2,8 +2,8 @@
 
     python benchmarks/transcription_speed.py CLIPS [--hour]
 
-CLIPS holds WAV files, each with a human transcript of the same name. With --hour, Whisper also gets an hour
-of the clips, repeated at changing volumes so that the cache cannot help.
+CLIPS holds WAV files, each with a human transcript of the same name. With --hour, Whisper also gets an
+hour-long track that holds a clip every five minutes, at changing volumes so that the cache cannot help.
 """
 
 import argparse
@@ -39,7 +39,8 @@ def write_hour(path, clips):
         for number, clip in enumerate(itertools.cycle(clips)):
             if file.getnframes() >= 3600 * RATE:
                 return
-            file.writeframes((clip * 32767 * 0.998**number).astype("<i2").tobytes())
+            stretch = np.pad(clip, (0, max(0, 300 * RATE - len(clip))))
+            file.writeframes((stretch * 32767 * 0.98**number).astype("<i2").tobytes())
 
 
 def main(folder, scratch, *, hour):
@@ -57,7 +58,7 @@ def main(folder, scratch, *, hour):
     if hour:
         write_hour(scratch / "hour.wav", clips)
         cpu, megabytes = run(scratch / "hour.wav", "whisper", scratch / "hour")
-        print(f"| whisper-tiny | 60 min | {cpu / 3600:.2f} | {megabytes:,.0f} MB | |")
+        print(f"| whisper-tiny | 60 min, mostly silent | {cpu / 3600:.2f} | {megabytes:,.0f} MB | |")
 
 
 if __name__ == "__main__":
