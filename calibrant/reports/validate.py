@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from calibrant.reports.page import Report, render
-from calibrant.reports.validate_figures import curves_figure, intervals_figure
+from calibrant.reports.validate_figures import MOST_MEASURES, curves_figure, intervals_figure
 from calibration.self_report.result import Correlation, Validation
 
 MOST_EXPLORATORY_CURVES = 6
@@ -24,7 +24,14 @@ def build(result: Validation) -> Report:
     figures = {"correlations": intervals_figure(result)}
     if curves:
         figures["curves"] = curves_figure(curves, result.levels)
-    html = render("validate.html", result=result, figures=figures, curves=curves, tones=TONES)
+    html = render(
+        "validate.html",
+        result=result,
+        figures=figures,
+        curves=curves,
+        tones=TONES,
+        most_measures=MOST_MEASURES,
+    )
     unjoined = [
         *((who.name, who.reason, who.place) for who in result.joining.unjoined_answers),
         *((name, "no answers", "") for name in result.joining.unjoined_texts),

@@ -51,6 +51,11 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     parts = {
         name: _ratings(entries.where(chosen), settings.scale) for name, chosen in _kinds(entries).items()
     }
+    if settings.needs_text and not len(parts["ratings"]):
+        raise InputError(
+            f"{source} holds no coder's own code, only adjudicated ones or \"cannot rate\". Add the coders' "
+            "codes."
+        )
     sealed_groups = {unit.own_group for unit in units if unit.sealed}
     return ReferenceSet(
         indicators=tuple(names.indicators),

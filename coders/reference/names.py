@@ -15,11 +15,12 @@ ROLES: Mapping[str, tuple[str, ...]] = {
         "workshop_id transcript file file_name",
         "speaker": "speaker_id speaker_name participant participant_id participant_name person person_id",
         "segment": "third",
-        "group_id": "cluster_id cluster group",
+        "group_id": "cluster_id cluster workshop_id workshop group",
         "text": "utterance message content body",
         "coder": "coder_id coder_name coder_initials rater rater_id rater_name rated_by annotator "
         "annotator_id annotator_name judge judge_id observer labeller labeler reviewer scorer assessor "
-        "worker worker_id user_id user initials",
+        "worker worker_id user_id user initials rater_initials "
+        "coder_number rater_number",
         "indicator": "indicator_name variable dimension construct criterion measure category behaviour "
         "behavior question",
         "code": "score rating value level label response answer",
@@ -59,7 +60,7 @@ BOOKKEEPING_WORDS = frozenset({
 })  # fmt: skip
 
 _TOKEN = re.compile(r"[^\W_]+")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMBERED_CODER = re.compile(rf"(?:{'|'.join(sorted(CODER_WORDS))})(?:\d+|[a-z])?|(?:c|r|ra)\d+")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
@@ -103,6 +104,12 @@ def take_name(text: str, names: Mapping[str, str]) -> tuple[str | None, list[str
         for start in range(len(parts) - length + 1):
             if found := names.get("".join(folded[start : start + length])):
                 return found, parts[:start] + parts[start + length :]
+    for at, part in enumerate(folded):
+        # `curiosity1`
+        if (name := part.rstrip("0123456789")) != part:
+            for start in range(max(at - 3, 0), at + 1):
+                if found := names.get("".join([*folded[start:at], name])):
+                    return found, [*parts[:start], part.removeprefix(name), *parts[at + 1 :]]
     return None, parts
 
 

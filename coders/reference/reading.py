@@ -14,7 +14,7 @@ from coders.reference.layout import Layout, positions_of
 from coders.reference.layout_finder import layout_of
 from coders.reference.log import Log
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed
+from coders.reference.names import listed, squashed
 from coders.reference.options import COLUMN_LISTS, ReferenceOptions, Settings
 from coders.reference.sheets import BARE, Sheet
 from coders.reference.sources import SourceReader, paths_of, short_name
@@ -106,6 +106,7 @@ def _layouts(sheets: Sequence[Sheet], settings: Settings, log: Log) -> list[Layo
     if any(layout.has_units for layout in usable):
         skipped += [layout for layout in usable if not layout.has_units]
         usable = [layout for layout in usable if layout.has_units]
+    usable = _without_side_tables(usable, settings, log)
     if not usable and not log.problems:
         log.problems += [_why_unusable(layout, settings) for layout in skipped] or ["No file holds codes."]
     log.stop_on_problems()
@@ -114,6 +115,22 @@ def _layouts(sheets: Sequence[Sheet], settings: Settings, log: Log) -> list[Layo
         said = log.notes if layout.sheet.stem in files else log.warnings
         said.append(f"{layout.sheet.name} was not read, since it holds no codes of units.")
     return usable
+
+
+def _without_side_tables(layouts: Sequence[Layout], settings: Settings, log: Log) -> list[Layout]:
+    """Small numbers under unknown headers are not codes where another sheet of the file has known ones."""
+
+    def is_foreign(layout: Layout) -> bool:
+        return all(c.indicator and squashed(c.indicator) not in settings.known for c in layout.codes)
+
+    coded = {layout.sheet.stem for layout in layouts if not is_foreign(layout)}
+    aside = [
+        x for x in layouts if is_foreign(x) and x.sheet.stem in coded and not settings.takes_any_indicator
+    ]
+    log.warnings += [
+        f"{x.sheet.name} was not read, since no column of it is named as an indicator." for x in aside
+    ]
+    return [layout for layout in layouts if layout not in aside]
 
 
 def _rows_are_units(layout: Layout) -> bool:

@@ -281,3 +281,23 @@ def test_what_only_looks_like_a_coder_is_not_counted_as_one(desk):
 def test_recal_keeps_its_first_row_below_a_title_or_with_a_faulty_cell(desk):
     assert len(desk.read("Round 2\n\n1,1,2\n3,3,3\n", "curiosity.csv").ratings) == 6
     assert 'row 1, column 1: "1?"' in desk.refusal("1?,1,2\n3,3,3\n", "curiosity.csv")
+
+
+def test_a_coder_may_follow_the_indicator_without_a_break(desk):
+    assert desk.read("unit,perspective_taking1,perspective_taking2\nu1,1,2\n").coders == ("1", "2")
+    assert desk.read("unit,curiosityC1,curiosityC2\nu1,1,2\n").coders == ("C1", "C2")
+
+
+def test_a_workshop_groups_its_sessions(desk):
+    reference = desk.read("Workshop,Session,Speaker,Rater initials,Curiosity\nW,s1,A,x,1\nW,s2,A,x,1\n")
+    assert (reference.groups, len(reference.units), reference.coders) == (("W",), 2, ("x",))
+
+
+def test_a_sheet_about_the_speakers_holds_no_codes(desk):
+    sheets = {
+        "Codes": [["unit", "coder", "curiosity"], ["u1", "a", 1]],
+        "Seats": [["unit", "table"], ["u1", 3]],
+    }
+    reference = desk.read(desk.workbook(sheets))
+    assert desk.listed(reference) == {"u1 a curiosity 1"}
+    assert "Seats was not read" in reference.warnings[0]

@@ -301,3 +301,9 @@ def test_public_corpora_have_their_published_counts(desk, shared):
     folder = shared / "corpora/convabuse"
     abuse = desk.read(folder / "coded.csv", scale="1..-3", repeats=folder / "coded_repeats.csv")
     assert (len(abuse.ratings), len(abuse.repeats), len(abuse.units)) == (12411, 357, 4185)
+
+
+def test_scoring_needs_a_code_that_a_coder_gave(desk):
+    text = "unit_id,text,coder,curiosity\nu1,Hello,a,cannot rate\n"
+    assert desk.read(text).account.cannot_rate == 1
+    assert "cannot rate" in desk.refusal(text, text="required")
