@@ -8,6 +8,8 @@ from .api.example import write_example as write_example
 from .api.parse import parse_transcript as parse_transcript
 from .api.reference import ReferenceSet as ReferenceSet
 from .api.reference import read_reference as read_reference
+from .api.release import publish_rubric as publish_rubric
+from .api.release import verify_release as verify_release
 from .api.reliability import PassMarks as PassMarks
 from .api.reliability import SmallSampleWarning as SmallSampleWarning
 from .api.reliability import agreement as agreement

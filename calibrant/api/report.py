@@ -9,12 +9,14 @@ __all__ = ["Report", "report"]
 
 # By class name, so that one report does not load the libraries of all the others.
 _BUILDERS = {
+    "Calibration": "calibration",
     "Cohort": "cohort",
     "Drift": "drift",
     "ExtractedEvidence": "evidence",
     "Qualification": "qualification",
     "Reliability": "reliability",
     "Retest": "retest",
+    "Validation": "validate",
 }
 
 

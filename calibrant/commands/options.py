@@ -25,3 +25,11 @@ Segments = Annotated[
 OutFile = Annotated[
     Path | None, Option("--out", metavar="FILE", help="Write to this file. Its extension gives the format.")
 ]
+Registry = Annotated[
+    Path | None,
+    Option(
+        "--registry",
+        metavar="DIR",
+        help="The folder of releases. [default: CALIBRANT_REGISTRY, else releases]",
+    ),
+]

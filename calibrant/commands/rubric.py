@@ -6,25 +6,17 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 import calibrant
-from calibrant.commands import options, terminal
+from calibrant.commands import options, rubric_release, terminal
 from calibrant.commands.rubric_display import print_description, print_diff
 from calibrant.formatting import counted
 
 app = Typer(help="Inspect, edit, compare and publish rubrics.", no_args_is_help=True, rich_markup_mode=None)
 
-Registry = Annotated[
-    Path | None,
-    Option(
-        "--registry",
-        metavar="DIR",
-        help="The folder of releases. [default: CALIBRANT_REGISTRY, else releases]",
-    ),
-]
 _ANY_RUBRIC = "dialogue, stress, name@version, or a rubric file."
 
 
 @app.command("list")
-def list_(registry: Registry = None, as_json: options.Json = False) -> None:
+def list_(registry: options.Registry = None, as_json: options.Json = False) -> None:
     """List the built-in and the published rubrics."""
     listed = calibrant.list_rubrics(registry=registry)
     terminal.warn(listed.warnings)
@@ -137,3 +129,7 @@ def diff(
         terminal.print_json(found)
     else:
         print_diff(found)
+
+
+app.command()(rubric_release.publish)
+app.command()(rubric_release.verify)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
 from calibrant import formatting
@@ -71,7 +71,7 @@ class Report:
 
 
 def render(template: str, **context: Any) -> str:
-    """Fill a template from `templates/`. Everything is escaped, so users' text stays text."""
+    """Fill a template from `templates/`. In a page everything is escaped, so users' text stays text."""
     return _environment().get_template(template).render(**context)
 
 
@@ -106,7 +106,8 @@ def _inline_svg(figure: "Figure") -> Markup:
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("calibrant.reports"),
-        autoescape=True,
+        autoescape=select_autoescape(disabled_extensions=["md"], default=True),
+        keep_trailing_newline=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -145,8 +145,8 @@ class Cohort(Result):
             "statistic",
             "corrected",
             "estimate",
-            "low",
-            "high",
+            "ci_low",
+            "ci_high",
             "reason",
             "rubric",
         ]

@@ -1,0 +1,88 @@
+"""Publishing a rubric version, and checking one that was published."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack, cast
+
+from calibrant.api.reference import ReferenceOptions, ReferenceSource, read_reference
+from calibrant.reports.page import PAGE_FILE
+from calibrant.reports.validation_card import validation_card
+from calibration.release.citation import citation
+from calibration.release.contents import FIT_FILE, gather
+from calibration.release.folder import Release, verified, write_release
+from calibration.release.reproduction import published_fit, reading_options, reproduce
+from instrument.files.errors import InputError
+from instrument.results import Progress, no_progress, to_json
+from instrument.rubric import load_rubric, rubric_text
+from instrument.rubric.catalog import RUBRIC_FILE, registry_folder
+
+__all__ = ["Release", "publish_rubric", "verify_release"]
+
+PathLike = str | os.PathLike[str]
+
+
+def publish_rubric(
+    source: PathLike,
+    *,
+    authors: Sequence[str],
+    title: str | None = None,
+    licence: str | None = None,
+    statements: Mapping[str, str] | None = None,
+    attach: Sequence[PathLike] = (),
+    registry: PathLike | None = None,
+) -> Release:
+    """Write an immutable release to `REGISTRY/NAME/VERSION`, with no participant text or coder names.
+
+    `source` is a folder that `calibrate` wrote, or a rubric file. Each author is `Family, Given` or an
+    organisation, and `licence` is an SPDX name. `statements` answers, by topic, what the validation card
+    asks and only you know. `attach` takes folders that `validate` wrote.
+    """
+    authors = [authors] if isinstance(authors, str) else authors
+    if not authors or not all(author.strip(", ") for author in authors):
+        raise InputError('A release needs an author. Give --author "Family, Given" for each.')
+    contents = gather(Path(source), [Path(folder) for folder in attach])
+    files = {
+        RUBRIC_FILE: rubric_text(contents.rubric),
+        "README.md": validation_card(contents, statements or {}),
+        "CITATION.cff": citation(contents.rubric, authors=authors, title=title, licence=licence),
+    }
+    if contents.calibration:
+        files |= {FIT_FILE: to_json(contents.calibration.figures), PAGE_FILE: contents.calibration.page}
+    for number, attached in enumerate(contents.self_reports, start=1):
+        files[f"self-report-{number}/validation.json"] = to_json(attached.figures)
+        files[f"self-report-{number}/{PAGE_FILE}"] = attached.page
+    release = write_release(registry_folder(registry), contents.rubric, contents.lineage, files)
+    unvalidated = (
+        () if contents.calibration else ("No calibration goes with it, so its card says 'not validated'.",)
+    )
+    return replace(release, warnings=(*release.warnings, *unvalidated))
+
+
+def verify_release(
+    release: PathLike,
+    *,
+    reference: "ReferenceSource | None" = None,
+    registry: PathLike | None = None,
+    progress: Progress = no_progress,
+    **options: Unpack[ReferenceOptions],
+) -> Release:
+    """Check a release's digests and, given its `reference` set, repeat its fit and compare the figures.
+
+    `release` is a folder, or `name@version` in the registry. Raises `InputError` for whatever differs.
+    """
+    folder = Path(release)
+    if not folder.exists() and "@" in str(release):
+        name, _, version = str(release).partition("+")[0].partition("@")
+        load_rubric(str(release), registry=registry)
+        folder = registry_folder(registry) / name / version
+    found = verified(folder)
+    if reference is None:
+        return found
+    rubric, fit = load_rubric(folder), published_fit(folder)
+    reading = cast(
+        ReferenceOptions, reading_options(fit) | {key: value for key, value in options.items() if value}
+    )
+    reproduce(rubric, fit, read_reference(reference, rubric=rubric, text="required", **reading), progress)
+    return replace(found, reproduced=True)

@@ -1,0 +1,46 @@
+"""A release's validation card, in Markdown, item by item after the GRRAS checklist."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from calibrant import formatting
+from calibrant.reports.page import render
+from calibration.release.contents import Contents
+from instrument.files.errors import InputError
+from reliability.estimate import Estimate
+
+#: What GRRAS asks that only the researcher knows.
+TOPICS = {
+    "subjects": "whose talk or texts the rubric is meant for, and who was in the sample",
+    "raters": "who the coders were, and their training",
+    "background": "what was known about the rubric's agreement before",
+    "sample_size": "why this many conversations and coders",
+    "sampling": "how the sample was drawn",
+    "process": "how coding was done, and what coders could not see",
+    "independence": "whether coders worked independently",
+    "relevance": "what these results mean for using the scores",
+}
+
+
+def validation_card(contents: Contents, statements: Mapping[str, str]) -> str:
+    if unknown := sorted(statements.keys() - TOPICS.keys()):
+        raise InputError(
+            f"--state {topic}: no such topic. Choose from: {', '.join(TOPICS)}." for topic in unknown
+        )
+    stated = {
+        topic: " ".join(statements.get(topic, "").split()) or f"*Not stated: {question}.*"
+        for topic, question in TOPICS.items()
+    }
+    return render(
+        "validation_card.md",
+        rubric=contents.rubric,
+        lineage=contents.lineage,
+        fit=contents.calibration and contents.calibration.figures,
+        self_reports=len(contents.self_reports),
+        stated=stated,
+        shown=_shown,
+    )
+
+
+def _shown(stored: Mapping[str, Any]) -> str:
+    return formatting.estimate(Estimate(stored["estimate"], stored["ci"]))

@@ -1,0 +1,1 @@
+"""Releases: a rubric and its evidence, in a folder that never changes."""

@@ -1,0 +1,101 @@
+"""What goes into a release, gathered from output folders with every name and quotation left behind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from instrument.checking import check
+from instrument.files.decoding import read_text
+from instrument.files.errors import InputError
+from instrument.files.json_documents import read_json
+from instrument.rubric.catalog import built_in_names, load_rubric
+from instrument.rubric.model import Rubric
+
+FIT_FILE, SHAREABLE_REPORT_FILE = "fit.json", "report-shareable.html"
+# Lists of what is safe, so that a key added later stays private until someone has thought about it.
+_PUBLIC_FIT = (
+    "format",
+    "rubric",
+    "started_from",
+    "settings",
+    "pass_marks",
+    "indicators",
+    "not_coded",
+    "sealed",
+    "overlap",
+)
+_PUBLIC_REFERENCE = (
+    *("digest", "coded_by", "codebook_version", "indicators", "mapped_from", "continuous", "scale"),
+    *("units", "groups", "coders", "sealed_units", "weighted"),
+)
+_SELF_REPORT_FOLDER, _SELF_REPORT_FILE = "public", "validation.json"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A result as JSON, and its report."""
+
+    figures: dict[str, Any]
+    page: str
+
+
+@dataclass(frozen=True)
+class Contents:
+    rubric: Rubric
+    calibration: Evaluation | None
+    self_reports: tuple[Evaluation, ...]
+
+    @property
+    def lineage(self) -> list[str]:
+        """The signatures of the rubric's ancestors, oldest first."""
+        recorded = self.rubric.provenance.get("lineage")
+        earlier = [str(signature) for signature in recorded] if isinstance(recorded, list) else []
+        return list(dict.fromkeys([*earlier, *filter(None, [self.rubric.parent])]))
+
+
+def gather(source: Path, attachments: Sequence[Path]) -> Contents:
+    """`source` is a folder that `calibrate` wrote, or a rubric file."""
+    rubric = load_rubric(source)
+    if rubric.name in built_in_names():
+        raise InputError(
+            f"{source} holds {rubric.signature}, which is built in and already published. Cite that "
+            f"signature, and share {SHAREABLE_REPORT_FILE} as your evidence."
+        )
+    check(rubric)
+    folder = source if source.is_dir() else source.parent
+    calibration = _calibration(folder, rubric)
+    if calibration is None and source.is_dir() and (folder / FIT_FILE).exists():
+        raise InputError(
+            f"{folder / FIT_FILE} does not evaluate {rubric.signature}. Calibrate that rubric, or name its "
+            "file to publish it as not validated."
+        )
+    return Contents(rubric, calibration, tuple(_self_report(path, rubric) for path in attachments))
+
+
+def _calibration(folder: Path, rubric: Rubric) -> Evaluation | None:
+    if not (folder / FIT_FILE).is_file():
+        return None
+    fit = read_json(folder / FIT_FILE)
+    try:
+        if fit["rubric"]["signature"] != rubric.signature or fit["scores"]:
+            return None
+        reference = {key: fit["reference"][key] for key in _PUBLIC_REFERENCE}
+        reference["account"] = {k: v for k, v in fit["reference"]["account"].items() if isinstance(v, int)}
+        figures = {key: fit[key] for key in _PUBLIC_FIT} | {"reference": reference}
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(f"{folder / FIT_FILE} is not as calibrate wrote it. Run calibrate again.") from None
+    return Evaluation(figures, read_text(folder / SHAREABLE_REPORT_FILE).text)
+
+
+def _self_report(path: Path, rubric: Rubric) -> Evaluation:
+    folder = path / _SELF_REPORT_FOLDER if (path / _SELF_REPORT_FOLDER).is_dir() else path
+    figures = read_json(folder / _SELF_REPORT_FILE) if (folder / _SELF_REPORT_FILE).is_file() else None
+    if not isinstance(figures, dict) or not figures.get("names_removed"):
+        raise InputError(f"--attach {path}: give a folder that `calibrant validate --out` wrote.")
+    if figures.get("rubric") != rubric.signature:
+        raise InputError(
+            f"--attach {path} was made with {figures.get('rubric')}, not {rubric.signature}. "
+            "Run `calibrant validate` again with this rubric."
+        )
+    return Evaluation(figures, read_text(folder / "report.html").text)
