@@ -52,6 +52,8 @@ class CellRules:
     def read(self, cell: str) -> Reading:
         if isinstance(cell, SuspectCell):
             return f'"{cell}" {cell.problem}'
+        if not self.missing and (number := parse_number(cell)) is not None:
+            return number + 0.0
         text = tidy(cell)
         if self._is_declared_missing(text):
             return NoCode.MISSING

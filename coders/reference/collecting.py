@@ -136,7 +136,7 @@ class _SheetReader:
             return False
         coder = cells[self.layout.roles.get("coder", -1)].strip()
         is_rated = bool(mention.unit_id and coder and coder not in names)
-        if mention.text.strip() or is_rated:
+        if is_rated or mention.text.strip():
             return False
         return any(squashed(name) in TOTAL_WORDS for name in names or {coder, cells[0]})
 

@@ -62,7 +62,6 @@ BOOKKEEPING_WORDS = frozenset({
 _TOKEN = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NUMBERED_CODER = re.compile(rf"(?:{'|'.join(sorted(CODER_WORDS))})(?:\d+|[a-z])?|(?:c|r|ra)\d+")
-_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 
 
 def tokens(text: str) -> list[str]:
@@ -88,7 +87,8 @@ def tidy(name: str) -> str:
 
 def loose(name: str) -> str:
     """A name without letter case, and without the leading zeros that spreadsheets lose."""
-    return _LEADING_ZEROS.sub("", tidy(name).casefold().replace("’", "'"))
+    folded = tidy(name).casefold().replace("’", "'")
+    return folded.lstrip("0") or "0" if folded.isdecimal() else folded
 
 
 def names_a_coder(text: str) -> bool:

@@ -133,8 +133,9 @@ class UnitBook:
                 units.append(CodedUnit(*key, segment, mention.place))
             unit = units[positions[-1]]
             unit.conversation = unit.conversation or conversation
-            self._merge(unit, mention._replace(group_id=spelling["group_id"][mention.group_id]))
-            self._merge_attributes(unit, number)
+            self._merge(unit, mention, spelling["group_id"][mention.group_id])
+            if number in self._described:
+                self._merge_attributes(unit, number)
         for unit in units if self._varying else ():
             unit.attributes = {name: v for name, v in unit.attributes.items() if name not in self._varying}
         self._share_groups(units)
@@ -158,16 +159,16 @@ class UnitBook:
             return {name: name for name in written}
         return self._spellings("unit", written)
 
-    def _merge(self, unit: CodedUnit, mention: Mention) -> None:
+    def _merge(self, unit: CodedUnit, mention: Mention, group_id: str) -> None:
         if mention.text.strip():
             if unit.text and tidy(unit.text) != tidy(mention.text):
                 self._disagree(unit, mention, "text", unit.text, mention.text)
             unit.text = min(unit.text or mention.text, mention.text)
-        if mention.group_id:
-            if unit.group_id not in ("", mention.group_id):
-                self._disagree(unit, mention, "group", unit.group_id, mention.group_id)
-            unit.group_id = mention.group_id
-        if not is_missing(mention.inclusion_probability):
+        if group_id:
+            if unit.group_id not in ("", group_id):
+                self._disagree(unit, mention, "group", unit.group_id, group_id)
+            unit.group_id = group_id
+        if mention.inclusion_probability and not is_missing(mention.inclusion_probability):
             probability = parse_number(mention.inclusion_probability)
             if probability is None or not 0 < probability <= 1:
                 problem = (
@@ -187,7 +188,7 @@ class UnitBook:
         unit.sealed |= bool(sealed)
 
     def _merge_attributes(self, unit: CodedUnit, mention: int) -> None:
-        for name, value in zip(*self._described.get(mention, ((), ())), strict=False):
+        for name, value in zip(*self._described[mention], strict=False):
             if value.strip() and unit.attributes.setdefault(name, value.strip()) != value.strip():
                 self._varying.add(name)
 
