@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack, cast
 
-from calibrant.api.reference import ReferenceOptions, ReferenceSource, read_reference
+from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.reports.page import PAGE_FILE
 from calibrant.reports.validation_card import validation_card
 from calibration.release.citation import citation
@@ -81,8 +81,7 @@ def verify_release(
     if reference is None:
         return found
     rubric, fit = load_rubric(folder), published_fit(folder)
-    reading = cast(
-        ReferenceOptions, reading_options(fit) | {key: value for key, value in options.items() if value}
-    )
+    recorded = {} if isinstance(reference, ReferenceSet) else reading_options(fit)
+    reading = cast(ReferenceOptions, recorded | {key: value for key, value in options.items() if value})
     reproduce(rubric, fit, read_reference(reference, rubric=rubric, text="required", **reading), progress)
     return replace(found, reproduced=True)
