@@ -24,10 +24,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Against = Literal["gold", "others", "self"]
-#: A flag needs this many levels of difference, this many groups, and an adjusted p-value under 0.05.
+#: A flag needs this many levels of difference, this many groups, and a small adjusted p-value.
 SMALLEST_FLAGGED = 0.25
 FEWEST_GROUPS = 5
-SIGNIFICANCE = 0.05
+#: Stricter than usual, since t is too bold in its far tails on a few groups of whole codes.
+SIGNIFICANCE = 0.01
 COMPARED_WITH = {"gold": "the gold", "others": "the other coders", "self": "their own first codes"}
 
 

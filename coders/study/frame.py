@@ -1,6 +1,7 @@
 """What is known of each conversation before it is drawn: its stratum, and whether it looks promising."""
 
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
@@ -33,9 +34,7 @@ def read_strata(
     for row in table:
         name = row["conversation"]
         name = name if name in known else PurePath(name).stem
-        # Letter case and spacing vary in typed tables, and must not split a stratum.
-        values = (" ".join(row[at].casefold().split()) or "(blank)" for at in positions.values())
-        stratum = ", ".join(values)
+        stratum = ", ".join(_plain(row[at]) for at in positions.values())
         if name in known and strata.setdefault(name, stratum) != stratum:
             problems.append(
                 f"{row.place()}: {name!r} is {stratum!r} here and {strata[name]!r} above. Conversations are "
@@ -45,6 +44,11 @@ def read_strata(
     if problems:
         raise InputError(problems)
     return strata, tuple(table.header[at] for at in positions.values())
+
+
+def _plain(value: str) -> str:
+    """Letter case, spacing and a full stop vary in typed tables, and must not split a stratum."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".") or "(blank)"
 
 
 def highest_scores(

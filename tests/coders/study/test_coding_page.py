@@ -8,7 +8,7 @@ from instrument.conversation import Conversation
 HOSTILE = [
     "</script><script>window.ran = 1</script>",
     '<img src=x onerror="window.ran = 1"> &amp; <!-- {{ 7 * 7 }} ${7 * 7}',
-    "line\u2028separator, 'quotes', \\backslash, مرحبا 🙂",
+    "'quotes', \\backslash, مرحبا 🙂",
 ]
 
 
@@ -97,7 +97,9 @@ def test_the_mouse_and_the_overview(packet, open_page):
 
 
 def test_hostile_looking_text_stays_text(world, open_page):
-    world.start_with(Conversation("talk", "talk", ["<i>Ida</i>"] * 3, HOSTILE))
+    world.start_with(
+        Conversation("talk", "talk", ["<i>Ida</i>", "Mo", "<i>Ida</i>"], HOSTILE, left_out=frozenset(["Mo"]))
+    )
     calibrant.assign_coders(world.study, ["ana", "ben"])
     calibrant.write_packets(world.study, names=True)
     page = open_page(world.packet("ana", "batch-1", "html"))
@@ -105,6 +107,15 @@ def test_hostile_looking_text_stays_text(world, open_page):
     assert page.text_content("#whom") == "Rate <i>Ida</i>"
     assert page.evaluate("window.ran") is None
     assert page.locator("img, i").count() == 0
+
+
+def test_a_text_that_stands_alone_is_shown_exactly(world, open_page):
+    text = "Two  spaces,\na new line,\ta tab and a line\u2028separator."
+    world.start_with({"t1": text})
+    calibrant.assign_coders(world.study, ["ana", "ben"])
+    calibrant.write_packets(world.study, form="html")
+    page = open_page(world.packet("ana", "batch-1", "html"))
+    assert (page.text_content("#whom"), page.text_content(".rated p")) == ("Rate this text", text)
 
 
 def test_work_moves_to_another_computer(assigned, packet, open_page):

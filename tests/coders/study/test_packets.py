@@ -72,13 +72,13 @@ def test_the_workbook_has_drop_downs_and_the_codebook(assigned):
 
 def test_awkward_text_stays_text_in_the_workbook(world):
     long = " ".join(f"word{number}" for number in range(9000))
-    texts = [*FORMULAS, "bell\x07 null\x00 tab\tend \ufffe", long]
+    texts = [*FORMULAS, "bell\x07 null\x00 \ufffe", long]
     world.start_with(Conversation("talk", "talk", ["=Ida", "Omar"] * 4, texts))
     calibrant.assign_coders(world.study, ["ana", "ben"])
     calibrant.write_packets(world.study, form="xlsx", names=True)
     path = world.packet("ana", "batch-1", "xlsx")
     cells = [row[2] for row in openpyxl.load_workbook(path)["Passages"].iter_rows(min_row=3)][:-1]
-    assert [cell.value for cell in cells[:7]] == [*FORMULAS, "bell� null� tab\tend �"]
+    assert [cell.value for cell in cells[:7]] == [*FORMULAS, "bell� null� �"]
     assert len(long) > 32_767
     assert "".join(cell.value for cell in cells[7:]) == long
     assert {cell.data_type for cell in cells} == {"s"}

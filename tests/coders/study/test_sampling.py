@@ -67,7 +67,7 @@ def test_enrichment_favours_what_the_instrument_flags(world):
 
 
 def test_strata_come_from_a_table_however_it_is_typed(world):
-    rows = [f"talk{n:02}.txt;{['North', 'north ', 'South'][n % 3]};{n}" for n in range(12)]
+    rows = [f"talk{n:02}.txt;{['North', 'ｎorth. ', 'South'][n % 3]};{n}" for n in range(12)]
     table = world.write("sites.csv", "Sessions", "File;Site;Week", *rows)
     result = world.start(conversations=6, strata=table, by="site")
     assert [(s.name, s.population, s.drawn, s.probability) for s in result.strata] == [
