@@ -54,7 +54,7 @@ def command(
     ] = None,
     most_phrases: Annotated[
         int, Option("--most-phrases", metavar="N", help="The most phrases to add to an indicator.")
-    ] = 150,
+    ] = 200,
     use_sealed: Annotated[
         bool, Option("--use-sealed", help="Evaluate on the sealed share. Every use is logged.")
     ] = False,

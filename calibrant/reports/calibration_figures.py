@@ -1,6 +1,7 @@
 """The figures of the calibration report."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,9 +17,9 @@ from reliability.estimate import Estimate
 
 #: More dots than this in one row would only swell the page.
 MOST_DOTS = 120
-OLD_CUT = {"color": ORANGE, "linestyle": (0, (4, 2)), "linewidth": 1.2}
-NEW_CUT = {"color": BLUE, "linewidth": 1.2}
-BAND = {"color": BLUE, "alpha": 0.1, "linewidth": 0}
+OLD_CUT: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (4, 2)), "linewidth": 1.2}
+NEW_CUT: dict[str, Any] = {"color": BLUE, "linewidth": 1.2}
+BAND: dict[str, Any] = {"color": BLUE, "alpha": 0.1, "linewidth": 0}
 
 
 def draw_all(result: Calibration) -> dict[str, Figure]:
@@ -31,7 +32,7 @@ def agreement(result: Calibration) -> Figure:
     """Each scorer's QWK with one coder."""
     single = len(result.indicators) == 1
     figure = new_figure(height=1.9 if single else 1.0 + 0.62 * len(result.indicators))
-    axes, ticks, lowest = figure.subplots(), {}, 0.0
+    axes, ticks, lowest = figure.subplots(), dict[float, str](), 0.0
     for row, (name, found) in enumerate(result.indicators.items()):
         for place, (title, value, color, shape) in enumerate(_scorers(found)):
             height = row + (place - 1.5) * 0.19
@@ -96,7 +97,7 @@ def scores_by_level(result: Calibration, name: str) -> Figure:
     measure = f"Weighted hits per {per_words} words" if per_words else "Score"
     for axes, when in zip(panels, [""] if same_raw else [", before", ", after"], strict=True):
         axes.set_xlabel(measure + when)
-    keys = [Line2D([], [], label="Old cuts", **OLD_CUT)] if found.cuts.before else []
+    keys: list[Line2D | Patch] = [Line2D([], [], label="Old cuts", **OLD_CUT)] if found.cuts.before else []
     keys += [Line2D([], [], label="Fitted cuts", **NEW_CUT), Patch(label="Their 95% range", **BAND)]
     figure.legend(handles=keys, loc="outside upper right", ncols=3)
     return figure

@@ -28,6 +28,14 @@ class Engine(Protocol):
     @property
     def whole_scores(self) -> bool: ...
 
+    @property
+    def per_hit(self) -> float:
+        """What one hit of weight 1 adds to the score of a short text."""
+
+    @property
+    def least_weights(self) -> tuple[float, float]:
+        """The smallest positive and negative sizes for which a new phrase is worth reading."""
+
     def may_reweight(self, marker: Marker) -> bool: ...
 
     def may_retire(self, marker: Marker) -> bool: ...
@@ -53,8 +61,13 @@ def engine_of(rubric: Rubric) -> Engine:
 class _Dialogue:
     rules: DialogueRules
     decimals, ceilings, whole_scores = 2, None, False
+    least_weights = 0.03, 0.03
     #: A standard deviation is worth at most this many typical hits, or deviations of the parent's score.
     MOST_HITS, MOST_DEVIATIONS = 3, 5
+
+    @property
+    def per_hit(self) -> float:
+        return self.rules.per_words / self.rules.least_words
 
     def may_reweight(self, marker: Marker) -> bool:
         return marker.weight != 0
@@ -69,13 +82,14 @@ class _Dialogue:
         def curve(earned: Floats, lost: Floats) -> Response:
             damped = lost > damping * earned
             raw = earned - np.minimum(lost, damping * earned) + signals
-            return Response(raw, 1 - damping * damped, -1.0 * (~damped & (earned > 0)))
+            return Response(raw, 1 - damping * damped, np.where(~damped & (earned > 0), -1.0, 0.0))
 
         return Design(sparse.csc_array(counted.hits * per_hit[:, None]), _negative(counted), curve)
 
     def stretch(self, *, implied: float, raw_deviation: float, typical_weight: float) -> float:
-        hit = typical_weight * self.rules.per_words / self.rules.least_words
-        return min(implied, max(self.MOST_HITS * hit, self.MOST_DEVIATIONS * raw_deviation))
+        return min(
+            implied, max(self.MOST_HITS * typical_weight * self.per_hit, self.MOST_DEVIATIONS * raw_deviation)
+        )
 
 
 @dataclass(frozen=True)
@@ -83,13 +97,20 @@ class _Stress:
     rules: StressRules
     cuts: int
     decimals, whole_scores = 1, True
-    #: A standard deviation is worth at most this share of the lexical bound, so that few texts reach it.
-    MOST_OF_BOUND = float(__import__("os").environ.get("K", 0.5))
+
+    @property
+    def per_hit(self) -> float:
+        return self.rules.lexical.factor
+
+    @property
+    def least_weights(self) -> tuple[float, float]:
+        """One point either way."""
+        return 1 / self.per_hit, 1.0
 
     @property
     def ceilings(self) -> Sequence[float] | None:
         floor = self.rules.floor
-        return floor and [floor.value if cut < floor.level else np.inf for cut in range(self.cuts)]
+        return [floor.value if floor and cut < floor.level else np.inf for cut in range(self.cuts)]
 
     def may_reweight(self, marker: Marker) -> bool:
         return marker.weight != 0 and self.rules.is_signal(marker)
@@ -108,7 +129,8 @@ class _Stress:
         calming_frames = points @ (sizes * negative * ~is_signal)
 
         def own(earned: Floats, lost: Floats) -> Floats:
-            return np.minimum(earned, bounds.lexical) - np.minimum(lost + calming_frames, -bounds.calming)
+            calming: Floats = np.minimum(lost + calming_frames, -bounds.calming)
+            return np.minimum(earned, bounds.lexical) - calming
 
         as_counted = own(points @ (sizes * (1 - negative)), points @ (sizes * negative * is_signal))
         rest = np.where(counted.raw > 0, counted.raw - as_counted, 0)
@@ -122,7 +144,8 @@ class _Stress:
         return Design(points, negative, curve)
 
     def stretch(self, *, implied: float, raw_deviation: float, typical_weight: float) -> float:
-        return min(implied, self.MOST_OF_BOUND * max(self.rules.bounds.lexical, 1))
+        # Wording explains only part of that deviation, so a few texts in a hundred then reach the bound.
+        return min(implied, max(self.rules.bounds.lexical, 1))
 
     def _counting(self, counted: Counted) -> sparse.csc_array:
         """1 where a marker counts: once in a unit, and only if it is the strongest there of its category."""

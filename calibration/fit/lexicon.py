@@ -21,6 +21,8 @@ from instrument.scanner.spans import Flags
 PAIR_GAP = 0.25
 #: A weight that moves by less than this share stays as it was, so that the changes are few enough to read.
 LEAST_CHANGE = 0.05
+#: In standard errors.
+CLEARLY = 2.0
 #: For a rubric that has no markers yet.
 FIRST_WEIGHTS = (1.0, 2.0)
 
@@ -51,7 +53,7 @@ class LexiconFit:
         self._markers = [*old, *new]
         self._column = {marker.name: number for number, marker in enumerate(self._markers)}
         self._is_new = np.arange(len(self._markers)) >= len(old)
-        self._parent = np.array([marker.weight for marker in self._markers]) * ~self._is_new
+        self._parent: Floats = np.array([marker.weight for marker in self._markers]) * ~self._is_new
         self._may_retire = np.array([*map(self._engine.may_retire, self._markers)], dtype=bool)
         self._may_retire &= ~self._is_new & (settings.fit == "phrases")
         self._parent_raw = scanned.count(parent).raw
@@ -66,6 +68,7 @@ class LexiconFit:
             hits=hits,
             group=group,
             strongest=float(self._sizes.max()),
+            per_hit=self._engine.per_hit,
             most_phrases=settings.most_phrases,
             seed=settings.seed,
         )
@@ -99,7 +102,8 @@ class LexiconFit:
         retired = self._misfiring(weights, target)
         if self._review is not None:
             shown = np.where(self._is_new, self._unreviewed[1] != 0, self._unreviewed[1] == 0)
-            share = (self._accepted & self._is_new).sum() / max(1, (shown & self._is_new).sum())
+            kept, offered = (self._accepted & self._is_new).sum(), (shown & self._is_new).sum()
+            share = kept / offered if offered else 1.0
             drawn = np.random.default_rng(self._settings.seed).random(len(weights)) < share
             allowed = self._accepted | (~shown & drawn)
             weights, retired = weights * (allowed | ~self._is_new), retired & allowed
@@ -151,12 +155,13 @@ class LexiconFit:
         return weights
 
     def _misfiring(self, weights: Floats, target: Target) -> Flags:
-        """Markers that the fit would do without, and that by themselves point the wrong way."""
+        """Markers that by themselves point the wrong way: clearly, or while the fit would do without them."""
+        evidence = np.sign(self._parent) * self._search.evidence(target, beyond_parent=False)
+        shrunk = np.abs(weights) < np.abs(self._parent)
         at_floor = np.abs(weights) <= LEAST_SHARE * np.abs(self._parent) * (1 + 1e-6)
-        fired = self._search.hits > 0
-        wrong_way = np.sign(self._parent) * (fired.T @ (target.weight * target.centred(target.value))) <= 0
         seen = self._search.groups_with_hits(target) >= LEAST_GROUPS
-        found: Flags = self._may_retire & at_floor & wrong_way & seen
+        wrong_way = (shrunk & (evidence < -CLEARLY)) | (at_floor & (evidence <= 0))
+        found: Flags = self._may_retire & seen & wrong_way
         return found
 
     def _finish(
@@ -169,6 +174,7 @@ class LexiconFit:
         toll_free: Flags | None = None,
     ) -> Floats:
         """Solve again with the hits that these markers really leave each other, then round and mend."""
+        weights = self._without_trifles(weights, spared=toll_free)
         used = np.flatnonzero((weights != 0) & ~retired)
         if not target.is_flat:
             near = np.sign(weights) * np.maximum(np.abs(weights).round(6), TRACE)
@@ -179,12 +185,17 @@ class LexiconFit:
             weights[used] = np.sign(weights[used]) * solve(
                 design, target, prior.take(used), np.abs(weights[used])
             )
+        weights = self._without_trifles(weights, spared=toll_free)
         rounded = weights.round(self._engine.decimals)
         # A weight that rounds to nothing must keep its sign.
         least = np.sign(self._parent) * np.minimum(np.abs(self._parent), 10.0**-self._engine.decimals)
         rounded = np.where(rounded == 0, least, rounded)
         same = np.abs(weights - self._parent) < LEAST_CHANGE * np.abs(self._parent)
         return self._with_pairs_in_order(np.where(same, self._parent, rounded) * ~retired, target.higher)
+
+    def _without_trifles(self, weights: Floats, *, spared: Flags | None) -> Floats:
+        trifling = self._is_new & (np.abs(weights) < np.where(weights > 0, *self._engine.least_weights))
+        return np.where(trifling if spared is None else trifling & ~spared, 0.0, weights)
 
     def _with_pairs_in_order(self, weights: Floats, higher: Ints) -> Floats:
         """Undo the most harmful change, one at a time, until the real engine keeps every pair in order."""
@@ -213,7 +224,7 @@ class LexiconFit:
         added = sorted(np.flatnonzero(self._is_new & (weights != 0)), key=lambda column: -weights[column])
         return kept + [self._weighted(column, weights[column]) for column in added]
 
-    def _weighted(self, column: int, weight: float) -> Marker:
+    def _weighted(self, column: int | np.intp, weight: float) -> Marker:
         marker = self._markers[column]
         if weight == self._parent[column]:
             return marker

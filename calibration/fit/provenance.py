@@ -93,7 +93,7 @@ def fitted_rubric(
     )
 
 
-def settings_of(rubric: Rubric) -> Settings:
+def _settings_of(rubric: Rubric) -> Settings:
     """Those of the fit that made the rubric."""
     try:
         return Settings.from_dict(rubric.provenance["settings"])
@@ -133,7 +133,7 @@ def held_out_scores(
     open_part = without_sealed(reference)
     if not (seen := overlap(rubric, open_part)):
         return {}
-    parent, settings = parent_of(rubric), settings_of(rubric)
+    parent, settings = parent_of(rubric), _settings_of(rubric)
     found = {}
     for name in (name for name in seen if name in rubric.provenance["indicators"]):
         coded = coded_indicator(open_part, name)
@@ -141,22 +141,6 @@ def held_out_scores(
             fit = cross_fit(open_part, coded, parent, settings, progress)
             found[name] = HeldOutScores(coded.unit_ids, fit.held_out_raw, fit.held_out_level)
     return found
-
-
-def refit(rubric: Rubric, reference: ReferenceSet, progress: Progress = no_progress) -> Rubric:
-    """Repeat the rubric's last fit. On the reference set that it was fitted to, the digest is the same."""
-    parent, settings, open_part = parent_of(rubric), settings_of(rubric), without_sealed(reference)
-    again = parent
-    for name in rubric.provenance["indicators"]:
-        if name not in reference.indicators or not len(open_part.of(name)):
-            raise InputError(
-                f"{rubric.signature} was fitted for {name}, which these codes lack. Give its own codes."
-            )
-        candidate = cross_fit(
-            open_part, coded_indicator(open_part, name), parent, settings, progress
-        ).candidate
-        again = again.with_indicator(name, markers=tuple(candidate.markers), cuts=candidate.cuts)
-    return again.revised(name=rubric.name, version=rubric.version)
 
 
 def _record(found: IndicatorFit, old: Indicator) -> dict[str, Any]:

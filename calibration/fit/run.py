@@ -42,7 +42,8 @@ def run_calibration(
         raise InputError(
             "Every coded unit is sealed, so there is nothing to fit on. Seal only a share of the groups."
         )
-    seen, fits = {} if outside else overlap(parent, usable), {}
+    seen = {} if outside else overlap(parent, usable)
+    fits: dict[str, IndicatorFit] = {}
     for key in names:
         coded = coded_indicator(usable, key)
         if outside:

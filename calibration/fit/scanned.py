@@ -81,7 +81,7 @@ class ScannedUnits:
             tables.append(
                 sparse.csr_array((np.ones(own.sum()), (unit[own], place[own])), (size, len(markers)))
             )
-            signals.append(np.bincount(unit[~own], weight[~own], size))
+            signals.append(np.bincount(unit[~own], weight[~own], size).astype(float))
         hits = sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
         return Counted(markers, np.concatenate(raws)[self.rows], hits, np.concatenate(signals)[self.rows])
 

@@ -11,8 +11,9 @@ from calibration.fit.folds import grouped_folds
 from calibration.fit.optimum import Floats, Ints
 from calibration.fit.weights import Design, Prior, Target, solve
 from reliability.association import pearson
-from reliability.ranks import spearman
+from reliability.ranks import auc, spearman
 from reliability.resampling import NO_INTERVAL
+from reliability.resampling import Design as Weighting
 
 INNER_FOLDS = 4
 #: Of each phrase that may be added, this many are tried together.
@@ -23,8 +24,8 @@ MOST_GROWTH = 3.0
 #: A phrase that lies this often inside the rubric's own matches is nothing that the rubric missed.
 ALREADY_HEARD = 0.8
 LEAST_GROUPS = 5
-#: The prior's spread for a new phrase's weight, in standard deviations of the codes.
-PHRASE_EFFECT = 0.15
+#: The prior's spread for what one hit of a new phrase tells, in standard deviations of the codes.
+PHRASE_EFFECT = 0.2
 #: A freer fit must correlate better by this much to be preferred.
 NEGLIGIBLE = 0.003
 
@@ -62,6 +63,7 @@ class Search:
     hits: sparse.csc_array
     group: Ints  # by unit, which are the first rows
     strongest: float  # the most that a new phrase may weigh
+    per_hit: float  # what a hit of weight 1 adds to a short text's score
     most_phrases: int
     seed: int
 
@@ -82,27 +84,33 @@ class Search:
         return choice
 
     def prior(self, size: int, step: Step, target: Target) -> Prior:
-        """For the parent's markers, followed by new phrases up to `size` columns in all."""
+        """For the parent's markers, followed by new phrases up to `size` columns in all.
+
+        A marker that occurs in too few groups keeps its weight.
+        """
         old, new = np.abs(self.parent), np.ones(size - len(self.parent))
+        seen = self.groups_with_hits(target, len(old)) >= LEAST_GROUPS
         return Prior(
             centre=np.append(old, 0 * new),
-            spread=np.append(step.freedom * old, PHRASE_EFFECT * np.sqrt(target.variance) * new),
+            spread=np.append(
+                step.freedom * old, PHRASE_EFFECT * np.sqrt(target.variance) / self.per_hit * new
+            ),
             toll=np.append(0 * old, (step.toll if np.isfinite(step.toll) else 0) * new),
-            lowest=np.append(LEAST_SHARE * old, 0 * new),
-            highest=np.append(MOST_GROWTH * old, self.strongest * new),
+            lowest=np.append(np.where(seen, LEAST_SHARE, 1) * old, 0 * new),
+            highest=np.append(np.where(seen, MOST_GROWTH, 1) * old, self.strongest * new),
         )
 
-    def groups_with_hits(self, target: Target) -> Ints:
-        """For each column, the number of training groups in which it occurs."""
+    def groups_with_hits(self, target: Target, columns: int | None = None) -> Ints:
+        """For each column, or the first so many, the number of training groups in which it occurs."""
         training = np.flatnonzero(target.weight)
         cells = (np.ones(len(training)), (self.group[training], training))
         members = sparse.csr_array(cells, shape=(self.group.max() + 1, len(target.weight)))
-        return np.asarray(((members @ self.hits) > 0).sum(axis=0), dtype=np.intp)
+        return np.asarray(((members @ self.hits[:, :columns]) > 0).sum(axis=0), dtype=np.intp)
 
-    def evidence(self, target: Target) -> Floats:
-        """For each column, in standard errors, how well it predicts what the parent gets wrong."""
+    def evidence(self, target: Target, *, beyond_parent: bool = True) -> Floats:
+        """For each column, in standard errors, how well it predicts the codes, or the parent's errors."""
         parent = self.design.take(np.arange(len(self.parent))).respond(np.abs(self.parent)).raw
-        missed = target.weight * target.centred(target.value - parent)
+        missed = target.weight * target.centred(target.value - parent * beyond_parent)
         error = np.sqrt(target.leverage(self.design.points) * target.variance)
         found: Floats = np.divide(self.design.points.T @ missed, error, out=0 * error, where=error > 1e-9)
         return found
@@ -148,7 +156,15 @@ class Search:
 
 
 def _merit(raw: Floats, target: Target, rows: Ints) -> float:
-    """The mean of the linear and the rank correlation: one rewards spacing, the other order."""
-    pair, weights = (raw[rows].round(9), target.value[rows]), target.weight[rows]
-    found = (measure(*pair, weights=weights, interval=NO_INTERVAL) for measure in (pearson, spearman))
-    return sum(each.estimate or 0.0 for each in found) / 2
+    """The mean of a linear and a rank correlation: one rewards spacing, the other order.
+
+    Against yes-or-no codes the second is Somers' D, since Spearman's would reward staying silent.
+    """
+    scores, codes = raw[rows].round(9), target.value[rows]
+    design: Weighting = {"groups": None, "weights": target.weight[rows], "interval": NO_INTERVAL}
+    if len(np.unique(target.value[target.weight > 0])) == 2:
+        area = auc(scores, codes > codes.min(), **design).estimate
+        order = 0.0 if area is None else 2 * area - 1
+    else:
+        order = spearman(scores, codes, **design).estimate or 0.0
+    return ((pearson(scores, codes, **design).estimate or 0.0) + order) / 2

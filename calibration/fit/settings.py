@@ -8,7 +8,7 @@ from calibration.fit.candidates import Phrase
 from calibration.fit.cuts import OBJECTIVES, Objective
 
 Fit = Literal["cuts", "weights", "phrases"]
-MOST_PHRASES = 150
+MOST_PHRASES = 200
 #: A lexicon is tuned in further folds inside each fold, so it gets fewer.
 CUT_FOLDS, LEXICON_FOLDS = 10, 5
 

@@ -12,7 +12,8 @@ from instrument.conversation import Conversation
 from instrument.scanner.vocabulary import fold
 
 WORD_LIST = Path(__file__).with_name("general_words.txt")
-OWNERS = ("my", "our")
+#: The words of these sections of the list are allowed only after one of their cues.
+CUES = {"personal": {"my", "our"}, "felt": {"feel", "feels", "felt", "feeling", "am"}}
 ARTICLES = ("a", "an", "the")
 #: Each ending, with what it may have replaced: "hoping" from "hope", "tries" from "try".
 ENDINGS = {
@@ -22,8 +23,6 @@ ENDINGS = {
     "ed": ("", "e"),
     "ied": ("y",),
     "ing": ("", "e"),
-    "er": ("", "e"),
-    "ier": ("y",),
     "est": ("", "e"),
     "ly": ("", "le"),
     "ily": ("y",),
@@ -51,7 +50,7 @@ class Screen:
             return True
         if word in self.names or not word.replace("'", "").isalpha():
             return False
-        return not self.general_only or _is_general(word) or _listed(word, "personal")
+        return not self.general_only or _is_general(word) or any(_listed(word, section) for section in CUES)
 
     def allows_phrase(self, words: Sequence[str]) -> bool:
         """Given that each word is allowed by itself."""
@@ -63,7 +62,7 @@ class Screen:
         if (pairs | set(words)) & (_sections()["never"] - self.extra):
             return False
         return all(
-            word in self.extra or _is_general(word) or any(owner in words[:place] for owner in OWNERS)
+            word in self.extra or _is_general(word) or _is_cued(word, words[:place])
             for place, word in enumerate(words)
         )
 
@@ -80,6 +79,10 @@ def _names(conversations: Sequence[Conversation]) -> set[str]:
     return {word for word, count in lead.items() if count > 0} | {word for word in labels if lead[word] >= 0}
 
 
+def _is_cued(word: str, earlier: Sequence[str]) -> bool:
+    return any(_listed(word, section) and not cues.isdisjoint(earlier) for section, cues in CUES.items())
+
+
 def _is_general(word: str) -> bool:
     return word in _sections()["glue"] or _listed(word, "general")
 
@@ -90,7 +93,7 @@ def _listed(word: str, section: str) -> bool:
         stem = word.removesuffix(ending)
         if stem != word and len(stem) >= SHORTEST_STEM - (ending[0] == "i"):
             stems.update(stem + letters for letters in replaced if len(stem + letters) >= SHORTEST_STEM)
-            if stem[-1] == stem[-2] and ending in ("ed", "ing", "er", "est"):
+            if stem[-1] == stem[-2] and ending in ("ed", "ing", "est"):
                 stems.add(stem[:-1])
     return not _sections()[section].isdisjoint(stems)
 

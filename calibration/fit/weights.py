@@ -95,8 +95,8 @@ class Target:
 
 def solve(design: Design, target: Target, prior: Prior, start: Floats) -> Floats:
     """The sizes that best predict the target up to a constant."""
-    if not len(start):
-        return start
+    if (prior.lowest == prior.highest).all():
+        return prior.lowest
     precision = target.weight / target.variance
     information = target.leverage(design.points) / target.variance
     toll = prior.toll * np.sqrt(information)
