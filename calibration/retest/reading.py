@@ -6,7 +6,7 @@ from pathlib import Path
 from instrument.conversation import Conversation, unit_id_of
 from instrument.files.decoding import EmptyFileError
 from instrument.files.errors import InputError
-from instrument.files.folders import list_files
+from instrument.files.folders import folder_notices, list_files
 from instrument.results import Progress
 from instrument.texts import ReadingLog, ReadingOptions
 from instrument.texts.log import listed
@@ -84,8 +84,6 @@ def _read_folder(
         origins |= dict.fromkeys(conversations, path)
     if problems:
         raise InputError(problems)
-    # Results must not depend on where the study is kept.
-    log.warnings = [warning.replace(str(folder), folder.name) for warning in log.warnings]
     return found
 
 
@@ -99,11 +97,14 @@ def _read_file(
         name = composed(path.stem)
         yield Conversation(name, options.groups.get(name, name), (), ())
         return
-    own = ReadingLog()
+    own = ReadingLog(notices=folder_notices(path))
     yield from conversations_in(content, path, options, own)
     # That a backend names no speakers, or odd ones, is expected here.
     if not all_warnings:
         own.warnings = list(content.warnings if isinstance(content, Transcript) else ())
+    # Every backend has a file of this name, so its folder is named too.
+    place = f"{path.resolve().parent.name}/{path.name}"
+    own.warnings = [warning.replace(str(path), place) for warning in own.warnings]
     log.merge(own)
 
 

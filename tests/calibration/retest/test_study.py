@@ -253,6 +253,7 @@ def test_the_baseline_scores_as_it_does_alone(example):
 def test_a_simulation_says_so_hits_its_rates_and_repeats(example, cli):
     command = ("retest", example / "transcripts", "--simulate", "--error-rate", "10%", "--error-rate", "0.3")
     first = cli(*command, "--json").json()
+    assert "model-written" in first["warnings"][0]
     assert first["simulation"] == {"error_rates": [0.1, 0.3], "seed": 0}
     assert [backend["wer"] for backend in first["backends"].values()] == pytest.approx([0.1, 0.3], rel=0.15)
     assert first == cli(*command, "--json").json()
