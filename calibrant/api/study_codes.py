@@ -5,15 +5,11 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from calibrant.api.study import Folder, Names, as_names
-from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions, pairs_of
-from coders.reference.reading import read_codes
-from coders.reference.sources import paths_of
 from coders.study import adjudication, drift, freezing, importing, qualification, resolving, store
 from coders.study.matching import SOLE_CODER
+from coders.study.returned import read_returned
 from instrument.files.errors import InputError
-from instrument.files.folders import list_files
-from instrument.files.grids import is_frame
 from instrument.files.output import check_file, open_output
 from instrument.results import Progress, no_progress
 
@@ -39,7 +35,7 @@ def import_codes(
         options: Those of `read_reference`, such as `column`, `missing`, `scale` and `coded_by`.
     """
     with store.changing(Path(study)) as opened:
-        read = _read_each(opened, files, options, progress)
+        read = read_returned(opened, files, options, progress)
         return importing.import_codes(opened, read, renames=_renames(coder), force=force)
 
 
@@ -154,23 +150,3 @@ def _renames(coder: Names | Mapping[str, str]) -> dict[str, str]:
         raise InputError("--coder NAME says whose one file is. For several, write each as THEIRS=OURS.")
     pairs = pairs_of([name for name in given if "=" in name], "--coder", "AB=ana")
     return dict(pairs) | dict.fromkeys([SOLE_CODER] * len(sole), "".join(sole))
-
-
-def _read_each(
-    study: store.Study, files: Any, options: ReferenceOptions, progress: Progress
-) -> list[tuple[str, ReferenceSet]]:
-    """One by one, so that a folder may hold a file beside its correction."""
-    if is_frame(files):
-        return [("the DataFrame", read_codes(files, study.rubric, **options))]
-    paths = list_files(paths_of(files))
-    read = []
-    problems: list[str] = []
-    for done, path in enumerate(paths):
-        progress("Reading files", done, len(paths))
-        try:
-            read.append((path.name, read_codes(path, study.rubric, **options)))
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError(problems)
-    return read

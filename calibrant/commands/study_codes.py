@@ -237,8 +237,8 @@ def freeze(
         say(f"Digest {frozen.digest}, codebook {frozen.codebook_version}, coded by {who}.")
         say(
             f"{counted(frozen.ratings, 'independent code')} of {counted(frozen.units, 'unit')} "
-            f"({frozen.sealed_units:,} sealed), with {frozen.repeats:,} repeated and "
-            f"{frozen.adjudicated:,} adjudicated."
+            f"({frozen.sealed_units:,} sealed), with {frozen.repeats:,} repeated and {frozen.adjudicated:,} "
+            "adjudicated."
         )
 
     result = calibrant.freeze_study(study, coded_by=coded_by, models=model or (), partial=partial)

@@ -60,8 +60,8 @@ def _show_plan(result: "Plan") -> None:
     say(
         f"Code {counted(needed.conversations, 'conversation')} ({counted(needed.units, 'unit')}), of which "
         f"{needed.sealed_conversations:,} will be sealed. The rest give a QWK of about "
-        f"{number(given['agreement'])} "
-        f"a 95% interval {number(needed.width)} wide (±{number(needed.width / 2)}).\n"
+        f"{number(given['agreement'])} a 95% interval {number(needed.width)} wide "
+        f"(±{number(needed.width / 2)}).\n"
     )
     rows = sorted([needed, *result.others], key=lambda row: row.conversations)
     print_table(
@@ -137,9 +137,8 @@ def sample(
 
 def _show_sample(result: "Sample") -> None:
     say(
-        f"Drew {len(result.conversations):,} of {counted(result.population, 'conversation')} with "
-        f"seed {result.seed}: "
-        f"{counted(result.units, 'unit')} in {counted(result.groups, 'group')}, "
+        f"Drew {len(result.conversations):,} of {counted(result.population, 'conversation')} with seed "
+        f"{result.seed}: {counted(result.units, 'unit')} in {counted(result.groups, 'group')}, "
         f"{result.sealed_groups:,} of them sealed."
     )
     if len(result.strata) > 1:

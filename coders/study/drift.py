@@ -108,8 +108,8 @@ def drift(study: Study) -> Drift:
     if not series:
         raise InputError(
             "There is nothing to chart yet. Drift needs codes from a batch, with hidden gold or another "
-            "coder's codes of the same units to compare them with. Import more with: "
-            "calibrant study import STUDY FILE"
+            "coder's codes of the same units to compare them with. Import more with: calibrant study "
+            "import STUDY FILE"
         )
     flags = _without_echoes(study, _all_flags(series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))

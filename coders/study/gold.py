@@ -109,9 +109,8 @@ def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict
 def _nothing_usable(study: Study, in_sample: bool) -> str:
     if in_sample:
         return (
-            "Every gold conversation is in the sample, or shares a group with it, so coders would "
-            "be shown the "
-            "answers to their own work. Give gold from other conversations."
+            "Every gold conversation is in the sample, or shares a group with it, so coders would be shown "
+            "the answers to their own work. Give gold from other conversations."
         )
     units = "thirds, named in a segment column" if study.design.segments > 1 else "whole speakers or texts"
     return (

@@ -170,10 +170,9 @@ def _merged(offered: Sequence[Matched], latest: Mapping[Slot, Code]) -> dict[Slo
             earlier = first.setdefault(slot, found)
             if (other := earlier.codes[slot].code) != code.code:
                 problems.append(
-                    f"{earlier.places[slot]} and {found.places[slot]}: {slot.coder} gives "
-                    f"{slot.indicator} two "
-                    f"codes, {code_text(other)} and {code_text(code.code)}. Import the older file "
-                    "first, alone."
+                    f"{earlier.places[slot]} and {found.places[slot]}: {slot.coder} gives {slot.indicator} "
+                    f"two codes, {code_text(other)} and {code_text(code.code)}. Import the older file "
+                    "first, alone. If they are two coders', import each with its own --coder NAME."
                 )
     if problems:
         raise InputError(problems)

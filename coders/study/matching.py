@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed, loose, squashed, take_name
+from coders.reference.names import listed, loose, squashed, take_name, words
 from coders.study.assigning import known_name
 from coders.study.draws import looks_opaque
 from coders.study.model import Code, CodedBy, Slot
@@ -112,9 +112,8 @@ class Matcher:
         if item := self.by_id.get(row.unit.unit_id.lower()):
             if coder.name != item.coder and coder.name in self.coders:
                 raise InputError(
-                    f"{file} is marked as {coder.name}'s, but it is {item.coder}'s packet. Each "
-                    "coder fills in "
-                    "their own. To pass work on, use study assign --take-over."
+                    f"{file} is marked as {coder.name}'s, but it is {item.coder}'s packet. Each coder fills "
+                    "in their own. To pass work on, use study assign --take-over."
                 )
             return item.slot(row.indicator)
         if (unit_id := self._unit_id(row.unit, row.place, file)) is None:
@@ -171,7 +170,7 @@ class Matcher:
         if given := self.renames.get(loose(written), self.renames.get(SOLE_CODER)):
             return _Coder(known_name(self.study, given), vouched=True)
         name = known_name(self.study, written)
-        if name not in self.coders and squashed(name) in squashed(file):
+        if name not in self.coders and words(name) <= words(file):
             # A file's name is all that says whose it is, as in `coding_ana_final2.xlsx`.
             name = take_name(file, {squashed(coder): coder for coder in self.coders})[0] or name
         return _Coder(name, vouched=name in self.coders)

@@ -100,9 +100,8 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
     }
     if blank := sum(item.slot(name) not in codes for name, own in asked.items() for item in own):
         raise InputError(
-            f"{blank} codes of {coder}'s packet {items[0].round} have not come back. When it is "
-            "finished, run: "
-            "calibrant study import STUDY FILE"
+            f"{blank} codes of {coder}'s packet {items[0].round} have not come back. When it is finished, "
+            "run: calibrant study import STUDY FILE"
         )
     results = {name: _scored(study, name, own, codes, bars) for name, own in asked.items()}
     passed = {name: found.passed for name, found in results.items() if found.passed is not None}

@@ -1,3 +1,5 @@
+import json
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -137,3 +139,34 @@ def test_units_outside_the_sample_are_reported(assigned):
     assert "2 codes were left out, since their units are not in the sample: other/Sam" in " ".join(
         calibrant.import_codes(assigned.study, file).warnings
     )
+
+
+def test_a_folder_may_name_the_coder(assigned):
+    for coder, code in (("ana", 1), ("ben", 2)):
+        (assigned.folder / "back" / coder).mkdir(parents=True)
+        assigned.write(f"back/{coder}/codes.csv", "conversation,speaker,warmth", f"talk00,Ida_control,{code}")
+    calibrant.import_codes(assigned.study, assigned.folder / "back")
+    assert {key[0]: code for key, code in codes(assigned).items()} == {"ana": 1, "ben": 2}
+
+
+def test_the_page_sent_back_in_place_of_its_download_is_explained(assigned):
+    calibrant.write_packets(assigned.study, form="html")
+    with pytest.raises(InputError, match="press D"):
+        calibrant.import_codes(assigned.study, assigned.packet("ana", "batch-1", "html"))
+
+
+def test_the_shared_layouts_give_the_known_alpha(world, fixtures):
+    expected = json.loads((fixtures / "coded" / "expected.json").read_text(encoding="utf-8"))
+    units = pd.read_csv(fixtures / "coded" / "long.csv")[["conversation", "speaker"]].drop_duplicates()
+    rubric = (
+        world.rubric.read_text(encoding="utf-8").replace("warmth", "curiosity").replace("scorn", "contempt")
+    )
+    rubric = world.write("coded.toml", rubric)
+    for number, name in enumerate(["column_per_coder.csv", "file_per_coder", "label_studio.json"]):
+        study = world.folder / f"study{number}"
+        calibrant.sample_study(study, units.assign(text="Hello."), rubric=rubric, seal=0)
+        calibrant.import_codes(study, fixtures / "coded" / name)
+        calibrant.freeze_study(study, coded_by="people")
+        found = calibrant.reliability(study, rubric=rubric).to_dict()["indicators"]
+        alphas = {name: own["agreement"]["alpha_ordinal"]["estimate"] for name, own in found.items()}
+        assert alphas == pytest.approx(expected["alpha_ordinal"])
