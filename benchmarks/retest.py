@@ -22,7 +22,7 @@ from calibrant.formatting import estimate, label, number, percent
 from instrument.scoring import score_conversations
 from instrument.texts import read_texts
 
-#: An indicator is reported if at least this share of the consultations show it.
+#: An indicator is reported in full if at least this share of the consultations show it.
 COMMON = 0.5
 SEEDS = (0, 1, 2)
 
@@ -82,6 +82,16 @@ def backend_tables(result, indicators):
         "Words / punctuation",
         lambda found: " / ".join(number(m.size.estimate) for m in found.movement.values()),
     )
+
+
+def rare_table(result, indicators):
+    rows = []
+    for name in indicators:
+        found = [backend.indicators[name].icc.estimate for backend in result.backends.values()]
+        rows.append(
+            [label(name), *map(number, np.quantile([v for v in found if v is not None], [0, 0.5, 1]))]
+        )
+    return table(["Rare behaviour", "Lowest ICC", "Median", "Highest"], rows)
 
 
 def style_table(folder, indicators):
@@ -158,6 +168,7 @@ def main():
     tables = [
         run_table(result, seconds, megabytes),
         *backend_tables(result, common),
+        rare_table(result, [name for name in sample if name not in common]),
         style_table(arguments.folder, common),
         *simulation_tables(arguments.folder, result, common),
     ]
