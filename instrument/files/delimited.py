@@ -167,7 +167,7 @@ def _strays_span_lines(open_text: Callable[[], TextIO]) -> bool:
         try:
             for row in csv.reader(stream, delimiter="\t", strict=True):
                 for cell in row:
-                    lines = cell.splitlines()
+                    lines = list(filter(None, cell.splitlines()))
                     if len(lines) > 1 and cell.count("\t") >= (len(lines) - 1) * max(len(row) - 1, 1):
                         return False
                     spanning |= "\n" in cell or "\r" in cell or "\t" in cell

@@ -25,7 +25,10 @@ def read_workbook(data: bytes, name: str) -> list[Grid]:
     """A grid for each visible sheet that holds anything."""
     archive = open_archive(data, name)
     if "xl/workbook.xml" not in archive.namelist():
-        raise InputError(f"{name} is not an Excel workbook or a text table. Save it as .xlsx or .csv.")
+        raise InputError(
+            f"{name} is a zip archive, but not an Excel workbook. Unpack it, "
+            "or save it again: a table as .xlsx or .csv, a transcript as .docx or text."
+        )
     try:
         with warnings.catch_warnings():
             # They concern styles and extensions, which are not read.

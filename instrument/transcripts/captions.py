@@ -16,6 +16,8 @@ from instrument.transcripts.transcript import Segments
 ECHO_SECONDS = 0.05
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{0,100})?(?:\s([^<>]{0,200}))?>")
 _LEAD = re.compile(LEAD)
+#: `my iphone: Hello`, `the smiths: Hello`.
+_OWNED_NAME = re.compile(r"(?:the|my|our) \w+: (?!I\b)[A-Z]")
 _NOSCRIBE_LABEL = re.compile(r"S\d\d(?::|$)")
 _NOSCRIBE_TIME = re.compile(r"\d\d:\d\d:\d\d")
 _TIME_MARK = re.compile(rf"\[{CLOCK}\]")
@@ -100,7 +102,8 @@ def _find_names(first_rows: list[str]) -> set[str]:
     if 2 * labelled > len(first_rows) or (labelled > 1 and 2 * labelled == len(first_rows)):
         return (typed | bracketed) - {""}
     in_capitals = {label for label in named if label.isupper()}
-    if sum(uses[label] > 1 for label in named) > 1:
+    often_named = len(named) > 1 and 3 * sum(uses[label] for label in named) >= len(first_rows)
+    if often_named or sum(uses[label] > 1 for label in named) > 1:
         return (named | bracketed) - {""}
     return (bracketed | in_capitals if len(in_capitals) > 1 else bracketed) - {""}
 
@@ -111,13 +114,19 @@ def _may_be_typed_name(lead: re.Match[str], uses: Counter[str]) -> bool:
     opens_sentence = not lead.string[lead.end() :].lstrip()[:1].islower()
     if shape_of(label) is Shape.WORDS:
         return uses[label] > 1 or opens_sentence or (" " not in label and label.islower())
+    if _OWNED_NAME.match(lead.string) and shape_of(label.partition(" ")[2]) is not Shape.OPENER:
+        return True
     return uses[label] > 1 and (opens_sentence or uses[label] > 3)
 
 
 def _is_rolling(cues: list[Cue]) -> bool:
     """Whether cues show the line before again, as YouTube's do, even after conversion to SRT."""
     shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
-    repeats = [(cue, rows) for (_, before), (cue, rows) in pairwise(shown) if rows[0] == before[-1]]
+    repeats = [
+        (cue, rows)
+        for (before, above), (cue, rows) in pairwise(shown)
+        if rows[0] == above[-1] and (_is_echo(cue) or not _pauses(before, cue))
+    ]
     scrolled = sum(len(rows) > 1 for _, rows in repeats)
     return any(_is_echo(cue) for cue, _ in repeats) or (scrolled > 1 and 2 * scrolled >= len(shown))
 
@@ -133,6 +142,11 @@ def _add_rolling(segments: Segments, cues: list[Cue]) -> None:
         if rows:
             last = rows[-1]
             segments.add(None, " ".join(rows), cue.start, cue.end)
+
+
+def _pauses(before: Cue, cue: Cue) -> bool:
+    """A line that scrolls never leaves the screen, so one that comes back after a gap was said again."""
+    return before.end is not None and cue.start is not None and cue.start - before.end > ECHO_SECONDS
 
 
 def _is_echo(cue: Cue) -> bool:

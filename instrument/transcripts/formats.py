@@ -10,7 +10,7 @@ from instrument.transcripts.cues import TIMING
 from instrument.transcripts.labelled import parse_unlabelled
 from instrument.transcripts.labels import LEAD, Shape, read_lead, shape_of
 from instrument.transcripts.transcript import Segments
-from instrument.transcripts.turn_tables import has_table_header
+from instrument.transcripts.turn_tables import has_table_header, has_text_header
 
 TEXT_PARSERS: dict[str, Callable[[str], Segments]] = {
     "plain": prose.parse_plain,
@@ -43,6 +43,7 @@ MOST_LINES_ABOVE = 25
 _JSON_START = re.compile(r'\s*(?:\{\s*(?:"|\}|\Z)|\[\s*(?:[\[{]\s*["\[{}]|\]\s*\Z|\{?\s*\Z))')
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
 _HAS_TIME = re.compile(r":\d")
+_SEPARATOR = re.compile(r"[,;\t|]")
 _LEADS = re.compile(rf"^{LEAD}", re.MULTILINE)
 
 
@@ -66,6 +67,15 @@ def detect_format(text: str) -> str:
         return "meet"
     timed = _timed_format(head, text[-200:]) if _HAS_TIME.search(head) else None
     return timed or ("descript" if prose.is_descript(head) else "plain")
+
+
+def is_labelled_prose(text: str) -> bool:
+    """Whether text opens with a label or a marked title, and has several `Speaker:` lines."""
+    head = text[:SAMPLE_CHARACTERS].lstrip()
+    leads = [lead for lead in _LEADS.finditer(head.replace("**", "")) if not _SEPARATOR.search(lead[0])]
+    named = [lead for lead in leads if shape_of(read_lead(lead[0]).label) is not Shape.SPEECH]
+    opens = bool(named) and (named[0].start() == 0 or prose.is_descript(head))
+    return opens and len(named) > 1 and not has_text_header(head)
 
 
 def _timed_format(head: str, tail: str) -> str | None:

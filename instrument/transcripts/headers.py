@@ -25,7 +25,9 @@ def count_header_entries(labels: Sequence[str], bodies: Sequence[str], uses: Cou
         ends_block = same_block and bool(_BLANK_LINE.search(body)) and index + 1 < len(labels)
         once, is_sentence = uses[label] == 1, ends_sentence(value)
         runs_on = not same_block and ends_sentence(_BLANK_LINE.split(body, maxsplit=1)[0].partition("\n")[2])
-        if len(value) > MOST_VALUE_CHARACTERS:
+        # Once the header has said who `Interviewer` is, a lone word of theirs below it is speech.
+        speaks = not same_block and label in labels[:count] and " " not in value and is_role(label)
+        if len(value) > MOST_VALUE_CHARACTERS or speaks:
             break
         if (
             (uses[label] <= 2 and _is_header_key(label, is_sentence))

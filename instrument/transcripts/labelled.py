@@ -192,6 +192,7 @@ def _believe_rare(entries: _Entries, regular: set[str], rare: set[str]) -> set[s
     """Someone may speak just once, but a wrapped line may also happen to begin with a name and a colon."""
     layout = _Layout.of(entries, regular, rare)
     lower_case = all(label == label.lower() for label in regular or rare)
+    names = {label.casefold() for label in entries.uses if shape_of(label) is Shape.NAME}
     believed = set()
     for index, label in enumerate(entries.labels):
         if label not in rare:
@@ -199,6 +200,9 @@ def _believe_rare(entries: _Entries, regular: set[str], rare: set[str]) -> set[s
         above = entries.leads[index - 1] + entries.bodies[index - 1] if index else "\n"
         is_timed = read_lead(entries.leads[index]).start is not None
         mid_sentence = layout.capitalised_prose and entries.bodies[index].lstrip()[:1].islower()
+        # `interviewer:` beside `Interviewer:` is a slip of the shift key.
+        if label.islower() and label.casefold() in names and not layout.may_run_on(above):
+            believed.add(label)
         if not is_timed and (layout.may_run_on(above) or (index and mid_sentence and not is_role(label))):
             continue
         opens_turn = label[0].islower() and (_ends_paragraph(above) or ends_sentence(above))

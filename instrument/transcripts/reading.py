@@ -18,6 +18,7 @@ from instrument.transcripts.formats import (
     TEXT_PARSERS,
     check_format,
     detect_format,
+    is_labelled_prose,
 )
 from instrument.transcripts.recognisers import json_format
 from instrument.transcripts.transcript import Segments, Transcript
@@ -87,9 +88,10 @@ def _is_large_table(path: Path) -> bool:
 
 def _detect(text: str, path: Path) -> str:
     found = detect_format(text)
-    # Any text can be read as prose, so the extension decides: a table that lacks its columns is an error.
+    # Any text can be read as prose, so without labels the extension decides:
+    # a table that lacks its columns is an error.
     suffix = path.suffix.lower()
-    if found in ("plain", "descript") and suffix in TABLE_SUFFIXES:
+    if found in ("plain", "descript") and suffix in TABLE_SUFFIXES and not is_labelled_prose(text):
         return TABLE
     if found == "plain" and suffix == ".json" and "{" in text[:200]:
         return JSON

@@ -30,7 +30,7 @@ def json_format(document: Json) -> str | None:
         return "aws" if is_aws else "deepgram" if {"channels", "utterances"} & results.keys() else None
     if "monologues" in document:
         return "rev-json"
-    if "segments" in document or "turns" in document:
+    if document.get("segments") is not None or "turns" in document:
         return "whisper"
     if "utterances" in document or "audio_url" in document or {"words", "text"} <= document.keys():
         return "whisper" if "task" in document else "assemblyai"

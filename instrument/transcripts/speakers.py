@@ -32,7 +32,8 @@ def speaker_warnings(
     for name in filter(_UNKNOWN.fullmatch, names):
         warnings.append(f'"{shown_as.get(name, name)}" may be several people, or one who is named elsewhere.')
     for pair in near_duplicates(tuple(sorted(names))):
-        first, second = (shown_as.get(name, name) for name in pair)
+        # The name with fewer turns is likelier to be the slip, so it is the one to rename.
+        first, second = (shown_as.get(name, name) for name in sorted(pair, key=speakers.count, reverse=True))
         remedy = "give an alias" if shown_as else f'give --alias "{second}={first}"'
         warnings.append(f'"{first}" and "{second}" may be one person. If so, {remedy}.')
     return warnings

@@ -31,8 +31,9 @@ _REV_AI_OR_EMPTY = _line(rf"{_NAME}{_GAP}(?P<time>\d\d:\d\d:\d\d)(?:{_SPACE}{{2}
 _NAME_AND_TIME = _line(rf"(?:{_NAME}{_GAP})?{_TIME}{_END}")
 _NAME_SPACE_TIME = _line(rf"{_NAME}(?P<gap> ){_TIME}{_END}")
 _DATE = re.compile(
-    r"•|\d:\d\d|\b\d{1,4}[/.-]\d\d?[/.-]\d{1,4}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,.*\d"
-    r"|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?,? (?:\d\d?, )?\d{4}"
+    r"•|\d:\d\d|\b\d{1,4}[/.-]\d\d?[/.-]\d{1,4}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:[a-z]{0,3}day)?,.*\d"
+    r"|\b(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?,? (?:\d\d?, )?\d{4}"
 )
 _DURATION = re.compile(r"(?:\d+[hms] ?)+")
 TEAMS_EVENT = re.compile(
@@ -45,7 +46,7 @@ OTTER_FOOTER = re.compile(r"^Transcribed by (?:https?://)?otter\.ai\S*", re.MULT
 
 
 def parse_zoom_captions(text: str) -> Segments:
-    segments = _segments(text, list(ZOOM_BLOCK.finditer(text)) or list(ZOOM_LINE.finditer(text)), carry=False)
+    segments = _segments(text, _zoom_headings(text) or list(ZOOM_LINE.finditer(text)), carry=False)
     segments.starts = past_midnight(segments.starts)
     return segments
 
@@ -98,6 +99,7 @@ def name_and_time_headings(text: str) -> list[Heading]:
     spaced = 2 * sum(map(_follows_blank_line, found)) > len(found)
     named = 2 * sum(bool(heading["name"]) for heading in found) >= len(found)
     uses = Counter(heading["name"] for heading in found)
+    gaps = Counter(heading["gap"] for heading in found)
     headings: list[Heading] = []
     for heading in found:
         name = heading["name"]
@@ -105,11 +107,24 @@ def name_and_time_headings(text: str) -> list[Heading]:
         if name is None:
             is_speech = (is_first_line and named) or (spaced and not _follows_blank_line(heading))
         else:
-            doubtful = _is_phrase(name) or ends_sentence(name) or (spaced and headings and is_first_line)
+            out_of_step = spaced and headings and (is_first_line or gaps[heading["gap"]] == 1)
+            doubtful = _is_phrase(name) or ends_sentence(name) or out_of_step
             is_speech = bool(doubtful) and (not _follows_blank_line(heading) if spaced else uses[name] == 1)
         if not is_speech:
             headings.append(heading)
     return headings
+
+
+def _zoom_headings(text: str) -> list[Heading]:
+    """A line such as `[laughs] 12:00:00` is speech if it is all that stands under a heading."""
+    found = list(ZOOM_BLOCK.finditer(text))
+    uses = Counter(heading["name"] for heading in found)
+    ends = {heading.end() + 1 for heading in found}
+    return [h for h in found if uses[h["name"]] > 1 or h.start() not in ends or _has_line_below(h)]
+
+
+def _has_line_below(line: re.Match[str]) -> bool:
+    return bool(line.string[line.end() + 1 : line.end() + 2].strip())
 
 
 def _single_spaced(text: str) -> list[Heading]:

@@ -44,13 +44,20 @@ class TableConversation(NamedTuple):
 
 def has_table_header(text: str) -> bool:
     """Whether one of the first lines heads a text column and another that a table of texts or turns has."""
+    return any(len(cells & _KNOWN) > 1 for cells in _text_header_lines(text))
+
+
+def has_text_header(text: str) -> bool:
+    return any(_text_header_lines(text))
+
+
+def _text_header_lines(text: str) -> Iterator[set[str]]:
     head = text[:_HEAD_CHARACTERS].lower()
     for line in head.split("\n")[:10] if any(header in head for header in _TEXT_HEADERS) else ():
         if ":" not in line and _TEXT_HEADER.search(line) and not line.rstrip().endswith((".", "?", "!")):
             cells = {header_letters(cell) for cell in re.split(r"[,;\t|]", line)}
-            if cells & _TEXT_HEADERS and len(cells & _KNOWN) > 1:
-                return True
-    return False
+            if cells & _TEXT_HEADERS:
+                yield cells
 
 
 def is_turn_table(table: Table) -> bool:

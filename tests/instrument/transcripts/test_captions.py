@@ -182,3 +182,23 @@ def test_a_file_cut_between_cues_is_truncated(read, cut):
 def test_a_cue_with_a_broken_timing_keeps_its_speaker(turns):
     text = vtt("Ana: Hi.", "Ben: Hello.", "Ana: Bye.").replace("00:00:02.000", "00:0x")
     assert turns(text) == [("Ana", "Hi."), ("Ben", "Hello."), ("Ana", "Bye.")]
+
+
+def spaced_cues(*texts):
+    """Each lasts two seconds, with a second between them."""
+    cues = (f"00:00:{3 * n:02}.000 --> 00:00:{3 * n + 2:02}.000\n{text}\n\n" for n, text in enumerate(texts))
+    return "WEBVTT\n\n" + "".join(cues)
+
+
+def test_names_are_believed_though_most_cues_have_none(turns):
+    text = spaced_cues("Ann Lee: Hello.", "We met", "at 7:30", "one Sunday.", "Bob: Ok.")
+    assert turns(text) == [("Ann Lee", "Hello."), (None, "We met at 7:30 one Sunday."), ("Bob", "Ok.")]
+
+
+def test_a_typed_name_may_begin_with_a_small_word(turns):
+    text = spaced_cues("will: Hi.", "the smiths: We agree.", "my view: I don't.", "will: Fine.")
+    assert [speaker for speaker, _ in turns(text)] == ["will", "the smiths", None, "will"]
+
+
+def test_a_line_that_returns_after_a_gap_was_said_again(turns):
+    assert turns(spaced_cues("No.", "No.\nNo.", "No.\nStop.")) == [(None, "No. No. No. No. Stop.")]

@@ -259,3 +259,16 @@ def test_a_name_is_one_name_however_its_accents_are_stored(turns):
 
 def test_a_name_that_runs_on_into_a_sentence_is_speech(turns):
     assert turns("Interviewer: Mrs Ash\nwas first.\nP1: Yes.")[0] == ("Interviewer", "Mrs Ash was first.")
+
+
+def test_a_first_turn_of_one_word_is_not_more_header(turns):
+    header = "Interviewer: Maren Holt\nRespondent: Anonymous\n\n"
+    found = turns(header + "Interviewer: Ready\nRespondent: Yes\nInterviewer: Go.")
+    assert found == [("Interviewer", "Ready"), ("Respondent", "Yes"), ("Interviewer", "Go.")]
+
+
+def test_a_speakers_name_in_lower_case_opens_a_turn_unless_the_line_was_wrapped(turns):
+    opening = "Ann: Hi.\nBob: Hello\n"
+    assert turns(opening + "ann: so where to\nBob: Home.\nAnn: Ok.")[2] == ("ann", "so where to")
+    wrapped = "Ann: Hi.\n\nBob: And then I said to\nann: go home.\n\nAnn: Ok.\n\nBob: Yes."
+    assert turns(wrapped)[1] == ("Bob", "And then I said to ann: go home.")

@@ -155,3 +155,18 @@ def test_older_rev_text_has_the_colon_before_the_time(read):
     transcript = read("Ana: (00:02)\nWhy?\n\nBen: (00:05)\nRain.\n")
     assert (transcript.speakers, transcript.texts) == (["Ana", "Ben"], ["Why?", "Rain."])
     assert transcript.starts == [2, 5]
+
+
+def test_zoom_speech_that_looks_like_a_heading_is_kept(turns):
+    text = "[Ann] 09:00:00\nWhen?\n\n[Bob] 09:00:02\n[laughs] 12:00:00\n\n[Ann] 09:00:05\nOk\n"
+    assert turns(text) == [("Ann", "When?"), ("Bob", "[laughs] 12:00:00"), ("Ann", "Ok")]
+
+
+def test_a_word_and_a_time_inside_an_entry_name_no_speaker(turns):
+    text = "Ann   0:02\nWhen?\n\nBob   0:04\nNot sure.\nNoon  4:30\nOr so.\n\nAnn   0:09\nOk.\n"
+    assert turns(text) == [("Ann", "When?"), ("Bob", "Not sure. Noon 4:30 Or so."), ("Ann", "Ok.")]
+
+
+def test_a_name_that_begins_like_a_day_or_a_month_is_no_date(turns):
+    text = "Monroe, Jo (Ward 7)   0:02\nHi.\n\nAl Ray (Marketing 2024)   0:04\nYo.\n"
+    assert turns(text) == [("Monroe, Jo (Ward 7)", "Hi."), ("Al Ray (Marketing 2024)", "Yo.")]
