@@ -50,6 +50,7 @@ def read_spss(data: bytes, name: str) -> Grid:
     grid = frame_grid(frame, name)
     if declared:
         grid.note(f"{name}: values that the file declares missing were read as missing ({declared:,}).")
+    grid.captions.update({position: label for position, label in enumerate(about.column_labels) if label})
     for column, labels in about.variable_value_labels.items():
         position = about.column_names.index(column)
         grid.value_labels[position] = {cell_text(value): label for value, label in labels.items()}

@@ -31,6 +31,8 @@ class Grid:
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
     value_labels: dict[int, dict[str, str]] = field(default_factory=dict)
+    #: The descriptions that an SPSS file gives its columns, by position.
+    captions: dict[int, str] = field(default_factory=dict)
     #: The first row is known to be the header, as in a DataFrame or an SPSS file.
     has_header: bool = False
     #: A text file without a final line end, whose last row may therefore be cut short.

@@ -1,5 +1,6 @@
 """What was noticed while texts were read, and the checks that need every source."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from instrument.texts.options import ReadingOptions
 
 MOST_WARNINGS = 200
 MOST_LISTED = 5
+_GUESSED_ENCODING = re.compile(r"(.+) is not UTF-8 and was read as ([^.]+)\. If accented")
 
 
 @dataclass
@@ -43,6 +45,7 @@ class ReadingLog:
             raise InputError(problems)
         if self.skipped and not self.ids:
             raise InputError(["No file could be read.", *self.warnings])
+        self._join_encoding_notes()
         self._shorten()
         self.warnings[:0] = self.notices
         if options.groups:
@@ -64,6 +67,18 @@ class ReadingLog:
             "Remove one if they are the same, or rename one if they are not."
             for (first, second), ids in clashes.items()
         ]
+
+    def _join_encoding_notes(self) -> None:
+        """A folder saved on Windows would otherwise warn once for each file."""
+        guesses = [guess for warning in self.warnings if (guess := _GUESSED_ENCODING.match(warning))]
+        if len(guesses) > 1:
+            self.warnings[:] = [warning for warning in self.warnings if not _GUESSED_ENCODING.match(warning)]
+            encodings = " or ".join(dict.fromkeys(guess[2] for guess in guesses))
+            self.warnings.insert(
+                0,
+                f"Not UTF-8, and read as {encodings}: {listed(guess[1] for guess in guesses)}. "
+                "If accented letters look wrong, save them as UTF-8.",
+            )
 
     def _shorten(self) -> None:
         """Thousands of like warnings would bury the rest. Skipped files are always listed."""

@@ -11,8 +11,22 @@ from instrument.transcripts.formats import check_format
 
 GroupSource: TypeAlias = "TableSource | Mapping[str, str]"
 _GROUP_COLUMNS = {
-    "conversation": ("conversation_id", "unit_id", "transcript", "file", "id"),
-    "group_id": ("group", "cluster", "workshop"),
+    "conversation": (
+        "conversation_id",
+        "unit_id",
+        "transcript",
+        "file",
+        "id",
+        "session",
+        "session_id",
+        "meeting",
+        "meeting_id",
+        "interview",
+        "interview_id",
+        "recording",
+        "file_name",
+    ),
+    "group_id": ("group", "cluster", "cluster_id", "workshop", "workshop_id"),
 }
 
 

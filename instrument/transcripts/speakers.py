@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -31,9 +32,11 @@ def speaker_warnings(
         warnings.append(f"Words without a speaker are scored as a unit of their own: {words:,}.")
     for name in filter(_UNKNOWN.fullmatch, names):
         warnings.append(f'"{shown_as.get(name, name)}" may be several people, or one who is named elsewhere.')
-    for pair in near_duplicates(tuple(sorted(names))):
+    pairs = near_duplicates(tuple(sorted(names)))
+    turns = Counter(speakers if pairs else ())
+    for pair in pairs:
         # The name with fewer turns is likelier to be the slip, so it is the one to rename.
-        first, second = (shown_as.get(name, name) for name in sorted(pair, key=speakers.count, reverse=True))
+        first, second = (shown_as.get(name, name) for name in sorted(pair, key=lambda n: -turns[n]))
         remedy = "give an alias" if shown_as else f'give --alias "{second}={first}"'
         warnings.append(f'"{first}" and "{second}" may be one person. If so, {remedy}.')
     return warnings

@@ -134,6 +134,12 @@ def test_spss_missing_values_and_labels(tmp_path):
     assert "(2)" in table.notes[0]
 
 
+def test_spss_variable_labels_are_captions(tmp_path):
+    frame = pd.DataFrame({"id": [1], "v1": [2]})
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", column_labels={"v1": "Curiosity"})
+    assert read_grids(tmp_path / "t.sav")[0].captions == {1: "Curiosity"}
+
+
 def test_a_dataframe_with_a_named_index():
     frame = pd.DataFrame({"Score": [3.0, None, 0.25]}, index=pd.Index(["a", "NA", "c"], name="coder"))
     assert pairs(read_table(frame, columns=COLUMNS)) == [("a", "3"), ("NA", ""), ("c", "0.25")]

@@ -161,3 +161,20 @@ def test_warnings_name_files_without_their_folders(read, tmp_path):
     warnings = read(files, skip_bad=True)[1].warnings
     assert len(warnings) == 5
     assert str(tmp_path) not in " ".join(warnings)
+
+
+@pytest.mark.parametrize(("common", "rare"), [("Facilitator", "Facilitater"), ("Facilitater", "Facilitator")])
+def test_the_suggested_alias_renames_the_rarer_name(read, common, rare):
+    _, log = read({"a.txt": f"{common}: Hi.\nBen: Hello.\n{rare}: So.\nBen: Yes.\n{common}: Bye.\n"})
+    assert f'--alias "{rare}={common}"' in log.warnings[0]
+
+
+def test_groups_may_be_headed_session_and_workshop(read):
+    texts, _ = read({"a.txt": TALK}, groups=pd.DataFrame({"Session": ["a"], "Workshop": ["north"]}))
+    assert texts[0].group_id == "north"
+
+
+def test_files_in_an_older_encoding_share_one_warning(read):
+    _, log = read(dict.fromkeys(["a.txt", "b.txt"], "Zoé: Café?\nBen: Yes.\n".encode("cp1252")))
+    assert len(log.warnings) == 1
+    assert 'read as Windows-1252: "a.txt", "b.txt".' in log.warnings[0]
