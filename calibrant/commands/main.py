@@ -1,5 +1,6 @@
 """The entry points, and how each kind of failure ends."""
 
+import gc
 import importlib
 import io
 import os
@@ -31,11 +32,18 @@ PIPE_CLOSED = 141
 
 
 def calibrant() -> None:
-    sys.exit(run(sys.argv[1:]))
+    _main(sys.argv[1:])
 
 
 def calibrate() -> None:
-    sys.exit(run(["calibrate", *sys.argv[1:]]))
+    _main(["calibrate", *sys.argv[1:]])
+
+
+def _main(arguments: Sequence[str]) -> None:
+    # Our matrices are small, so more threads would only spin; and hits make millions of tuples but no cycles.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    sys.exit(run(arguments))
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -90,14 +90,21 @@ def command(
 
 
 def _one_text(given: str | None) -> str:
-    from instrument.files.decoding import decode
-
     if given is None and sys.stdin.isatty():
         raise InputError('Nothing to score. Name a transcript, table or folder, or give --text "...".')
-    text = decode(sys.stdin.buffer.read(), "standard input").text if given is None else given
+    text = _standard_input() if given is None else given
     if not text.strip():
         raise InputError("The text is empty. Give some words to score.")
     return text
+
+
+def _standard_input() -> str:
+    from instrument.files.decoding import decode
+
+    content = sys.stdin.buffer.read()
+    text = decode(content, "standard input").text
+    # Offsets count in the text as given, and `decode` shortens Windows line ends.
+    return text.replace("\n", "\r\n") if content.count(b"\r\n") == text.count("\n") else text
 
 
 def _noting_warnings(batches: Iterable["Scores"], warnings: list[str]) -> Iterator["Scores"]:

@@ -52,10 +52,14 @@ def _others_turn(scan: Scan, turns: Ints, back: int) -> Ints:
 def _find_follow_ups(scan: Scan, rules: FollowUp) -> Spans:
     tokens = scan.tokens
     previous = _others_turn(scan, tokens.turn[scan.questions.start], 1)
-    questions, previous = scan.questions.take(previous != NO_TURN), previous[previous != NO_TURN]
+    # Only the question must be the speaker's own: it may well quote the words that it takes up.
+    starts = scan.questions.start
+    own = ~scan.scopes.reach(Skip.QUOTED, starts) & ~scan.scopes.reach(Skip.REPORTED, starts)
+    questions, previous = (
+        scan.questions.take(own & (previous != NO_TURN)),
+        previous[own & (previous != NO_TURN)],
+    )
     asked, question = questions.positions()
-    own_words = ~scan.scopes.reach(Skip.QUOTED, asked) & ~scan.scopes.reach(Skip.REPORTED, asked)
-    asked, question = asked[own_words], question[own_words]
     turns = previous[starts_run(previous)]
     heard, _ = Spans(tokens.turn_start[turns], tokens.turn_start[turns + 1]).positions()
 

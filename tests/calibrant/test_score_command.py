@@ -116,5 +116,5 @@ def test_the_same_call_runs_on_a_dask_cluster(example, monkeypatch):
 
 def test_standard_input_is_one_text(small):
     command = [sys.executable, "-m", "calibrant", "score", "--json", *small]
-    done = subprocess.run(command, input="Zoë, you’re right.".encode(), capture_output=True, check=True)
-    assert json.loads(done.stdout)["units"][0]["indicators"]["concession"]["evidence"][0]["start"] == 5
+    done = subprocess.run(command, input="Zoë,\r\nyou’re right.".encode(), capture_output=True, check=True)
+    assert json.loads(done.stdout)["units"][0]["indicators"]["concession"]["evidence"][0]["start"] == 6

@@ -74,6 +74,7 @@ def test_confidence(ana, indicator, text, confidence):
         ([f"Bo: {BUS}", "Ana: Your brother drove buses?"], True),
         ([f"Bo: {BUS}", "Ana: how long has your brother driven there"], True),
         ([f"Bo: {BUS}", "Cy: Mm-hmm.", "Ana: Your brother drove buses?"], True),
+        ([f"Bo: {BUS}", 'Ana: What do you mean by "night bus"?'], True),
         ([f"Bo: {BUS}", "Ana: Is your brother a good brother?"], False),
         ([f"Bo: {BUS}", "Ana: Your brother drives buses."], False),
         ([f"Bo: {BUS}", "Ana: How can you defend the night bus?"], False),
