@@ -1,20 +1,29 @@
 """Reading back the CSV and JSON that `score` wrote."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from instrument.files.errors import InputError
 from instrument.files.grids import TABLE_SUFFIXES
 from instrument.files.json_documents import read_json
-from instrument.files.numbers import is_missing, parse_number
-from instrument.files.tables import Row, TableSource, read_table, read_tables
+from instrument.files.numbers import is_missing, number_problem, parse_number
+from instrument.files.tables import TableSource, read_table, read_tables
 from instrument.scores import COLUMNS
 
 REQUIRED = ("unit_id", "indicator", "raw", "level", "words", "rubric")
 _HEADERS = dict.fromkeys(COLUMNS, ())
 _JSON_START = re.compile(rb'\W*rubric"\s*:')
+_NUMBERS: Mapping[str, tuple[str, Callable[[float], bool]]] = {
+    "raw": ("a score", lambda number: abs(number) < 1e9),
+    "level": ("a level, a whole number from 0", lambda number: number in range(101)),
+    "confidence": ("a number from 0 to 1", lambda number: 0 <= number <= 1),
+    "words": ("a count of words", lambda number: 0 <= number < 1e9 and not number % 1),
+}
+#: Where a row's cell in some column stands.
+Place = Callable[[str], str]
 
 
 def holds_scores(source: TableSource) -> bool:
@@ -28,39 +37,42 @@ def holds_scores(source: TableSource) -> bool:
 
 def read_scores(source: TableSource) -> list[tuple[Any, ...]]:
     """A row per unit and indicator, as `COLUMNS` names them."""
+    problems: list[str] = []
     if isinstance(source, Path) and source.suffix.lower() == ".json":
         try:
-            return list(_json_rows(read_json(source)))
+            rows = [_checked(*found, problems) for found in _json_cells(read_json(source), source.name)]
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{source} is not as `calibrant score --json` wrote it ({error}). Score again."
             ) from None
-    problems: list[str] = []
-    rows = [_table_row(row, problems) for row in read_table(source, columns=_HEADERS, required=REQUIRED)]
+    else:
+        # Without their groups, speakers would pass for independent, and intervals would be too narrow.
+        table = read_table(source, columns=_HEADERS, required=(*REQUIRED, "group_id"))
+        rows = [_checked({name: row[name] for name in COLUMNS}, row.place, problems) for row in table]
     if problems:
         raise InputError(problems)
     return rows
 
 
-def _json_rows(document: Any) -> Iterator[tuple[Any, ...]]:
-    for unit in document["units"]:
+def _json_cells(document: Any, file: str) -> Iterator[tuple[dict[str, str], Place]]:
+    for number, unit in enumerate(document["units"], start=1):
         for name, found in unit["indicators"].items():
             values = unit | found | {"indicator": name, "rubric": document["rubric"]}
-            yield tuple(values[column] for column in COLUMNS)
+            cells = {column: "" if values[column] is None else str(values[column]) for column in COLUMNS}
+            yield cells, partial('{}, unit {}, {}, "{}"'.format, file, number, name)
 
 
-def _table_row(row: Row, problems: list[str]) -> tuple[Any, ...]:
-    values: dict[str, Any] = {column: row[column] or None for column in COLUMNS}
-    values["group_id"] = row["group_id"] or row["conversation"] or row["unit_id"]
-    problems += (f"{row.place(c)} is empty. Restore it, or score again." for c in REQUIRED if not row[c])
-    for column in ("raw", "level", "confidence", "words"):
-        number = values[column] = parse_number(row[column])
-        whole = column in ("level", "words")
-        if not row[column] or (column == "confidence" and is_missing(row[column])):
+def _checked(cells: Mapping[str, str], place: Place, problems: list[str]) -> tuple[Any, ...]:
+    values: dict[str, Any] = {column: cell or None for column, cell in cells.items()}
+    values["group_id"] = cells["group_id"] or cells["conversation"] or cells["unit_id"]
+    problems += (f"{place(c)} is empty. Restore it, or score again." for c in REQUIRED if not cells[c])
+    for column, (wanted, allows) in _NUMBERS.items():
+        cell = cells[column]
+        number = values[column] = parse_number(cell)
+        if not cell or (column == "confidence" and is_missing(cell)):
             continue
-        if number is None or (whole and (number % 1 or number < 0)):
-            wanted = "a whole number from 0" if whole else "a number"
-            problems.append(
-                f'{row.place(column)}: "{row[column]}" is not {wanted}. Restore it, or score again.'
-            )
+        if column == "words" and (ambiguous := number_problem(cell)):
+            problems.append(f"{place(column)}: {ambiguous}")
+        elif number is None or not allows(number):
+            problems.append(f'{place(column)}: "{cell}" is not {wanted}. Restore it, or score again.')
     return tuple(values.values())

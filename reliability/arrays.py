@@ -51,6 +51,15 @@ def sum_by(index: Integers, values: Any, size: int = 0) -> Floats:
 def codes_of(labels: ArrayLike) -> Integers:
     """Number the distinct labels from 0, in sorted order, so that row order plays no part."""
     found = np.asarray(labels)
+    if (
+        found.dtype == np.intp
+        and found.ndim == 1
+        and found.size
+        and 0 <= found.min() <= found.max() < 4 * found.size
+    ):
+        # Groups are mostly numbered already, and counting is quicker than sorting.
+        numbers: Integers = (np.cumsum(np.bincount(found) > 0) - 1)[found]
+        return numbers
     if found.dtype == object:
         found = np.array([str(label) for label in found])
     return np.unique(found, return_inverse=True)[1]

@@ -22,7 +22,9 @@ def share(flags: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """The share of rows flagged. At 0 or 1, the interval is the exact binomial one over groups."""
     (found,) = columns(flags)
     sums = resample_sums([found, np.ones(len(found))], **design)
-    return sums.estimate(lambda s: divide(s[0], s[1]), reason="there are no values", bounds=SHARE, slip=1.0)
+    return sums.estimate(
+        lambda s: divide(s[0], s[1]), reason="there are no values", bounds=SHARE, slip=1.0, never_exact=True
+    )
 
 
 def ratio(numerators: ArrayLike, denominators: ArrayLike, **design: Unpack[Design]) -> Estimate:

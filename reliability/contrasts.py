@@ -5,13 +5,14 @@ about the difference as the three do.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from reliability.arrays import Flags, Floats, Integers, divide
 from reliability.correction import resting_on
 from reliability.estimate import Estimate
-from reliability.resampling import resample_sums
+from reliability.resampling import NO_INTERVAL, Replicates, resample_sums
 
 
 def fewest_groups(in_first: Flags, groups: Integers) -> int:
@@ -20,19 +21,19 @@ def fewest_groups(in_first: Flags, groups: Integers) -> int:
 
 def difference(values: Floats, in_first: Flags, groups: Integers) -> Estimate:
     """The mean of the units flagged `in_first`, less that of the others."""
-    sums = resample_sums([values * in_first, in_first, values * ~in_first, ~in_first], groups=groups)
+    fewest = fewest_groups(in_first, groups)
+    sums = _side_sums([in_first, values * in_first, ~in_first, values * ~in_first], groups, fewest)
     found = sums.estimate(
-        lambda s: divide(s[0], s[1]) - divide(s[2], s[3]), reason="one side is empty", never_exact=True
+        lambda s: divide(s[1], s[0]) - divide(s[3], s[2]), reason="one side is empty", never_exact=True
     )
-    return resting_on(found, fewest_groups(in_first, groups), "groups a side")
+    return resting_on(found, fewest, "groups on each side")
 
 
 def hedges_g(values: Floats, in_first: Flags, groups: Integers) -> Estimate:
     """That difference in pooled standard deviations, with Hedges' correction for small samples."""
-    centred = values - values.mean()
-    sums = resample_sums(
-        (centred**power * side for side in (in_first, ~in_first) for power in range(3)), groups=groups
-    )
+    centred, fewest = values - values.mean(), fewest_groups(in_first, groups)
+    powers = [centred**power * side for side in (in_first, ~in_first) for power in range(3)]
+    sums = _side_sums(powers, groups, fewest)
     negligible = 1e-12 * float(np.sum(values**2))
 
     def standardised(s: Floats) -> Floats:
@@ -41,8 +42,15 @@ def hedges_g(values: Floats, in_first: Flags, groups: Integers) -> Estimate:
         return np.asarray((s[1] / s[0] - s[4] / s[3]) / spread * (1 - 3 / (4 * freedom - 1)))
 
     found = sums.estimate(standardised, reason="scores do not vary within the two sides", never_exact=True)
-    plain = difference(values, in_first, groups)
+    plain = difference(values, in_first, groups) if found.se else found
     if found.estimate and found.se and plain.estimate and plain.se:
         # One extreme score lifts the difference and the spread alike, which would make g look precise.
         found = replace(found, se=max(found.se, plain.se * found.estimate / plain.estimate))
-    return resting_on(found, fewest_groups(in_first, groups), "groups a side")
+    return resting_on(found, fewest, "groups on each side")
+
+
+def _side_sums(features: list[Any], groups: Integers, fewest: int) -> Replicates:
+    if fewest > 1:
+        return resample_sums(features, groups=groups)
+    # There will be no interval, and each of 1,000 sessions may be set against the rest.
+    return Replicates(np.array([[feature.sum()] for feature in features], dtype=float), 1, NO_INTERVAL)

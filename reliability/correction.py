@@ -5,6 +5,7 @@ ones, weighted by inverse inclusion probability. Dividing by the sum of the weig
 of units, keeps it right when a sampled unit could not be rated.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,7 +14,7 @@ from scipy.special import stdtrit
 
 from reliability.arrays import Flags, Floats, Integers, divide
 from reliability.estimate import Estimate
-from reliability.resampling import TAIL, resample_sums
+from reliability.resampling import TAIL, resample_sums, unseen_share
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def corrected_mean(sample: Sampled) -> Estimate:
     everyone = np.ones(len(sample.tool), dtype=bool)
     sums = resample_sums(_features(sample, everyone), groups=sample.groups)
     found = sums.estimate(_corrected, reason="none of these units was coded", never_exact=True)
-    return resting_on(found, sample.coded_groups(everyone), "coded groups")
+    return _guarded(resting_on(found, sample.coded_groups(everyone), "coded groups"), sample, everyone)
 
 
 def corrected_difference(sample: Sampled, in_first: Flags) -> Estimate:
@@ -47,9 +48,8 @@ def corrected_difference(sample: Sampled, in_first: Flags) -> Estimate:
     found = sums.estimate(
         lambda s: _corrected(s[:4]) - _corrected(s[4:]), reason="one side has no coded unit", never_exact=True
     )
-    return resting_on(
-        found, min(sample.coded_groups(in_first), sample.coded_groups(~in_first)), "coded groups a side"
-    )
+    fewer = min(in_first, ~in_first, key=sample.coded_groups)
+    return _guarded(resting_on(found, sample.coded_groups(fewer), "coded groups on each side"), sample, fewer)
 
 
 def resting_on(found: Estimate, groups: int, what: str) -> Estimate:
@@ -61,6 +61,16 @@ def resting_on(found: Estimate, groups: int, what: str) -> Estimate:
     if found.se is None:
         return found
     margin = found.se * float(stdtrit(groups - 1, 1 - TAIL))
+    return replace(found, ci=(found.estimate - margin, found.estimate + margin))
+
+
+def _guarded(found: Estimate, sample: Sampled, among: Flags) -> Estimate:
+    """A sample that shows no error does not prove that there is none among the units left uncoded."""
+    coded = ~np.isnan(sample.human)
+    if found.estimate is None or found.ci is None or (sample.human != sample.tool)[coded].any():
+        return found
+    unseen = unseen_share(sample.coded_groups(among)) * (1 - float(coded[among].mean()))
+    margin = math.hypot(found.ci[1] - found.estimate, unseen)
     return replace(found, ci=(found.estimate - margin, found.estimate + margin))
 
 

@@ -15,6 +15,7 @@ from reliability.resampling import Design, Interval, Replicates, resample_sums
 NAMES = ("icc_1_1", "icc_2_1", "icc_3_1", "icc_1_k", "icc_2_k", "icc_3_k")
 FEWEST_COMPLETE_UNITS = 5
 NOT_CROSSED = f"fewer than {FEWEST_COMPLETE_UNITS} units were rated by every coder; use the one-way forms"
+ABOVE_ONE = "no interval: it exceeds 1 only because its denominator is negative, and shows no reliability"
 
 
 class _MeanSquares(NamedTuple):
@@ -98,13 +99,14 @@ def _estimate(
     sums: Replicates, statistic: Callable[[Floats], Floats], coders: float | None, slip: float
 ) -> Estimate:
     """`coders` is None for the reliability of a mean, which has no lower bound."""
-    return sums.estimate(
+    found = sums.estimate(
         statistic,
         reason="the units' mean ratings do not vary enough to form this ratio",
         bounds=Bounds(upper=1.0) if coders is None else agreement_bounds(coders, sums.value(statistic)),
         slip=slip,
         never_exact=True,
     )
+    return Estimate(found.estimate, reason=ABOVE_ONE) if (found.estimate or 0) > 1 + 1e-9 else found
 
 
 def _statistic(model: int, share_of_mean: int) -> Callable[[Floats], Floats]:

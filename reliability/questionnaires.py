@@ -23,7 +23,8 @@ def cronbach_alpha(items: Floats, **design: Unpack[Design]) -> Estimate:
     def statistic(sums: Floats) -> Floats:
         means, squares = np.split(divide(sums[1:], sums[0]), 2)
         variances = squares - means**2
-        return count / (count - 1) * (1 - divide(variances[1:].sum(axis=0), variances[0]))
+        alpha: Floats = count / (count - 1) * (1 - divide(variances[1:].sum(axis=0), variances[0]))
+        return alpha
 
     sums = resample_sums([np.ones(len(items)), *variables, *(v * v for v in variables)], **design)
     return sums.estimate(statistic, reason="the total of the items does not vary", bounds=Bounds(upper=1.0))

@@ -196,9 +196,11 @@ def _rows(size: int, design: Design) -> tuple[Integers, Floats, int]:
     weights = np.ones(size) if given is None else np.asarray(given, dtype=float)
     if group.shape != (size,) or weights.shape != (size,):
         raise ValueError(f"Expected a group and a weight for each of {size} rows.")
-    if not (np.isfinite(weights) & (weights > 0)).all():
+    if not size:
+        return group, weights, 0
+    if given is not None and not (np.isfinite(weights) & (weights > 0)).all():
         raise ValueError("Weights must be finite and above 0.")
-    return (group, weights / weights.mean(), int(group.max()) + 1) if size else (group, weights, 0)
+    return group, weights if given is None else weights / weights.mean(), int(group.max()) + 1
 
 
 def _snapped(value: float, bounds: Bounds) -> float:

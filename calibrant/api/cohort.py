@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack, cast
 
 import pandas as pd
 
-from calibrant.api.reference import ReferenceSource, read_reference
+from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.api.report import report
 from calibrant.api.score import TextOptions
 from calibration.cohort.analysis import Question, analyse
@@ -16,7 +18,8 @@ from calibration.cohort.results import Cohort
 from calibration.cohort.sample import with_sample
 from calibration.cohort.sessions import with_sessions
 from calibration.cohort.table import cohort_table, scored_rows
-from instrument.conversation import Conversation
+from coders.reference.matching import units_of
+from instrument.conversation import THIRDS, Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.output import check_folder, write_folder
@@ -44,6 +47,7 @@ def analyze_cohort(
     at_least: int = 1,
     moments: int = 3,
     reference: "ReferenceSource | None" = None,
+    reference_options: ReferenceOptions | None = None,
     out: str | os.PathLike[str] | None = None,
     force: bool = False,
     progress: Progress = no_progress,
@@ -54,8 +58,11 @@ def analyze_cohort(
     `texts` holds transcripts, as for `score`, or saved scores. `sessions` is a table with a row per
     conversation, whose columns `by` can name. A behaviour has appeared when it reaches the level `at_least`.
     `reference` is a coded probability sample of this cohort, which corrects the estimates for the tool's
-    error. `out` is a folder for `report.html`, `cohort.json` and the estimates as CSV.
+    error, and `reference_options` say how to read it, as for `read_reference`. `out` is a folder for
+    `report.html`, `cohort.json` and the estimates as CSV.
     """
+    if not (isinstance(moments, Integral) and isinstance(at_least, Integral) and moments >= 0):
+        raise InputError(f"moments is {moments!r} and at_least is {at_least!r}. Give whole numbers, from 0.")
     inputs = [*(texts if isinstance(texts, list | tuple) else [texts]), sessions, reference]
     if out is not None:
         check_folder(Path(out), [RESULT_FILE, "report.html"], force=force, inputs=inputs)
@@ -69,7 +76,7 @@ def analyze_cohort(
     else:
         table, warnings = cohort_table(saved)
         table, loaded = _as_asked(table, options), _rubric_of(set(table["rubric"]), rubric)
-    by = [by] if isinstance(by, str) else by
+    by = [by] if isinstance(by, str) else list(dict.fromkeys(by))
     table, unmatched = with_sessions(table, sessions, by)
     correction, doubts = None, list[str]()
     if reference is not None:
@@ -77,22 +84,35 @@ def analyze_cohort(
             raise InputError(
                 "A correction needs scores from one rubric, and that rubric: give it with --rubric."
             )
-        sample = read_reference(reference, rubric=loaded)
+        sample = _sample(reference, loaded, conversations, reference_options or {})
         table, correction, doubts = with_sample(table, sample, loaded, at_least=at_least)
-    question = Question(
-        loaded,
-        conversations,
-        [indicators] if isinstance(indicators, str) else indicators,
-        by,
-        at_least,
-        moments,
-    )
+    names = [indicators] if isinstance(indicators, str) else indicators
+    question = Question(loaded, conversations, names, by, at_least, moments)
     cohort = analyse(table, question, correction, [*log.warnings, *warnings, *unmatched, *doubts])
     if out is not None:
         write_folder(
             Path(out), {RESULT_FILE: to_json(cohort), **report(cohort).files()}, force=force, inputs=inputs
         )
     return cohort
+
+
+def _sample(
+    source: "ReferenceSource",
+    rubric: Rubric,
+    conversations: Sequence[Conversation],
+    options: ReferenceOptions,
+) -> ReferenceSet:
+    """With its text, which shows whether the rubric was fitted on it. A frozen set brings its own."""
+    sample = read_reference(source, rubric=rubric, **options)
+    if conversations and not sample.frozen_path and not isinstance(source, ReferenceSet):
+        with_text: ReferenceOptions = {"transcripts": conversations, **options}
+        return read_reference(source, rubric=rubric, **with_text)
+    if conversations and sample.conversations is None:
+        segments = {len(THIRDS) if unit.segment else 1 for unit in sample.units}
+        known = {unit.unit_id for one in conversations for n in segments for unit in units_of(one, n)}
+        if known.issuperset(unit.unit_id for unit in sample.units):
+            return replace(sample, conversations=tuple(conversations), segments=tuple(sorted(segments)))
+    return sample
 
 
 def _saved_rows(texts: object) -> list[tuple[Any, ...]] | None:
@@ -129,9 +149,12 @@ def _as_asked(table: pd.DataFrame, options: TextOptions) -> pd.DataFrame:
     if absent := sorted(set(left_out) - set(table["speaker"])):
         raise InputError(f"--leave-out: the scores have no speaker {', '.join(absent)}. Check the spelling.")
     if (groups := options.get("groups")) is not None:
-        table = table.assign(
-            group_id=table["conversation"].map(read_groups(groups)).fillna(table["group_id"])
-        )
+        sessions = table["conversation"].fillna(table["participant"])
+        if (listed := sessions.map(read_groups(groups))).isna().all():
+            raise InputError("--groups names none of the sessions scored. Name each as the scores do.")
+        table = table.assign(group_id=listed.fillna(table["group_id"]))
+    if table["speaker"].isin(left_out).all():
+        raise InputError("--leave-out names every speaker, so there is nothing to analyse.")
     return table[~table["speaker"].isin(left_out)]
 
 

@@ -44,6 +44,8 @@ def validate(
     groups: "GroupSource | None" = None,
     aliases: Mapping[str, str] | None = None,
     leave_out: Iterable[str] = (),
+    transcript_format: str | None = None,
+    skip_bad: bool = False,
     seed: int = 0,
     out: str | Path | None = None,
     force: bool = False,
@@ -70,6 +72,8 @@ def validate(
         groups: Conversations or texts that belong together, for the intervals and folds.
         aliases: New names for speakers in the transcripts, to match the self-report's.
         leave_out: Speakers who get no score, such as the facilitator.
+        transcript_format: The transcripts' format, where it should not be detected.
+        skip_bad: Leave out files of texts that cannot be read, with a warning.
         seed: Seeds the folds of the calibration curves.
         out: A folder for `report.html`, `validation.json` and the tables, and in `public/` the first two
             without names.
@@ -82,8 +86,13 @@ def validate(
     settings = Settings(min_answered, min_convergent, max_discriminant, seed)
     check_settings(settings)
     loaded, log = load_rubric(rubric), Log()
+    inputs = [
+        part
+        for given in (texts, self_report, key, groups)
+        for part in (given if isinstance(given, list | tuple) else [given])
+    ]
     if out is not None:
-        check_folder(Path(out), (REPORT_FILE, RESULT_FILE), force=force)
+        check_folder(Path(out), (REPORT_FILE, RESULT_FILE), force=force, inputs=inputs)
     answers = read_answers(self_report, loaded, log, column=column, missing=missing, label=label)
     scales = {} if key is None else scales_of(read_key(key), answers.by_measure, answers.times)
     check_ranges(answers, scales, log)
@@ -91,7 +100,15 @@ def validate(
     request = Request(convergent, discriminant, baseline, reliability)
     plan = plan_of(request, loaded.indicators, measure_names(answers, scales))
     reading = ReadingLog()
-    conversations = read_texts(texts, groups=groups, aliases=aliases, leave_out=leave_out, log=reading)
+    conversations = read_texts(
+        texts,
+        groups=groups,
+        aliases=aliases,
+        leave_out=leave_out,
+        transcript_format=transcript_format,
+        skip_bad=skip_bad,
+        log=reading,
+    )
     scores = score_conversations(_counted(conversations, progress), loaded)
     log.warnings += [*reading.warnings, *scores.warnings]
     result = validation_of(
@@ -106,7 +123,7 @@ def validate(
         progress=progress,
     )
     if out is not None:
-        write_folder(Path(out), _files(result), force=force)
+        write_folder(Path(out), _files(result), force=force, inputs=inputs)
     return result
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import calibrant
 from calibrant import formatting
-from calibrant.commands import options, terminal, text_options
+from calibrant.commands import options, reference_options, terminal, text_options
 
 if TYPE_CHECKING:
     from calibration.cohort.results import Cohort
@@ -50,6 +50,14 @@ def command(
             "--reference", metavar="PATH", help="A coded probability sample, to correct for the tool's error."
         ),
     ] = None,
+    scale: reference_options.Scale = None,
+    continuous: reference_options.Continuous = False,
+    mapped: reference_options.Map = None,
+    missing: reference_options.Missing = None,
+    column: reference_options.Column = None,
+    label: reference_options.Labels = None,
+    loops: reference_options.Loops = None,
+    coded_by: reference_options.CodedBy = None,
     groups: options.Groups = None,
     alias: text_options.Alias = None,
     leave_out: text_options.LeaveOut = None,
@@ -71,6 +79,16 @@ def command(
             at_least=at_least,
             moments=moments,
             reference=reference,
+            reference_options={
+                "scale": scale,
+                "continuous": continuous,
+                "map": mapped,
+                "missing": missing,
+                "column": column,
+                "label": label,
+                "loops": loops,
+                "coded_by": coded_by,
+            },
             out=out,
             force=force,
             progress=progress,
@@ -94,7 +112,7 @@ def command(
     _print_indicators(cohort)
     _print_comparisons(cohort)
     terminal.say(
-        "\n".join(["", f"Scored by {cohort.rubric}. Brackets hold 95% intervals.", *cohort.caveats[1:2]])
+        "\n".join(["", f"Scored by {cohort.rubric}. Brackets hold 95% intervals.", *cohort.caveats[1:]])
     )
     if out:
         terminal.say(f"Report: {out / 'report.html'}")
@@ -115,7 +133,8 @@ def _print_indicators(cohort: "Cohort") -> None:
             )
             row += [formatting.percent_estimate(getattr(share, kind)) for share in shares]
             row += [formatting.estimate(getattr(thirds.change, kind).scaled(100), 0)] if thirds else []
-            rows.append(["" if cell == formatting.UNDEFINED else cell for cell in row])
+            if set(row[1:]) != {formatting.UNDEFINED}:
+                rows.append(["not coded" if cell == formatting.UNDEFINED else cell for cell in row])
     header = ["Indicator", "Mean level", "Appeared", "Opening", "Closing", "Change, points"][
         : max(map(len, rows))
     ]

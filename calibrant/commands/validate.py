@@ -7,7 +7,7 @@ import calibrant
 from calibrant.commands import terminal
 from calibrant.commands.options import Force, Groups, Json, OutFolder, Rubric, Seed
 from calibrant.commands.reference_options import Labels, Missing
-from calibrant.commands.text_options import Alias, LeaveOut, parse_aliases
+from calibrant.commands.text_options import Alias, LeaveOut, SkipBad, TranscriptFormat, parse_aliases
 from calibrant.formatting import counted, estimate
 
 if TYPE_CHECKING:
@@ -78,6 +78,8 @@ def command(
     groups: Groups = None,
     alias: Alias = None,
     leave_out: LeaveOut = None,
+    transcript_format: TranscriptFormat = None,
+    skip_bad: SkipBad = False,
     seed: Seed = 0,
     out: OutFolder = None,
     force: Force = False,
@@ -103,6 +105,8 @@ def command(
             groups=groups,
             aliases=parse_aliases(alias),
             leave_out=leave_out or (),
+            transcript_format=transcript_format,
+            skip_bad=skip_bad,
             seed=seed,
             out=out,
             force=force,

@@ -42,7 +42,11 @@ def _levels(cohort: Cohort) -> Figure:
     ):
         left, colour = shares[:, :level].sum(axis=1), colormaps["Blues"](shade)
         bars = axes.barh(
-            range(len(shares)), shares[:, level], left=left, color=colour, label=f"{level} {name}"
+            range(len(shares)),
+            shares[:, level],
+            left=left,
+            color=colour,
+            label=name if name == str(level) else f"{level} {name}",
         )
         texts = [f"{share:.0%}" if share >= 0.06 else "" for share in shares[:, level]]
         axes.bar_label(bars, texts, label_type="center", color="white" if shade > 0.6 else None, fontsize=8)

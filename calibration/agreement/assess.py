@@ -13,7 +13,7 @@ from calibration.agreement.result import IndicatorReliability, Reliability
 from calibration.agreement.subgroups import breakdown, subgroup_labels
 from calibration.agreement.tool import ToolAgreement, ToolScores, tool_against_coders
 from calibration.agreement.verdict import PassMarks
-from calibration.fit.overlap import overlap, overlap_warnings, unit_turns
+from calibration.fit.overlap import fitted_entries, overlap, overlap_warnings, unit_turns
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
 from instrument.results import Progress
@@ -41,10 +41,11 @@ def assess(
     judged = [name for name in reference.indicators if wanted and name in rubric.indicators]
     if judged:
         progress("Scoring the texts", 0, None)
+    may_overlap = any(name in entry["indicators"] for entry in fitted_entries(rubric) for name in judged)
     study = _Study(
         reference=reference,
         scores=_tool_scores(reference, rubric, judged),
-        fitted=frozenset(overlap(rubric, reference) if judged else ()),
+        fitted=frozenset(overlap(rubric, reference) if may_overlap else ()),
         turns=unit_turns(reference),
         labels=labels,
         marks=marks,
@@ -64,7 +65,7 @@ def assess(
         caveats=tuple(rubric.caveats) if judged else (),
         warnings=(
             *reference.warnings,
-            *(overlap_warnings(rubric, reference) if judged else ()),
+            *(overlap_warnings(rubric, reference) if study.fitted else ()),
             *_merged_warnings(indicators),
         ),
     )

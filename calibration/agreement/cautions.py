@@ -8,7 +8,7 @@ import numpy as np
 from reliability.alpha import FEW_VALUES
 from reliability.arrays import sum_by
 from reliability.estimate import Estimate
-from reliability.icc import complete_units
+from reliability.icc import ABOVE_ONE, complete_units
 from reliability.ratings import Ratings
 from reliability.resampling import Interval
 
@@ -68,6 +68,11 @@ def design_notes(codes: Ratings, found: Mapping[str, Estimate]) -> Iterator[str]
     """Which units the statistics rest on, where that is not simply all of them alike."""
     if len(np.unique(codes.weights)) > 1:
         yield "Units are weighted by the inverse of their inclusion probability."
+    if found["icc_2_k"].reason == ABOVE_ONE:
+        yield (
+            "ICC(2,k) is above 1 only because the units differ less than chance would make them. Do "
+            "not cite it."
+        )
     if found["icc_1_1"].estimate is None:
         return
     complete = complete_units(codes)

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calibration.agreement.cautions import Label, design_notes, paradox_notes, prevalence_of, sample_warnings
+from calibration.agreement.cautions import (
+    FEW_GROUPS,
+    Label,
+    design_notes,
+    paradox_notes,
+    prevalence_of,
+    sample_warnings,
+)
 from calibration.agreement.rows import estimate_columns
 from calibration.agreement.table import RatingsTable
 from calibration.agreement.verdict import DEFAULT_MARKS
@@ -59,7 +66,7 @@ def table_alpha(table: RatingsTable, level: Level, interval: Interval) -> tuple[
     scale = _scale(table) or np.unique(ratings.value).tolist()
     positions = positions_on(ratings, scale)
     prevalence = prevalence_of(positions, table.labels or scale) if len(scale) <= FEW_VALUES else ()
-    warnings = tuple(sample_warnings(ratings, prevalence, interval))
+    warnings = (*_turned(table), *sample_warnings(ratings, prevalence, interval))
     if level == "ratio" and table.in_words:
         return NO_ZERO, warnings
     return alpha(positions if level == "ordinal" else ratings, level, interval=interval), warnings
@@ -84,7 +91,17 @@ def table_agreement(table: RatingsTable, interval: Interval) -> Agreement:
             f"The scale was taken to be {scale[0]:g} to {scale[-1]:g}. Gwet's coefficients depend on it, "
             "so give categories if it is wider."
         )
-    return Agreement(found, tuple(notes), tuple(sample_warnings(ratings, prevalence, interval)))
+    return Agreement(found, tuple(notes), (*_turned(table), *sample_warnings(ratings, prevalence, interval)))
+
+
+def _turned(table: RatingsTable) -> Iterator[str]:
+    """Some programs want a row for each coder, and such a table gives a wrong figure without complaint."""
+    rows, columns = table.values.shape
+    if 1 < rows < min(FEW_GROUPS, columns / 2):
+        yield (
+            f"ratings was read as {rows} units and {columns:,} coders. If its rows are the coders, "
+            "transpose it."
+        )
 
 
 def _scale(table: RatingsTable) -> list[float] | None:

@@ -1,6 +1,7 @@
 """Ratings given in Python as a table: lists, an array or a DataFrame, of numbers or of labels."""
 
 import math
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,12 @@ from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_RESAMPLES, Interval
 
 SHAPE = "Give a row for each unit and a column for each coder, with None or NaN for a gap."
-_NOT_CODERS = frozenset({"coder", "rater", "annotator", "unit", "unit_id", "id", "group_id", "conversation"})
+#: Headers that name a unit or a coder. pandas calls a saved index `Unnamed: 0`.
+_NOT_CODERS = re.compile(
+    r"(unit|item|case|subject|participant|speaker|conversation|session|group|text|doc|document|row)"
+    r"([ _]?(id|no))?|(coder|rater|annotator)([ _]?id)?|id|index|unnamed: 0|indicator",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +54,7 @@ def read_ratings(
 ) -> RatingsTable:
     """With `ordered`, labels in words are refused unless `categories` gives their order."""
     cells = _cells(ratings)
+    groups, weights = (list(given) if isinstance(given, Iterator) else given for given in (groups, weights))
     declared = _declared(_ordered_categories(ratings) if categories is None else categories)
     in_words = any(isinstance(label, str) for label in declared or ())
     if cells.dtype.kind in "fiub" and not in_words:
@@ -82,9 +89,10 @@ def interval_of(method: str, resamples: int, seed: int) -> Interval:
 
 
 def _cells(ratings: Any) -> Any:
-    if found := [c for c in getattr(ratings, "columns", ()) if str(c).casefold() in _NOT_CODERS]:
+    if found := [c for c in getattr(ratings, "columns", ()) if _NOT_CODERS.fullmatch(str(c).strip())]:
         raise InputError(
-            f"ratings has a column {found[0]!r}, which is not a coder. {SHAPE} "
+            f"ratings has a column {found[0]!r}, which is not a coder. Drop it, or make it the index. "
+            f"{SHAPE} "
             "For a table with one rating a row, use calibrant.reliability."
         )
     if np.ma.isMaskedArray(ratings):

@@ -1,10 +1,11 @@
 """The sentence that a programme can print, and the moments quoted after it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
-from calibration.cohort.results import Distribution, Moment, Thirds
+from calibration.cohort.results import Correction, Distribution, Moment, Thirds
 from instrument.conversation import THIRDS, Conversation
 from instrument.evidence import extract
 from instrument.rubric.model import Rubric
@@ -18,39 +19,63 @@ SELF_SELECTION = (
 QUOTABLE_WORDS = 8
 
 
-def thirds_sentence(indicator: str, thirds: Thirds, threshold: str) -> str:
+class Wording(NamedTuple):
+    """What a sentence is about."""
+
+    indicator: str
+    levels: tuple[str, ...]
+    at_least: int
+    correction: Correction | None
+
+    @property
+    def behaviour(self) -> str:
+        # Levels are cut on rates, so wording can be present and yet fall short of the first.
+        name = self.levels[self.at_least]
+        level = f"level {name}" if name.isdecimal() else f"the level {name}"
+        return f"wording that signals {self.indicator.replace('_', ' ')} appeared, at {level} or above,"
+
+    @property
+    def corrected(self) -> str:
+        by_model = self.correction and self.correction.coded_by == "model"
+        return f"Corrected against a {'model-labelled' if by_model else 'coded'} sample"
+
+
+def thirds_sentence(thirds: Thirds, wording: Wording) -> str:
     opening, closing = thirds.opening, thirds.closing
     after, before, change = closing.appeared.corrected, opening.appeared.corrected, thirds.change.corrected
-    corrected = ""
+    corrected = (
+        " These shares are not corrected, since such thirds were not coded." if wording.correction else ""
+    )
     if after and before and change and change.estimate is not None:
         corrected = (
-            f" Corrected against a coded sample, the shares are {_share(after)} and {_share(before)} "
-            f"({_change(change)})."
+            f" {wording.corrected}, the shares are {_share(after)} and {_share(before)} "
+            f"({_change(change)}){_stray(after, before)}."
         )
+    again = f" ({thirds.pairs:,} times in all)" if thirds.pairs > thirds.participants else ""
     return (
         f"Across {_workshops(thirds.groups, thirds.conversations)} and "
         f"{_counted(thirds.participants, 'participant')} who spoke in both the opening and the closing "
-        f"third, {_behaviour(indicator, threshold)} in {_share(closing.appeared.tool)} of closing thirds "
+        f"third{again}, {wording.behaviour} in {_share(closing.appeared.tool)} of closing thirds "
         f"against {_share(opening.appeared.tool)} of opening thirds "
-        f"({_change(thirds.change.tool)}).{corrected} They spoke {closing.words / thirds.participants:,.0f} "
-        f"words each in the closing third and {opening.words / thirds.participants:,.0f} in the opening "
+        f"({_change(thirds.change.tool)}).{corrected} They spoke {closing.words / thirds.pairs:,.0f} "
+        f"words each in the closing third and {opening.words / thirds.pairs:,.0f} in the opening "
         f"third, on average; more talk alone makes a behaviour appear. {SELF_SELECTION}"
     )
 
 
-def overall_sentence(indicator: str, found: Distribution, threshold: str, *, noun: str) -> str:
+def overall_sentence(found: Distribution, wording: Wording, *, noun: str) -> str:
     """For scores without thirds."""
     corrected = found.appeared.corrected
     correction = (
-        f" Corrected against a coded sample, the share is {_share(corrected)} "
-        f"({_interval(corrected, '.0f')})."
+        f" {wording.corrected}, the share is {_share(corrected)} "
+        f"({_interval(corrected, 'z.0f')}){_stray(corrected)}."
         if corrected and corrected.estimate is not None
         else ""
     )
     return (
         f"Across {_counted(found.units, noun)} in {_counted(found.groups, 'group')}, "
-        f"{_behaviour(indicator, threshold)} in {_share(found.appeared.tool)} "
-        f"({_interval(found.appeared.tool, '.0f')}), with {found.mean_words:,.0f} words each on "
+        f"{wording.behaviour} in {_share(found.appeared.tool)} "
+        f"({_interval(found.appeared.tool, 'z.0f')}), with {found.mean_words:,.0f} words each on "
         f"average.{correction} {SELF_SELECTION}"
     )
 
@@ -58,7 +83,7 @@ def overall_sentence(indicator: str, found: Distribution, threshold: str, *, nou
 def moments(
     indicator: str,
     shown: pd.DataFrame,
-    conversations: Mapping[str, list[Conversation]],
+    conversations: Sequence[Conversation],
     rubric: Rubric,
     count: int,
 ) -> tuple[Moment, ...]:
@@ -69,9 +94,8 @@ def moments(
     for unit_id, source, segment in (
         chosen[["unit_id", "source", "segment"]].fillna("").itertuples(index=False)
     ):
-        evidence = extract(
-            conversations[source], rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1
-        )
+        parts = [conversation for conversation in conversations if conversation.id == source]
+        evidence = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1)
         hits = [hit for hit in evidence.hits if hit.unit_id == unit_id and hit.weight > 0]
         if hit := max(
             hits, key=lambda h: (len(h.sentence.split()) >= QUOTABLE_WORDS, h.weight), default=None
@@ -82,8 +106,10 @@ def moments(
     return tuple(found)
 
 
-def _behaviour(indicator: str, threshold: str) -> str:
-    return f"wording that signals {indicator.replace('_', ' ')} appeared{threshold}"
+def _stray(*shares: Estimate) -> str:
+    if all(0 <= (share.estimate or 0) <= 1 for share in shares):
+        return ""
+    return "; too little was coded to keep the correction within 0% to 100%"
 
 
 def _workshops(groups: int, conversations: int) -> str:
@@ -96,7 +122,11 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _share(share: Estimate) -> str:
-    return f"{share.estimate:z.0%}"
+    shown = f"{share.estimate:z.0%}"
+    # "0%" would say never, and "100%" always.
+    return (
+        {"0%": "under 1%", "100%": "over 99%"}.get(shown, shown) if 0 < (share.estimate or 0) < 1 else shown
+    )
 
 
 def _change(change: Estimate) -> str:

@@ -55,9 +55,13 @@ class Third:
 
 @dataclass(frozen=True)
 class Thirds:
-    """Speakers who spoke in both thirds; `unpaired` spoke in only one. Changes are closing less opening."""
+    """Speakers who spoke in both thirds; `unpaired` did not. Changes are closing less opening.
+
+    `pairs` exceeds `participants` when some are known to have taken part more than once.
+    """
 
     participants: int
+    pairs: int
     unpaired: int
     groups: int
     conversations: int
@@ -67,6 +71,7 @@ class Thirds:
     raw_change: Estimate
     effect_size: Estimate
     words_change: Estimate
+    low_confidence_share: float | None
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Joining a coded probability sample to a cohort's scores."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from calibration.cohort.results import Correction
-from calibration.fit.overlap import overlap
+from calibration.fit.overlap import fitted_entries, overlap
 from calibration.fit.provenance import held_out_scores
+from calibration.fit.sealed import without_sealed
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
 from instrument.rubric.model import Rubric
@@ -21,11 +24,8 @@ def with_sample(
 ) -> tuple[pd.DataFrame, Correction, list[str]]:
     """The scores with the columns that the corrected estimates need."""
     human = _human_codes(reference, at_least)
+    _require_overlap(human, scores)
     outside = sorted(set(human["unit_id"]) - set(scores["unit_id"]))
-    if len(outside) == human["unit_id"].nunique():
-        raise InputError(
-            f"No coded unit is in the cohort. The sample has {listed(outside)}. Give its transcripts."
-        )
     held_out, stale = _held_out_levels(rubric, reference)
     human["held_out_level"] = [
         held_out.get(name, {}).get(unit, np.nan)
@@ -34,12 +34,14 @@ def with_sample(
     joined = scores.merge(human, on=["unit_id", "indicator"], how="left")
     joined["held_out_level"] = joined["held_out_level"].fillna(joined["level"])
     coded = joined[joined["human_level"].notna()]
-    alike = joined[joined["segment"].fillna("").isin(coded["segment"].fillna(""))]["unit_id"].nunique()
-    if reference.inclusion_probability is None and coded["unit_id"].nunique() < alike:
+    # Whole sessions if those were coded, and the thirds that were.
+    alike = joined[joined["segment"].fillna("").isin(coded["segment"].fillna(""))]["unit_id"]
+    unrated = {reference.units[n].unit_id for n in reference.unrated.unit}
+    if reference.inclusion_probability is None and (unseen := set(alike) - set(coded["unit_id"]) - unrated):
         raise InputError(
-            "The coded units have no inclusion probabilities, and a convenience sample cannot correct a "
-            "cohort. Draw one with `calibrant study sample`, or add an inclusion_probability column if it "
-            "was random."
+            f"Some of the cohort was not coded ({listed(sorted(unseen))}), and the coded units have no "
+            "inclusion probabilities. A convenience sample cannot correct a cohort. Draw one with "
+            "`calibrant study sample`, or add an inclusion_probability column if it was random."
         )
     correction = Correction(
         reference.digest,
@@ -48,28 +50,60 @@ def with_sample(
         coded["group_id"].nunique(),
         tuple(held_out),
     )
-    return joined, correction, [*reference.warnings, *stale, *_doubts(coded, correction, alike, outside)]
+    doubts = [*_doubts(reference, correction, outside), *_coverage_doubts(coded, alike.nunique())]
+    return joined, correction, [*reference.warnings, *stale, *doubts]
+
+
+def _require_overlap(human: pd.DataFrame, scores: pd.DataFrame) -> None:
+    if not human["indicator"].isin(scores["indicator"]).any():
+        raise InputError(
+            f"The codes are of {listed(human['indicator'])}, and the scores of "
+            f"{listed(scores['indicator'])}. "
+            "Pair them with --map THEIRS=OURS."
+        )
+    if not human["unit_id"].isin(scores["unit_id"]).any():
+        raise InputError(
+            f"No coded unit is in the cohort. The sample has {listed(human['unit_id'])}; the cohort has "
+            f"{listed(scores['unit_id'])}. Give the transcripts that were coded, with the same "
+            "speakers' names."
+        )
 
 
 def _held_out_levels(rubric: Rubric, reference: ReferenceSet) -> tuple[dict[str, dict[str, int]], list[str]]:
-    """A rubric errs less on units that it was fitted to, which would shrink the correction."""
-    seen = set(overlap(rubric, reference))
+    """A rubric errs less on units that it was fitted to, which would shrink the correction.
+
+    Only the last fit can be repeated. Repeating it on texts that it never saw would give the errors
+    of another scorer than the cohort's.
+    """
+    entries, reference = fitted_entries(rubric), without_sealed(reference)
+    last, earlier = (
+        set(overlap(rubric.revised(provenance={"fitted_on": fits}), reference))
+        for fits in (entries[-1:], entries[:-1])
+    )
     if rubric.provenance.get("reference") == reference.digest:
-        seen |= set(rubric.provenance.get("indicators", ()))
+        last |= set(rubric.provenance.get("indicators", ()))
     try:
-        repeated = held_out_scores(rubric, reference) if seen else {}
+        repeated = held_out_scores(rubric, reference) if last else {}
     except InputError:
         repeated = {}
     levels = {
         name: dict(zip(found.unit_ids, found.level.tolist(), strict=True))
         for name, found in repeated.items()
-        if name in seen
+        if name in last
     }
-    stale = sorted(seen - levels.keys())
-    return levels, [
-        f"The rubric was fitted on these coded texts ({', '.join(stale)}) by a fit that cannot be repeated "
-        "out of fold, so the correction is too small and its intervals too narrow. Code a fresh sample."
-    ] * bool(stale)
+    if stale := sorted(earlier | (last - levels.keys())):
+        return levels, [
+            f"The rubric or an ancestor was fitted on these coded texts ({', '.join(stale)}) by a fit that "
+            "cannot be repeated out of fold here, so the correction is too small and its intervals "
+            "too narrow. " + ("Code a fresh sample." if reference.conversations else "Give the transcripts.")
+        ]
+    fitted = {name for entry in entries for name in entry["indicators"]} & set(reference.indicators)
+    if fitted and reference.conversations is None:
+        return levels, [
+            f"Without text, it is not known whether the rubric was fitted on these coded units "
+            f"({', '.join(sorted(fitted))}). If it was, give the transcripts."
+        ]
+    return levels, []
 
 
 def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
@@ -90,19 +124,28 @@ def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
     )
 
 
-def _doubts(coded: pd.DataFrame, correction: Correction, cohort_units: int, outside: list[str]) -> list[str]:
-    represented = float((1 / coded.drop_duplicates("unit_id")["probability"]).sum())
-    doubts = {
-        f"Coded, but not in the cohort, so not used: {listed(outside)}.": bool(outside),
-        f"The coded sample stands for about {represented:,.0f} units, but the cohort has {cohort_units:,}. "
-        "The correction holds only if the sample was drawn from this whole cohort.": (
-            not 1 / WIDEST_MISMATCH < represented / cohort_units < WIDEST_MISMATCH
-        ),
-        f"Only {correction.groups} groups were coded, so the corrected intervals are rough.": (
-            correction.groups < FEW_CODED_GROUPS
-        ),
-        "A model coded the sample, so the corrected figures estimate that model's codes, not people's.": (
-            correction.coded_by == "model"
-        ),
-    }
-    return [doubt for doubt, holds in doubts.items() if holds]
+def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str]) -> Iterator[str]:
+    if outside:
+        yield f"Coded, but not in the cohort, so not used: {listed(outside)}."
+    if correction.groups < FEW_CODED_GROUPS:
+        yield f"Few groups were coded ({correction.groups}), so the corrected intervals are rough."
+    if correction.coded_by == "model":
+        yield "A model coded the sample, so the corrected figures estimate that model's codes, not people's."
+    if sealed := int(reference.sealed.sum()):
+        yield (
+            f"The correction uses the {sealed:,} sealed units too, and so shows the tool's mean error "
+            "on them. "
+            "If their final test is still to come, do not revise the rubric in the light of it."
+        )
+
+
+def _coverage_doubts(coded: pd.DataFrame, cohort_units: int) -> Iterator[str]:
+    """For each indicator, since some may have been coded for only a part of the sample."""
+    represented = (1 / coded["probability"]).groupby(coded["indicator"]).sum()
+    ratio = represented / cohort_units
+    if len(odd := represented[(ratio <= 1 / WIDEST_MISMATCH) | (ratio >= WIDEST_MISMATCH)]):
+        counts = ", ".join(f"{count:,.0f} for {name}" for name, count in odd.items())
+        yield (
+            f"The cohort has {cohort_units:,} units, but the coded sample stands for about {counts}. "
+            "The correction holds only if the sample was drawn at random from this whole cohort."
+        )

@@ -1,23 +1,27 @@
 """Joining a table of session metadata to a cohort's scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from coders.reference.matching import UnitIndex
+from coders.reference.names import one_spelling, tidy
+from instrument.conversation import Unit
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing
-from instrument.files.tables import Table, TableSource, read_table
+from instrument.files.tables import Row, Table, TableSource, read_table
 from instrument.texts.log import listed
 
 HEADERS = {
-    "conversation": ("conversation_id", "session_id", "session", "transcript", "unit_id", "id"),
+    "conversation": ("conversation_id", "session_id", "session", "transcript", "file", "unit_id", "id"),
     "speaker": (),
     "participant_id": (),
     "group_id": (),
 }
 #: What `--by` can name without a table.
-OWN_COLUMNS = ("conversation", "group_id", "rubric")
-Key = tuple[str, ...]
+OWN_COLUMNS = ("conversation", "speaker", "group_id", "rubric")
+#: A session, and a speaker if the table has a row for each.
+Key = tuple[str, str]
 
 
 def by_column(name: str) -> str:
@@ -34,56 +38,100 @@ def with_sessions(
         choices = ", ".join(dict.fromkeys(filter(None, (*(table.header if table else ()), *OWN_COLUMNS))))
         remedy = f"Choose from: {choices}" + ("." if table else ", or give a table with --sessions.")
         raise InputError(f"--by {name}: there is no such column. {remedy}" for name in unknown)
-    added = {by_column(name): scores[name] for name in by if name not in positions}
-    if table is None:
-        return scores.assign(**added), []
+    warnings: list[str] = []
+    if table is not None:
+        scores, warnings = _joined(scores, table, positions)
+    return scores.assign(**{by_column(name): scores[name] for name in by if name not in positions}), warnings
 
-    rows = _rows(table)
+
+def _joined(
+    scores: pd.DataFrame, table: Table, positions: Mapping[str, int]
+) -> tuple[pd.DataFrame, list[str]]:
     sessions = scores["conversation"].fillna(scores["participant"])
-    keys: list[Key] = (
-        list(zip(sessions, scores["speaker"].fillna(""), strict=True))
-        if "speaker" in table
-        else list(zip(sessions))
-    )
+    speakers = scores["speaker"].fillna("") if "speaker" in table else [""] * len(scores)
+    keys: list[Key] = list(zip(sessions, speakers, strict=True))
+    rows = _rows(table, set(keys))
     warnings = [*table.notes, *_unmatched(table, set(keys), set(rows))]
 
     def column(position: int) -> "pd.Series[str]":
-        values = {key: cells[position] for key, cells in rows.items() if not is_missing(cells[position])}
+        values = _values(rows, position)
         return pd.Series([values.get(key) for key in keys], index=scores.index, dtype="string")
 
-    added |= {by_column(name): column(position) for name, position in positions.items()}
+    added = {by_column(name): column(position) for name, position in positions.items()}
+    for name, position in positions.items():
+        if blank := (rows.keys() & set(keys)) - _values(rows, position).keys():
+            warnings.append(f"Without a value for {name}, so in no comparison by it: {_listed(blank)}.")
     if "group_id" in table:
-        added["group_id"] = column(table.columns["group_id"]).fillna(scores["group_id"])
-    if "participant_id" in table and "speaker" in table:
-        added["person"] = column(table.columns["participant_id"]).fillna(scores["participant"])
+        added["group_id"] = sessions.map(_groups(table, rows)).fillna(scores["group_id"])
+    if "participant_id" in table:
+        # Without a speaker, the id can only be that of a text's author.
+        person = column(table.columns["participant_id"]).where(
+            scores["conversation"].isna() | ("speaker" in table)
+        )
+        if person.notna().any():
+            added["person"] = person.fillna(scores["participant"])
     return scores.assign(**added), warnings
 
 
-def _rows(table: Table) -> dict[Key, list[str]]:
+def _rows(table: Table, scored: set[Key]) -> dict[Key, list[str]]:
+    """Each row's cells, under the scores' own spelling of its key where they have it."""
+    index = UnitIndex(Unit("", "", session, speaker, None) for session, speaker in sorted(scored))
     rows: dict[Key, list[str]] = {}
     problems = []
     for row in table:
-        key = (row["conversation"], row["speaker"]) if "speaker" in table else (row["conversation"],)
-        cells = [" ".join(cell.split()) for cell in row.cells]
-        if not row["conversation"]:
+        key, cells = _key(row, index), [tidy(cell) for cell in row.cells]
+        if not key[0]:
             problems.append(f"{row.place('conversation')} is empty. Name the session, or remove the row.")
         elif rows.setdefault(key, cells) != cells:
             problems.append(
-                f"{row.place()}: {'/'.join(key)} is listed twice, with different values. Keep one row."
+                f"{row.place()}: {_shown(key)} is listed twice, with different values. Keep one row."
             )
     if problems:
         raise InputError(problems)
     return rows
 
 
-def _unmatched(table: Table, scored: set[Key], known: set[Key]) -> list[str]:
-    unlisted, unscored = (sorted("/".join(key) for key in side) for side in (scored - known, known - scored))
+def _key(row: Row, index: UnitIndex) -> Key:
+    session, speaker = tidy(row["conversation"]), tidy(row["speaker"])
+    found = index.find(conversation=session, speaker=speaker)
+    return (found[0].conversation or "", found[0].speaker or "") if len(found) == 1 else (session, speaker)
+
+
+def _values(rows: Mapping[Key, list[str]], position: int) -> dict[Key, str]:
+    """`Online` and `online` are one value."""
+    given = {key: cells[position] for key, cells in rows.items() if not is_missing(cells[position])}
+    usual = one_spelling(given.values())
+    return {key: usual[value] for key, value in given.items()}
+
+
+def _groups(table: Table, rows: Mapping[Key, list[str]]) -> dict[str, str]:
+    """Each session's group. Its speakers answer each other, so intervals never take them apart."""
+    values = _values(rows, table.columns["group_id"])
+    groups = {session: group for (session, _), group in values.items()}
+    if split := sorted({session for (session, _), group in values.items() if groups[session] != group}):
+        raise InputError(
+            f"{table.name}: the speakers of {listed(split)} have more than one group_id. A group holds whole "
+            "conversations, such as those of one workshop. If the column is something to compare by, "
+            "rename it."
+        )
+    return groups
+
+
+def _unmatched(table: Table, scored: set[Key], known: set[Key]) -> Iterator[str]:
     if not scored & known:
         raise InputError(
-            f"{table.name} names none of the sessions scored. It has {listed(unscored) or 'no rows'}; the "
-            f"scores have {listed(unlisted)}. A transcript's id is its file name less the extension."
+            f"{table.name} names none of the sessions scored. It has {_listed(known) or 'no rows'}; the "
+            f"scores have {_listed(scored)}. A transcript's id is its file name less the extension."
         )
-    warnings = [f"Not in {table.name}, so in no comparison by its columns: {listed(unlisted)}."] * bool(
-        unlisted
-    )
-    return warnings + [f"In {table.name}, but without scores: {listed(unscored)}."] * bool(unscored)
+    if scored - known:
+        yield f"Not in {table.name}, so in no comparison by its columns: {_listed(scored - known)}."
+    if known - scored:
+        yield f"In {table.name}, but without scores: {_listed(known - scored)}."
+
+
+def _listed(keys: set[Key]) -> str:
+    return listed(sorted(map(_shown, keys)))
+
+
+def _shown(key: Key) -> str:
+    return "/".join(filter(None, key))

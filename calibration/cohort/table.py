@@ -32,10 +32,17 @@ def scored_rows(
 def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[str]]:
     """Adds `participant`: a unit's id without its segment. Units that are nobody's words are left out."""
     table = pd.DataFrame(list(rows), columns=list(COLUMNS))
+    if table.empty:
+        raise InputError("There are no scores to analyse. Give transcripts, or saved scores that have rows.")
     table = table.astype({"raw": float, "confidence": float, "level": int, "words": int})
     twice = table[table.duplicated(["unit_id", "indicator"])]["unit_id"].unique()
     if len(twice):
         raise InputError(f"These are in the scores twice: {listed(sorted(twice))}. Keep one score for each.")
+    groups = table.groupby("conversation")["group_id"].nunique()
+    if split := list(groups.index[groups > 1]):
+        raise InputError(
+            f"The scores put {listed(split)} in more than one group. Give each conversation one group_id."
+        )
     keys = table[["unit_id", "conversation", "speaker", "segment"]].fillna("").itertuples(index=False)
     table["participant"] = [
         unit_id_of(conversation, speaker) if conversation else unit_id.removesuffix(f"/{segment}")

@@ -32,7 +32,7 @@ def read_key(source: TableSource) -> list[KeyedItem]:
     # `reverse` is required, so that a column under another name cannot leave items silently unreversed.
     table = read_table(source, columns=_COLUMNS, required=_COLUMNS)
     items: dict[tuple[str, str], KeyedItem] = {}
-    problems = []
+    problems: list[str] = []
     for row in table:
         try:
             item = _item(row)

@@ -1,12 +1,12 @@
 """Scale scores from items, checks of the answers' range, and which measure is another's baseline."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from calibration.self_report.answers import Answers
+from calibration.self_report.answers import Answer, Answers
 from calibration.self_report.key import KeyedItem
 from calibration.self_report.result import Item, Measure
 from coders.reference.log import Log
@@ -19,6 +19,7 @@ from reliability.ranks import spearman
 _STAND_INS = (-9999, -999, -99, -9, 77, 88, 98, 99, 999, 9999)
 #: A usual missing code is suspect when it lies this many times the other answers' range beyond them.
 _SUSPECT_GAP = 1.25
+_ENOUGH_TO_SHOW_RANGE = 15
 _POST = re.compile(r"^post(?=[\W_])|(?<=[\W_])post$", re.IGNORECASE)
 
 
@@ -36,12 +37,28 @@ def check_ranges(answers: Answers, scales: Mapping[str, Sequence[KeyedItem]], lo
             usual = [answer.value for answer in given if answer.value not in _STAND_INS] or [0.0]
             lowest, highest = min(usual), max(usual)
             reach, source = _SUSPECT_GAP * (highest - lowest), f"the other answers, {lowest:g} to {highest:g}"
-            faulty = [a for a in given if reach and not lowest - reach <= a.value <= highest + reach]
+            # No scale that starts at zero or above reaches -99, however wide it is.
+            floor = max(lowest - reach, -98) if lowest >= 0 else lowest - reach
+            faulty = [a for a in given if reach and not floor <= a.value <= highest + reach]
+            log.warnings += () if faulty else _strays(name, given)
         for answer in faulty:
             log.fault(
                 answer.place,
                 f"{answer.value:g} lies outside {source}. If it stands for no answer, give "
                 f"--missing={answer.value:g}. Otherwise correct it, or give the true range in a key.",
+            )
+
+
+def _strays(name: str, given: Sequence[Answer]) -> Iterator[str]:
+    """A slip such as 55 for 5, or 9 for no answer on a scale of 1 to 5, would sway Pearson's correlation."""
+    values = sorted({answer.value for answer in given})
+    if len(given) < _ENOUGH_TO_SHOW_RANGE or len(values) < 4:
+        return
+    for stray, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
+        if min(abs(stray - rest[0]), abs(stray - rest[-1])) >= rest[-1] - rest[0]:
+            yield (
+                f"{name} has the answer {stray:g}, far from the others ({rest[0]:g} to {rest[-1]:g}), and it "
+                f"was used. Check it, and if it stands for no answer, give --missing={stray:g}."
             )
 
 
@@ -60,7 +77,8 @@ def scale_scores(table: Floats, *, min_answered: float) -> Floats:
     answered = np.isfinite(table).sum(axis=1)
     enough = (answered > 0) & (answered >= min_answered * table.shape[1] - 1e-9)
     # Rounded, so that equal means tie whatever the order of their items.
-    return np.round(np.nansum(table, axis=1) / np.where(enough, answered, np.nan), 10)
+    means: Floats = np.round(np.nansum(table, axis=1) / np.where(enough, answered, np.nan), 10)
+    return means
 
 
 def described(values: Floats, words: Floats, groups: Integers) -> Measure:

@@ -70,7 +70,12 @@ def _verdict(found: Correlation, groups: int, settings: Settings) -> tuple[Verdi
             f"There is a relation in the declared direction, but at {value:.3f} it falls short of {bar:g} in "
             "size.",
         )
-    return "supported", f"The relation reaches {bar:g}, and remains when word count is held constant."
+    least = min(sign * limit for limit in limits)
+    doubt = f" Its interval allows one as small as {least:.2f}." if least < bar else ""
+    return (
+        "supported",
+        f"The estimate reaches {bar:g}, and a relation remains when word count is held constant.{doubt}",
+    )
 
 
 def _discriminant(limits: tuple[float, float], significant: bool, margin: float) -> tuple[Verdict, str]:

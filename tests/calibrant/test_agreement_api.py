@@ -179,3 +179,23 @@ def test_small_samples_are_warned_of(ratings, options, message):
 def test_bad_input_is_named(ratings, options, message):
     with pytest.raises(InputError, match=message):
         alpha(ratings, **options)
+
+
+@pytest.mark.parametrize("header", ["item", "Unnamed: 0", "Text ID", "subject"])
+def test_a_column_of_ids_is_not_taken_for_a_coder(header):
+    with pytest.raises(InputError, match="not a coder"):
+        alpha(pd.DataFrame({header: range(4), "coder1": [1, 2, 2, 3], "coder2": [1, 2, 3, 3]}))
+
+
+def test_a_table_with_coders_in_rows_is_queried():
+    with pytest.warns(SmallSampleWarning) as caught:
+        alpha([[1, 2, 3, 3, 2, 1], [1, 2, 3, 2, 2, 1]], groups=iter("ab"))
+    assert "2 units and 6 coders" in str(caught[0].message)
+
+
+def test_an_intraclass_correlation_above_one_is_disowned():
+    with pytest.warns(SmallSampleWarning):
+        found = agreement([[2, 0], [0, 2], [2, 1]])
+    # MSR = 1/6, MSC = 1/6 and MSE = 13/6, so the ratio is -2 / -0.5.
+    assert (found["icc_2_k"].estimate, found["icc_2_k"].ci) == (pytest.approx(4), None)
+    assert "Do not cite it" in " ".join(found.notes)

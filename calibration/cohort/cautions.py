@@ -1,0 +1,88 @@
+"""What a reader must know before printing a cohort's figures."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from calibration.cohort.results import IndicatorSummary
+from instrument.texts.log import listed
+
+FEW_GROUPS = 10
+#: A recogniser numbers the speakers of each recording afresh.
+_ANONYMOUS = re.compile(r"(speaker|spk)[\s_-]*(\d+|[a-z])", re.IGNORECASE)
+
+
+def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[str]:
+    if len(rubrics) > 1:
+        yield (
+            f"The scores span {len(rubrics)} rubric versions or digests ({listed(rubrics)}), so a difference "
+            "may be the rubric's. Score all sessions again with one."
+        )
+    spread = table.groupby("indicator")["raw"].agg(["nunique", "size"])
+    if constant := list(spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]):
+        yield f"Every unit has the same score for {listed(constant)}, so no effect size is defined."
+    if (groups := table["group"].nunique()) < FEW_GROUPS:
+        yield f"There are few groups ({groups}), so the intervals are rough, and wide."
+    yield from _recurring_people(table) if "person" in table else _recurring_names(table)
+    whole = set(table.loc[table["segment"].isna(), "participant"])
+    if whole and (divided := sorted(set(table["participant"]) - whole)):
+        yield (
+            "Scored only in segments, so in no distribution or comparison of whole sessions: "
+            f"{listed(divided)}."
+        )
+
+
+def summary_warnings(summaries: Mapping[str, IndicatorSummary], *, of_conversations: bool) -> Iterator[str]:
+    yield from _low_confidence("units", {name: s.low_confidence_share for name, s in summaries.items()})
+    yield from _low_confidence(
+        "opening and closing thirds",
+        {name: s.thirds.low_confidence_share for name, s in summaries.items() if s.thirds},
+    )
+    first = next(iter(summaries.values()))
+    for by, values in first.subgroups.items():
+        if len(values) < 2:
+            yield f"{by} has fewer than two values, so there is nothing to compare."
+        elif few := [value for value, found in values.items() if found.groups < FEW_GROUPS]:
+            yield f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {listed(few)}."
+    if first.thirds and (limits := first.thirds.words_change.ci) and limits[0] * limits[1] > 0:
+        yield (
+            f"Participants spoke {'more' if limits[0] > 0 else 'less'} in closing than in opening thirds, "
+            "which alone moves the shares. Compare the raw scores too."
+        )
+    if of_conversations and not first.thirds:
+        yield (
+            "No speaker has a score in both an opening and a closing third, so those are not compared. "
+            "Saved scores have thirds only if they were made with --segments 3."
+        )
+
+
+def _recurring_people(table: pd.DataFrame) -> Iterator[str]:
+    spread = table.groupby("person")[["participant", "group"]].nunique()
+    if recurring := sorted(spread.index[spread["participant"] > 1]):
+        apart = bool((spread["group"] > 1).any())
+        yield f"In shares and means, counted once for each time that they took part: {listed(recurring)}." + (
+            " Give their sessions one group_id, or the intervals are too narrow." if apart else ""
+        )
+
+
+def _recurring_names(table: pd.DataFrame) -> Iterator[str]:
+    sessions = table.groupby("speaker")["conversation"].nunique()
+    if names := [name for name in sessions.index[sessions > 1] if not _ANONYMOUS.fullmatch(name)]:
+        yield (
+            f"These names recur in several conversations, and each time count as another participant: "
+            f"{listed(names)}. If they are the same people, give --sessions a participant_id, and their "
+            "conversations one group_id. Leave out a facilitator with --leave-out."
+        )
+
+
+def _low_confidence(what: str, shares: Mapping[str, float | None]) -> Iterator[str]:
+    if thin := [
+        f"{name} ({f'{share:.0%}' if share >= 0.01 else 'under 1%'})"
+        for name, share in shares.items()
+        if share
+    ]:
+        yield (
+            f"Confidence is low for some {what}, from few words or hits; read the evidence: "
+            f"{', '.join(thin)}."
+        )

@@ -1,0 +1,21 @@
+import pandas as pd
+import pytest
+
+import calibrant
+
+TEXTS = {f"t{number}": "I am worried. " * (number % 4) + "The bus came." for number in range(20)}
+
+
+def validated(answers):
+    return calibrant.validate(TEXTS, self_report=pd.DataFrame({"unit_id": list(TEXTS), "worry": answers}))
+
+
+@pytest.mark.parametrize(("last", "is_queried"), [(9, True), (55, True), (7, False)])
+def test_an_answer_far_from_the_others_is_queried(last, is_queried):
+    warnings = " ".join(validated([*([1, 2, 3, 4, 5] * 4)[:-1], last]).warnings)
+    assert (f"the answer {last}, far from the others (1 to 5)" in warnings) == is_queried
+
+
+def test_a_missing_code_is_noticed_on_a_wide_scale():
+    with pytest.raises(calibrant.InputError, match="--missing=-99"):
+        validated([*range(0, 95, 5), -99])
