@@ -30,6 +30,12 @@ _OBJECTIVES = {
     "qwk": "by exact maximisation of quadratic weighted kappa",
     "mae": "by minimising mean absolute error",
 }
+_MARKS = {
+    "alpha": "coders’ alpha",
+    "qwk": "QWK",
+    "degradation": "gap to a second coder",
+    "smd": "mean difference",
+}
 _CODERS = {"people": "human coder", "model": "coder", "unstated": "coder"}
 
 
@@ -47,6 +53,15 @@ def comparison(found: IndicatorFit) -> str:
         f"{estimate(qwk)}{' on held-out groups' if found.decision == 'refit' else ''}"
         + (f"; {', and '.join(rivals)}." if rivals else ".")
     )
+
+
+def open_marks(found: IndicatorFit) -> str:
+    """In brief, the pass marks that stand in the way."""
+    sentences = []
+    for outcome, lead in (("not met", "Pass marks missed"), ("inconclusive", "Unsettled")):
+        if names := [_MARKS[c.name] for c in found.adopted.criteria if c.outcome == outcome]:
+            sentences.append(f" {lead}: {', '.join(names)}.")
+    return "".join(sentences)
 
 
 def methods(result: Calibration) -> str:

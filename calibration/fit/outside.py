@@ -1,7 +1,7 @@
 """Another scorer's numbers: LIWC, a classifier, a language model."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from coders.reference.model import ReferenceSet
 from coders.reference.names import ROLES, listed, loose, squashed, tidy
 from instrument.conversation import text_unit_id, unit_id_of
 from instrument.files.errors import InputError
-from instrument.files.numbers import is_missing, parse_number
+from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import Row, Table, TableSource, read_table
 from instrument.rubric.model import Rubric
 
@@ -78,6 +78,7 @@ def read_outside(source: TableSource, reference: ReferenceSet) -> OutsideScores:
             indicator = name or names.get(squashed(row["indicator"]))
             if indicator and (problem := _store(row, column, values[indicator], position)):
                 problems.append(f"{row.place(column)}: {problem}")
+    problems += _ambiguous_commas(table, columns.values())
     values = {name: found for name, found in values.items() if not np.isnan(found).all()}
     if not values and not problems:
         problems.append(
@@ -104,6 +105,14 @@ def _score_columns(table: Table, names: Mapping[str, str]) -> dict[str, int]:
         f"{table.name}: none of the columns {listed(table.header)} is plainly the score. Name a column after "
         f"each indicator ({', '.join(wanted)}), or give the columns indicator and score."
     )
+
+
+def _ambiguous_commas(table: Table, columns: Iterable[int]) -> list[str]:
+    """`1,234` is in doubt unless another score, such as `0,5`, shows that the comma is decimal."""
+    places = list(columns)
+    cells = [(row, place) for row in table for place in places if "," in row[place] and "." not in row[place]]
+    doubts = [(row.place(place), number_problem(row[place])) for row, place in cells]
+    return [f"{place}: {doubt}" for place, doubt in doubts] if all(doubt for _, doubt in doubts) else []
 
 
 def _unit_positions(reference: ReferenceSet) -> dict[str, int]:

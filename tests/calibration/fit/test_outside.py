@@ -63,6 +63,7 @@ def test_unmatched_units_and_a_reversed_scorer_are_reported(codes, numbers, toy)
     [
         ({"unit_id": ["unit000"], "warmth": ["high"]}, "row 1.*'high' is not a number"),
         ({"unit_id": ["unit000", "unit000"], "warmth": [1, 2]}, "earlier row"),
+        ({"unit_id": ["unit000", "unit001"], "warmth": ["1,234", "980"]}, "1,234"),
         ({"unit_id": ["x"], "warmth": [1]}, "no score for any coded unit"),
         ({"unit_id": ["unit000"], "a": [1], "b": [2]}, "plainly the score"),
         ({"who": ["unit000"], "warmth": [1]}, "Add a column unit_id"),
