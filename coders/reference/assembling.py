@@ -34,13 +34,14 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     entries = checks.set_summaries_apart(entries, names, log)
     checks.check_scale(entries, names, settings.scale, log)
     continuous = checks.continuous_indicators(entries, names, settings, log)
-    entries = checks.without_duplicates(entries, names, log)
+    entries = checks.without_duplicates(entries, names, collected.absent_columns, log)
     coded_by = _coded_by(collected)
+    checks.check_twins(entries, names, collected.coders_by_title, log)
     log.stop_on_problems()
-    checks.warn_of_twins(entries, names, log)
+    checks.warn_of_lookalikes(entries, names, log)
     checks.warn_of_gaps(entries, names, settings.scale, log)
 
-    coded = [units[position] for position in np.unique(entries.unit)]
+    coded = [units[position] for position in np.unique(entries.unit).tolist()]
     texts = join_texts(coded, options, log, needs_text=settings.needs_text, source=source)
     lacking = np.array([id(unit) in texts.lacking for unit in units])[entries.unit]
     entries = _numbered(entries.without(lacking, "no text was found for the unit", log), log)
@@ -118,13 +119,15 @@ def _entries(
     def named(what: str, written: Sequence[str]) -> tuple[Positions, list[str]]:
         numbers, spellings = _factor(written)
         usual = noted_spellings(what, spellings, collected.log)
-        merged, names = _factor([usual[spelling] for spelling in spellings])
-        return merged[numbers], names
+        # Sorted, so that no message depends on the order of the rows.
+        position = {name: at for at, name in enumerate(sorted(set(usual.values())))}
+        return np.array([position[usual[spelling]] for spelling in spellings])[numbers], list(position)
 
     indicator, indicators = named("indicator", collected.indicator)
     coder, coders = named("coder", collected.coder)
     numbers, distinct = _factor(collected.circumstances)
     shared = dict(zip(Circumstances._fields, zip(*distinct, strict=True), strict=True))
+    file, files = _factor(shared["file"])
     entries = Entries(
         indicator=indicator,
         unit=np.array(positions, dtype=np.intp)[collected.mention],
@@ -133,12 +136,12 @@ def _entries(
         code=np.array(collected.code),
         adjudicated=np.array(shared["adjudicated"])[numbers],
         declared_repeat=np.array(shared["declared_repeat"])[numbers],
-        file=_factor(shared["file"])[0][numbers],
+        file=file[numbers],
         batch=np.array(shared["batch"], dtype=object)[numbers],
         note=np.array(shared["note"], dtype=object)[numbers],
         place=np.array(collected.place, dtype=object),
     )
-    return entries, Names(indicators, [unit.unit_id for unit in units], coders)
+    return entries, Names(indicators, [unit.unit_id for unit in units], coders, files)
 
 
 def _numbered(entries: Entries, log: Log) -> Entries:
@@ -161,6 +164,7 @@ def _in_order(
         rank[kept] = np.arange(len(kept))
         return rank[column], kept
 
+    # Joining gave the units the transcripts' spelling, so their ids may have changed.
     unit_ids = [unit.unit_id for unit in units]
     indicator, indicators = ranked(entries.indicator, names.indicators)
     unit, kept = ranked(entries.unit, unit_ids)
@@ -248,7 +252,10 @@ def _account(parts: dict[str, Ratings], log: Log) -> Account:
 
 def _digest(entries: Entries, units: Sequence[CodedUnit], names: Names, scale: Scale) -> str:
     """Covers the codes, their scale, and the units with their design and any text that the file holds."""
-    facts = [(u.unit_id, u.own_group, u.inclusion_probability, u.sealed, tidy(u.text)) for u in units]
+    facts = [
+        (unit_id, unit.own_group, unit.inclusion_probability, unit.sealed, unit.text and tidy(unit.text))
+        for unit_id, unit in zip(names.units, units, strict=True)
+    ]
     digest = hashlib.sha256(
         json.dumps([scale.low, scale.high, names.indicators, names.coders, facts]).encode()
     )

@@ -20,10 +20,12 @@ class NoCode(Enum):
 Reading = float | NoCode | str
 
 _NUMBER = r"[-+−]?\d+(?:[.,]\d+)?"
+_PLAIN = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
 _LABEL = r"[^\W\d_].*?"
 _NUMBER_FIRST = re.compile(rf"\(?(?P<code>{_NUMBER})(?:\s*[-–—:=.,)(]\s*|\s+)(?P<label>{_LABEL})\)?")
 _LABEL_FIRST = re.compile(rf"(?P<label>{_LABEL})\s*(?:[(\[]|[-–—:=]\s|=)\s*(?P<code>{_NUMBER})[)\]]?")
-_CONTROL_VALUE = re.compile(rf'\[\{{"(?:rating|number)":\s*({_NUMBER})\}}\]')
+#: A number as Label Studio's CSV holds it, or with Excel's mark for text or the word "level" before it.
+_WRAPPED = re.compile(rf'\[\{{"(?:rating|number)":\s*({_NUMBER})\}}\]|(?:\'|[Ll]evel ?)({_NUMBER})')
 _HEDGE = re.compile(
     r"\?|^(?:or|to|and|maybe|perhaps|probably|ish|unsure|not sure)\b"
     r"|\b(?:or|maybe) \d|[,;] ?\d+\b\W+\w|[/|] ?\d",
@@ -39,7 +41,8 @@ _CANNOT_RATE = frozenset(
     for cannot in ("cannot", "cant", "couldnot", "unableto")
     for rate in ("rate", "code", "judge", "tell", "berated", "becoded")
 ) | {"unrateable", "unratable", "uncodable", "uncodeable", "notrateable", "notratable", "notcodable"}
-_RECAL_GAP = "#"
+#: Besides the usual ones. ReCal's is `#`. A dash is not among them, since some coders mean 0 by it.
+_GAPS = frozenset({"#", "n.a.", "n.a", "missing", "not rated", "not coded", "not applicable"})
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,8 @@ class CellRules:
     def read(self, cell: str) -> Reading:
         if isinstance(cell, SuspectCell):
             return f'"{cell}" {cell.problem}'
-        if not self.missing and (number := parse_number(cell)) is not None:
-            return number + 0.0
+        if not self.missing and _PLAIN.fullmatch(cell):
+            return float(cell) + 0.0
         text = tidy(cell)
         if self._is_declared_missing(text):
             return NoCode.MISSING
@@ -61,7 +64,7 @@ class CellRules:
             return number + 0.0
         if (code := self.labels.get(squashed(text) or text)) is not None and not _HEDGE.search(text):
             return code
-        if is_missing(text) or text == _RECAL_GAP:
+        if is_missing(text) or text.casefold() in _GAPS:
             return NoCode.MISSING
         if squashed(text) in _CANNOT_RATE:
             return NoCode.CANNOT_RATE
@@ -70,8 +73,8 @@ class CellRules:
                 f'"{text}" is a date. A spreadsheet may have made it from a code such as 2-3. '
                 "Enter one number there."
             )
-        if control := _CONTROL_VALUE.fullmatch(text):
-            return self.read(control[1])
+        if wrapped := _WRAPPED.fullmatch(text):
+            return self.read(wrapped[1] or wrapped[2])
         found = _NUMBER_FIRST.fullmatch(text) or _LABEL_FIRST.fullmatch(text)
         if found and not _HEDGE.search(found["label"]):
             return self._labelled(text, found["code"], found["label"])

@@ -1,14 +1,16 @@
 """Checks that need all the codes at once: the scale, stray fractions, duplicates."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coders.reference.log import Log
-from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, listed, squashed
+from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, listed, skeleton, squashed
 from coders.reference.options import Settings
 from coders.reference.scale import Scale
 
@@ -49,6 +51,7 @@ class Names:
     indicators: Sequence[str]
     units: Sequence[str]
     coders: Sequence[str]
+    files: Sequence[str] = ()
 
 
 def same_as_previous(*columns: NDArray[np.generic]) -> Mask:
@@ -103,7 +106,8 @@ def warn_of_gaps(entries: Entries, names: Names, scale: Scale, log: Log) -> None
         if len(codes) < ENOUGH_TO_EXPECT_EVERY_LEVEL or len(used) < 3 or (used % 1).any():
             continue
         common = counts >= 5
-        for code in used[:-1][(np.diff(used) > 1) & common[:-1] & common[1:]].tolist():
+        steps = np.diff(used)
+        for code in used[:-1][(steps > 1) & (steps.min() == 1) & common[:-1] & common[1:]].tolist():
             log.warnings.append(
                 f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
                 f"survey's recodes skip it, renumber them: {scale} is read as equal steps."
@@ -179,46 +183,85 @@ def _plainly_continuous(fractions: NDArray[np.float64], count: int) -> bool:
     return share > 0.5 or many or (len(np.unique(fractions)) >= 5 and share >= 0.05)
 
 
-def without_duplicates(entries: Entries, names: Names, log: Log) -> Entries:
-    """A rating that another file repeats exactly is a copy. Any other duplicate is a problem."""
+def without_duplicates(
+    entries: Entries, names: Names, absent_columns: Mapping[str, str], log: Log
+) -> Entries:
+    """A rating that another file or sheet repeats exactly is a copy. Any other duplicate is a problem."""
     coder = np.where(entries.adjudicated, -1, entries.coder)
     keys = (entries.indicator, entries.unit, coder, entries.declared_repeat, entries.occasion)
     order = np.lexsort((entries.file, entries.code, *reversed(keys)))
     entries = entries.where(order)
     again = same_as_previous(*(key[order] for key in keys)) & ~entries.declared_repeat
-    equal = same_as_previous(np.nan_to_num(entries.code, nan=np.inf))
-    copies = again & equal & ~same_as_previous(entries.file)
-    for at in np.flatnonzero(again & ~copies).tolist():
-        first, second = ("cannot rate" if np.isnan(c) else f"{c:g}" for c in entries.code[at - 1 : at + 1])
-        codes = (
-            f"a duplicate, {first} both times"
-            if equal[at]
-            else f"a conflicting duplicate, {first} and {second}"
-        )
-        log.problems.append(
-            f"{entries.place[at - 1]} and {entries.place[at]}: {names.coders[entries.coder[at]]} has two "
-            f"codes of {names.indicators[entries.indicator[at]]} for {names.units[entries.unit[at]]} "
-            f"({codes}). Keep one. If both are meant, number them in a column `occasion`; if they are two "
-            "coders', name the coders."
-        )
+    equal, same_file = (
+        same_as_previous(np.nan_to_num(entries.code, nan=np.inf)),
+        same_as_previous(entries.file),
+    )
+    copies = again & equal & ~same_file
+    duplicates = np.flatnonzero(again & ~copies)
+    for file, count in sorted(Counter(entries.file[again & same_file].tolist()).items()):
+        if names.files[file] in absent_columns and 4 * count > (entries.file == file).sum():
+            log.problems.append(absent_columns[names.files[file]])
+            duplicates = duplicates[:MOST_CODES_NAMED]
+    log.problems += [_duplicate(entries, names, at) for at in duplicates.tolist()]
     if copies.any():
         log.warnings.append(
-            f"{int(copies.sum()):,} codes stand in more than one file, and were counted once."
+            f"{int(copies.sum()):,} codes stand in more than one file or sheet, and were counted once."
         )
     return entries.without(copies, "another file holds the same code", log)
 
 
-def warn_of_twins(entries: Entries, names: Names, log: Log) -> None:
+def _duplicate(entries: Entries, names: Names, at: int) -> str:
+    first, second = ("cannot rate" if np.isnan(c) else f"{c:g}" for c in entries.code[at - 1 : at + 1])
+    codes = (
+        f"a duplicate, {first} both times"
+        if first == second
+        else f"a conflicting duplicate, {first} and {second}"
+    )
+    return (
+        f"{entries.place[at - 1]} and {entries.place[at]}: {names.coders[entries.coder[at]]} has two codes "
+        f"of {names.indicators[entries.indicator[at]]} for {names.units[entries.unit[at]]} ({codes}). Keep "
+        "one. If both are meant, number them in a column `occasion`; if they are two coders', name the "
+        "coders."
+    )
+
+
+def check_twins(entries: Entries, names: Names, by_title: Collection[str], log: Log) -> None:
     """Two coders who never differ are more likely one file that was saved twice."""
-    entries = entries.where(np.lexsort((entries.unit, entries.indicator, entries.coder)))
-    starts = np.flatnonzero(~same_as_previous(entries.coder)).tolist()
-    table = np.column_stack((entries.indicator, entries.unit, entries.code))
+    own = np.flatnonzero(~entries.adjudicated)
+    own = own[np.lexsort((entries.unit[own], entries.indicator[own], entries.coder[own]))]
+    starts = np.flatnonzero(~same_as_previous(entries.coder[own])).tolist()
+    table = np.column_stack((entries.indicator, entries.unit, entries.code))[own]
     seen: dict[bytes, str] = {}
-    for start, end in zip(starts, [*starts[1:], len(table)], strict=True):
-        coder, codes = names.coders[entries.coder[start]], table[start:end]
+    for start, end in pairwise([*starts, len(table)]):
+        coder, codes = names.coders[entries.coder[own[start]]], table[start:end]
         varied = end - start >= ENOUGH_TO_EXPECT_EVERY_LEVEL and len(np.unique(codes[:, 2])) > 2
         if varied and (twin := seen.setdefault(codes.tobytes(), coder)) != coder:
-            log.warnings.append(
+            message = (
                 f"{twin} and {coder} gave the same {end - start:,} codes. If one is a copy of the other, "
                 "remove it: it would inflate their agreement."
             )
+            if twin in by_title or coder in by_title:
+                log.problems.append(f'{message} If they are two coders, name them in a column "coder".')
+            else:
+                log.warnings.append(message)
+
+
+def warn_of_lookalikes(entries: Entries, names: Names, log: Log) -> None:
+    """`Jose` from one coder and `José` from the others are two units, and that coder's codes go unused."""
+    some_coder = np.zeros(len(names.units), dtype=np.intp)
+    some_coder[entries.unit] = entries.coder
+    shared = set(entries.unit[entries.coder != some_coder[entries.unit]].tolist())
+    if len(names.coders) < 2 or shared.issuperset(np.unique(entries.unit).tolist()):
+        return
+    alike = defaultdict(list)
+    for unit, name in enumerate(names.units):
+        alike[skeleton(name)].append(unit)
+    found = sorted(
+        " and ".join(sorted(f'"{names.units[unit]}"' for unit in units))
+        for units in alike.values()
+        if len(units) > 1 and not shared.issuperset(units)
+    )
+    if found:
+        log.warnings.append(
+            f"These were read as different units. If a pair is one unit, spell it alike: {listed(found)}."
+        )

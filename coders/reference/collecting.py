@@ -1,13 +1,14 @@
 """Going through the rows once, and keeping each code with its unit, coder and place."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
 from coders.reference.cells import CellRules, NoCode, Reading
 from coders.reference.layout import CodeColumn, Layout
 from coders.reference.log import Log
-from coders.reference.names import TOTAL_WORDS, listed, squashed, tidy, words
+from coders.reference.names import FOOTER_WORDS, TOTAL_WORDS, listed, squashed, tidy, without_range, words
 from coders.reference.options import Settings
 from coders.reference.rows import meant_rows
 from coders.reference.units import UNIT_FIELDS, Mention, UnitBook, yes_or_no
@@ -15,8 +16,11 @@ from instrument.files.numbers import parse_number
 
 NAN = float("nan")
 #: Whole codes recur, and are read once. Continuous ones would only fill the memory.
-MOST_READINGS_KEPT = 5000
+MOST_READINGS_KEPT = 1000
+ROWS_AT_ONCE = 2000
 _OCCASIONS = {"": 1, "first": 1, "test": 1, "second": 2, "retest": 2, "repeat": 2, "third": 3}
+_SHARED_FIELDS = ("occasion", "adjudicated", "batch", "note", "coded_by", "codebook_version")
+_TOTAL = "the row is a total or a mean"
 _PRIVATE = frozenset({"email", "mail", "ip", "ipaddress", "latitude", "longitude"})
 
 
@@ -29,6 +33,10 @@ class Circumstances(NamedTuple):
     note: str
     file: str
     declared_repeat: bool
+
+
+#: A row's number and cells, with the mention of its unit and its circumstances.
+_UnitRow = tuple[int, list[str], int, Circumstances]
 
 
 class Collector:
@@ -47,10 +55,32 @@ class Collector:
         self.indicators: dict[str, str | None] = {}
         self.coded_by: dict[str, str] = {}
         self.codebooks: set[str] = set()
+        self.coders_by_title: set[str] = set()
+        #: By sheet, a message about a column whose absence would explain its duplicates.
+        self.absent_columns: dict[str, str] = {}
 
     def add(self, layout: Layout, *, repeats: bool, any_name: bool) -> None:
         """`any_name` accepts an indicator that the rubric lacks."""
         _SheetReader(self, layout, repeats, any_name).read()
+
+
+class _Variable:
+    """Reads the cells of one indicator in one column. `indicator` is None if it is left out."""
+
+    def __init__(self, indicator: str | None, rules: CellRules, value_labels: Mapping[str, str]) -> None:
+        self.indicator, self.rules, self.value_labels = indicator, rules, value_labels
+        self.known: dict[str, Reading] = {}
+
+    def read(self, cell: str) -> Reading:
+        reading = self.rules.read(cell)
+        if self.value_labels and (label := self.value_labels.get(cell)):
+            by_label = self.rules.read(f"{cell} - {label}")
+            names_a_level = squashed(label) in self.rules.labels and reading is not NoCode.MISSING
+            if by_label is NoCode.CANNOT_RATE or names_a_level:
+                reading = by_label
+        if len(self.known) < MOST_READINGS_KEPT:
+            self.known[cell] = reading
+        return reading
 
 
 class _SheetReader:
@@ -59,52 +89,77 @@ class _SheetReader:
         self.sheet, self.log, self.settings = layout.sheet, into.log, into.settings
         self.mentions: dict[tuple[str, ...], int] = {}
         self.shared: dict[tuple[str, ...], Circumstances] = {}
-        self.readings: dict[tuple[int, str, str], tuple[str | None, Reading]] = {}
-        self.rules: dict[tuple[int, str], tuple[str | None, CellRules]] = {}
+        self.variables: dict[int, dict[str, _Variable]] = {column.position: {} for column in layout.codes}
         self.coders: dict[str, str] = {}
         self.attributes = [at for at in layout.others if not words(self.sheet.header[at]) & _PRIVATE]
 
     def read(self) -> None:
-        layout, into, log, place = self.layout, self.into, self.log, self.sheet.place
-        unit_cells = self._cells(UNIT_FIELDS)
-        shared_cells = self._cells(
-            ("occasion", "adjudicated", "batch", "note", "coded_by", "codebook_version")
-        )
+        rows = self._rows_of_units()
+        while some := list(islice(rows, ROWS_AT_ONCE)):
+            for column in self.layout.codes:
+                self._read_column(column, some)
+
+    def _rows_of_units(self) -> Iterator[_UnitRow]:
+        layout, mentions, left_out = self.layout, self.mentions, self.sheet.left_out
+        unit_cells, shared_cells = self._cells(UNIT_FIELDS), self._cells(_SHARED_FIELDS)
         attribute_cells = itemgetter(*self.attributes, -1)
         attribute_names = [self.sheet.header[at] for at in self.attributes]
-        gap, left_out = NoCode.MISSING, self.sheet.left_out
-        coder_at, indicator_at = layout.roles.get("coder", -1), layout.roles.get("indicator", -1)
-        for number, cells in meant_rows(layout, log):
+        previous, mention = None, None
+        for number, cells in meant_rows(layout, self.log):
             if number in left_out:
-                log.exclude(left_out[number], place(number, None), len(layout.codes))
+                self._exclude(left_out[number], number)
                 continue
             key = unit_cells(cells) if layout.has_units else (f"row {number}", *unit_cells(cells)[1:])
-            mention = self.mentions.get(key)
+            if key != previous:
+                # A unit's rows mostly stand together, and comparing a long text is quicker than hashing it.
+                previous, mention = key, mentions.get(key)
             if mention is None and (mention := self._mention(key, number, cells)) is None:
                 continue
-            if self.attributes:
-                into.book.describe(mention, attribute_names, attribute_cells(cells))
-            shared = self.shared.get(shared_cells(cells)) or self._circumstances(shared_cells(cells), number)
-            for column in layout.codes:
-                cell = (column.position, column.indicator or cells[indicator_at], cells[column.position])
-                indicator, reading = self.readings.get(cell) or self._reading(cell, number)
-                if indicator is None:
-                    log.exclude("the indicator is neither mapped nor the rubric's", place(number, None))
-                elif reading is gap:
-                    log.missing += 1
-                elif isinstance(reading, str):
-                    log.fault(place(number, column.position), reading)
-                else:
-                    coder = column.coder or cells[coder_at]
-                    into.mention.append(mention)
-                    into.coder.append(self.coders.get(coder) or self._coder(coder, number))
-                    into.indicator.append(indicator)
-                    into.code.append(reading if isinstance(reading, float) else NAN)
-                    into.circumstances.append(shared)
-                    into.place.append(place(number, column.position))
+            if attribute_names:
+                self.into.book.describe(mention, attribute_names, attribute_cells(cells))
+            shared = shared_cells(cells)
+            yield number, cells, mention, self.shared.get(shared) or self._circumstances(shared, number)
 
-    def _cells(self, roles: Sequence[str]) -> "itemgetter[tuple[int, ...]]":
-        return itemgetter(*(self.layout.roles.get(role, -1) for role in roles))  # type: ignore[return-value]
+    def _read_column(self, column: CodeColumn, rows: Sequence[_UnitRow]) -> None:
+        into, log, place, coders = self.into, self.log, self.sheet.place, self.coders
+        position, variables = column.position, self.variables[column.position]
+        coder_at, indicator_at = (self.layout.roles.get(role, -1) for role in ("coder", "indicator"))
+        for number, cells, mention, shared in rows:
+            written, cell = column.indicator or cells[indicator_at], cells[position]
+            variable = variables.get(written) or self._variable(position, written, number)
+            reading = variable.known.get(cell)
+            reading = variable.read(cell) if reading is None else reading
+            if not variable.indicator:
+                self._without_indicator(written, cell, number)
+            elif isinstance(reading, float) or reading is NoCode.CANNOT_RATE:
+                coder = column.coder or cells[coder_at]
+                into.mention.append(mention)
+                into.coder.append(coders.get(coder) or self._coder(coder, number))
+                into.indicator.append(variable.indicator)
+                into.code.append(reading if isinstance(reading, float) else NAN)
+                into.circumstances.append(shared)
+                into.place.append(place(number, position))
+            elif isinstance(reading, str):
+                log.fault(place(number, position), reading)
+            else:
+                log.missing += 1
+
+    def _without_indicator(self, written: str, cell: str, number: int) -> None:
+        if written.strip():
+            self.log.exclude(
+                "the indicator is neither mapped nor the rubric's", self.sheet.place(number, None)
+            )
+        elif cell.strip():
+            place = self.sheet.place(number, self.layout.roles["indicator"])
+            self.log.fault(place, "the row has a code but no indicator. Fill it in.")
+        else:
+            self.log.missing += 1
+
+    def _exclude(self, reason: str, number: int) -> None:
+        self.log.exclude(reason, self.sheet.place(number, None), len(self.layout.codes))
+
+    def _cells(self, roles: Sequence[str]) -> Callable[[list[str]], tuple[str, ...]]:
+        return itemgetter(*(self.layout.roles.get(role, -1) for role in roles))
 
     def _mention(self, key: tuple[str, ...], number: int, cells: list[str]) -> int | None:
         """The number of this row's unit, or None for a row that is about no unit."""
@@ -117,31 +172,47 @@ class _SheetReader:
         elif mention.text.strip() and roles.keys().isdisjoint(("unit_id", "conversation", "speaker")):
             mention = mention.named_by_text()
         if self._is_total(mention, cells):
-            self.log.exclude("the row is a total or a mean", place, len(self.layout.codes))
+            self._exclude(_TOTAL, number)
         elif mention.unit_id or (mention.conversation and mention.speaker):
             self.mentions[key] = self.into.book.add(mention)
             return self.mentions[key]
-        elif any(self._is_code(cells[column.position], column) for column in self.layout.codes):
+        elif not (codes := self._codes_in(cells)):
+            self._exclude("the row names no unit and holds no code", number)
+        elif self._is_footer(mention, cells, codes):
+            self._exclude(_TOTAL, number)
+        else:
             blank = (
                 "speaker" if mention.conversation else "conversation" if "conversation" in roles else "unit"
             )
             self.log.fault(place, f"the row has a code but no {blank}. Fill it in, or delete the row.")
-        else:
-            self.log.exclude("the row names no unit and holds no code", place, len(self.layout.codes))
         return None
 
     def _is_total(self, mention: Mention, cells: list[str]) -> bool:
-        names = {mention.unit_id, mention.conversation, mention.speaker} - {""}
-        if len(names) > 1 and squashed(mention.speaker) not in ("total", "subtotal", "mean", "average"):
-            return False
+        """Only a row without a text, or a coder of its own, can be one: a post may have the id `sum`."""
         coder = cells[self.layout.roles.get("coder", -1)].strip()
-        is_rated = bool(mention.unit_id and coder and coder not in names)
-        if is_rated or mention.text.strip():
+        if mention.text.strip() or (mention.unit_id and coder and coder != mention.unit_id):
             return False
+        names = {mention.unit_id, mention.conversation, mention.speaker} - {""}
+        if len(names) > 1:
+            return squashed(mention.speaker) in ("total", "subtotal", "mean", "average")
         return any(squashed(name) in TOTAL_WORDS for name in names or {coder, cells[0]})
 
-    def _is_code(self, cell: str, column: CodeColumn) -> bool:
-        return isinstance(CellRules(self.settings.labels_for(column.indicator)).read(cell), float)
+    def _is_footer(self, mention: Mention, cells: list[str], numbers: Sequence[float]) -> bool:
+        """Whether a row without a unit is a statistic: by its label, or by numbers that cannot be codes."""
+        coder, scale = cells[self.layout.roles.get("coder", -1)].strip(), self.settings.scale
+        if any(words(name) & FOOTER_WORDS for name in (mention.conversation, coder)):
+            return True
+        are_whole = not (scale.declared or self.settings.continuous)
+        return not (coder or mention.speaker) and any(
+            not scale.smallest <= number <= scale.largest or (are_whole and number % 1) for number in numbers
+        )
+
+    def _codes_in(self, cells: list[str]) -> list[float]:
+        readings = (
+            CellRules(self.settings.labels_for(column.indicator)).read(cells[column.position])
+            for column in self.layout.codes
+        )
+        return [reading for reading in readings if isinstance(reading, float)]
 
     def _coder(self, written: str, number: int) -> str:
         if not written.strip():
@@ -168,37 +239,19 @@ class _SheetReader:
         if codebook:
             self.into.codebooks.add(codebook)
         self.shared[cells] = Circumstances(
-            int(min(occasion or 0, 1e6)), bool(resolved), batch, note, self.sheet.stem, self.repeats
+            int(min(occasion or 0, 1e6)), bool(resolved), batch, note, self.sheet.name, self.repeats
         )
         return self.shared[cells]
 
-    def _reading(self, cell: tuple[int, str, str], number: int) -> tuple[str | None, Reading]:
-        position, written, text = cell
-        if not written.strip():
-            if text.strip():
-                place = self.sheet.place(number, self.layout.roles["indicator"])
-                self.log.fault(place, "the row has a code but no indicator. Fill it in.")
-            return "", NoCode.MISSING
-        indicator, rules = self.rules.get((position, written)) or self._rules(position, written, number)
-        reading = rules.read(text)
-        if label := self.sheet.value_labels.get(position, {}).get(text):
-            by_label = rules.read(f"{text} - {label}")
-            if by_label is NoCode.CANNOT_RATE or (
-                squashed(label) in rules.labels and reading is not NoCode.MISSING
-            ):
-                reading = by_label
-        if len(self.readings) < MOST_READINGS_KEPT:
-            self.readings[cell] = indicator, reading
-        return indicator, reading
-
-    def _rules(self, position: int, written: str, number: int) -> tuple[str | None, CellRules]:
-        indicator = self._indicator(tidy(written), number)
+    def _variable(self, position: int, written: str, number: int) -> _Variable:
+        indicator = self._indicator(tidy(written), number) if written.strip() else None
         labels = self.settings.labels_for(indicator)
         for name in (written, self.sheet.header[position]):
             labels |= self.into.choices.get(squashed(name), {})
         missing = self.settings.missing_for(written, indicator or "")
-        self.rules[position, written] = indicator, CellRules(labels | dict(self.settings.labels), missing)
-        return self.rules[position, written]
+        rules = CellRules(labels | dict(self.settings.labels), missing)
+        variable = _Variable(indicator, rules, self.sheet.value_labels.get(position, {}))
+        return self.variables[position].setdefault(written, variable)
 
     def _indicator(self, written: str, number: int) -> str | None:
         settings, seen = self.settings, self.into.indicators
@@ -209,7 +262,9 @@ class _SheetReader:
         )
         if written not in seen:
             accepted = written if settings.takes_any_indicator or self.any_name else None
-            seen[written] = settings.known.get(squashed(written), accepted)
+            seen[written] = settings.known.get(squashed(written)) or settings.known.get(
+                squashed(without_range(written)), accepted
+            )
             if seen[written] is None and not settings.mapped:
                 self.log.problems.append(
                     f"{place or self.sheet.name}: {_unknown_indicator(written, settings)}"

@@ -91,8 +91,11 @@ def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log
     groups = {found[known]: unit.own_group for known, unit in matched.items()}
     kept = [replace(conversations[at], group_id=group) for at, group in groups.items()]
     lacking = [unit for unit in unmatched if not (unit.name and unit.text)]
-    texts = _texts([*kept, *map(_standing_alone, standing)], lacking, log, index)
-    uncoded = sorted(unit.unit_id for unit in found if unit not in matched)
+    spare = [unit for unit in found if unit not in matched]
+    texts = _texts(
+        [*kept, *map(_standing_alone, standing)], lacking, log, UnitIndex(spare if lacking else ())
+    )
+    uncoded = sorted(unit.unit_id for unit in spare)
     if uncoded:
         log.notes.append(f"Units of the transcripts that nobody coded ({len(uncoded):,}): {listed(uncoded)}.")
     return replace(texts, segments=tuple(counts), text_without_codes=tuple(uncoded))

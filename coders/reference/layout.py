@@ -9,8 +9,6 @@ from coders.reference.names import listed, squashed
 from coders.reference.sheets import Sheet
 from instrument.files.errors import InputError
 
-ROWS_SAMPLED = 2000
-
 
 @dataclass(frozen=True)
 class CodeColumn:

@@ -1,16 +1,15 @@
-"""Working out a layout: the roles, and the indicator and coder of each column of codes."""
+"""Working out a layout: the indicator and coder of each column of codes."""
 
 import difflib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 from coders.reference import names
-from coders.reference.cells import CellRules
-from coders.reference.layout import ROWS_SAMPLED, CodeColumn, Layout, find_roles, positions_of
+from coders.reference.layout import CodeColumn, Layout, positions_of
 from coders.reference.names import listed, names_a_coder, squashed, take_name, tokens, words
-from coders.reference.options import COLUMN_LISTS, Settings, who_coded
+from coders.reference.options import COLUMN_LISTS, Settings
+from coders.reference.roles import holds_codes, indicator_in, roles_of
 from coders.reference.sheets import HEADER_JOINT, Sheet
 from instrument.files.errors import InputError
 
@@ -25,19 +24,22 @@ class _Finder:
         self.sheet, self.settings, self.alone = sheet, settings, alone
         self.header = sheet.header
         self.warnings: list[str] = []
-        self.sample = [cells for _, cells in islice(sheet.rows(), ROWS_SAMPLED)]
         self.declared = self._declared()
-        self.ignored = set(self._listed("ignore"))
-        taken = self.ignored | {column.position for column in self.declared}
-        self.free = [at for at, title in enumerate(self.header) if title and at not in taken]
-        self.roles = self._roles()
-        self.free = [at for at in self.free if at not in self.roles.values()]
+        taken = set(self._listed("ignore")) | {column.position for column in self.declared}
+        free = [at for at, title in enumerate(self.header) if title and at not in taken]
+        self.roles, self.free = roles_of(sheet, settings, free, self.declared)
+        # SD is a standard deviation beside a mean, and otherwise somebody's initials.
+        statistics = names.SUMMARY_WORDS | names.STATISTIC_WORDS
+        initials = {"sd", "n", "min", "max"} if words(" ".join(self.header)) & statistics else set()
+        self.not_coders = statistics | names.ASIDE_WORDS | initials
 
     def layout(self) -> Layout:
         codes = self._codes()
         used = {column.position for column in codes}
         others = [at for at in self.free if at not in used]
-        return Layout(self.sheet, self.roles, codes, others, [*self.warnings, *self._misspelt(others)])
+        if codes and "code" not in self.roles and not self.settings.mapped:
+            self._check_spelling(others)
+        return Layout(self.sheet, self.roles, codes, others, self.warnings)
 
     def _listed(self, role: str) -> list[int]:
         headers = [header for name, header in self.settings.columns if name == role]
@@ -61,47 +63,6 @@ class _Finder:
             ),
         ]
 
-    def _roles(self) -> dict[str, int]:
-        free = [at for at in self.free if squashed(self.header[at]) not in self.settings.known]
-        roles = find_roles(self.sheet, names.ROLES, self.settings.columns, free)
-        given = {role for role, _ in self.settings.columns}
-        if (
-            "coded_by" in roles
-            and "coder" not in roles
-            and not all(map(who_coded, self._values(roles["coded_by"])))
-        ):
-            roles["coder"] = roles.pop("coded_by")
-        if "indicator" not in roles and "code" in roles:
-            # Long files call this column many things, "item" among them. Its values give it away.
-            for at in free:
-                values = self._values(at)
-                if 2 * sum(squashed(value) in self.settings.known for value in values) > len(values):
-                    roles = {role: p for role, p in roles.items() if p != at} | {"indicator": at}
-        unclaimed = [at for at in self.free if at not in roles.values()]
-        if self.declared or any(self._named(at)[0] for at in unclaimed):
-            # Beside columns of indicators, a "score" is a total and a "category" describes the unit.
-            long_form = {"indicator", "code"} <= roles.keys() and not self.declared
-            if not long_form and not any(column.coder for column in self.declared):
-                roles = {r: at for r, at in roles.items() if r not in ("indicator", "code") or r in given}
-        for role in ("coder", "conversation", "speaker"):
-            asked = [at for at in unclaimed if role in words(self.sheet.captions.get(at, ""))]
-            asked = [at for at in asked if not self._named(at)[0] and at not in roles.values()]
-            if role not in roles and len(asked) == 1 and not self._holds_codes(asked[0]):
-                roles[role] = asked[0]
-        for role, at in self.sheet.fallbacks.items():
-            if role not in roles and at not in roles.values():
-                roles[role] = at
-        return self._unit_key(roles, given)
-
-    def _unit_key(self, roles: dict[str, int], given: set[str]) -> dict[str, int]:
-        """Beside a conversation and a speaker, a mere `id` numbers the rows."""
-        has_both = {"unit_id", "conversation", "speaker"} <= roles.keys()
-        if has_both and "unit_id" in given:
-            roles.pop("speaker")
-        elif has_both and squashed(self.header[roles["unit_id"]]) != "unitid":
-            self.free.remove(roles.pop("unit_id"))
-        return roles
-
     def _codes(self) -> list[CodeColumn]:
         if "code" in self.roles and not self.declared:
             return [CodeColumn(self.roles["code"])]
@@ -116,26 +77,17 @@ class _Finder:
         return [*named, *self._unknown(unnamed, beside=named)]
 
     def _named(self, at: int) -> tuple[str | None, list[str]]:
-        """The indicator in a column's header or caption, and the header's other words."""
-        keys = {key: key for key in self.settings.known}
-        for title in (self.header[at], self.sheet.captions.get(at, "")):
-            key, rest = take_name(title, keys)
-            if key:
-                return self.settings.spelling_of(key), rest
-        return None, []
+        return indicator_in(self.sheet, at, self.settings)
 
     def _known_indicators(self) -> list[CodeColumn]:
         columns = []
-        # SD is a standard deviation beside a mean, and otherwise somebody's initials.
-        has_means = not words(" ".join(self.header)).isdisjoint(names.SUMMARY_WORDS)
-        not_codes = names.ASIDE_WORDS | names.SUMMARY_WORDS | ({"sd", "min", "max"} if has_means else set())
         for at in self.free:
             indicator, rest = self._named(at)
-            asides = words(" ".join(rest)) & not_codes
+            asides = words(" ".join(rest)) & self.not_coders
             if indicator and (not asides or (len(rest) > 3 and self._holds_codes(at))):
                 coder = " ".join(word for word in rest if word.casefold() not in names.CODE_WORDS)
                 columns.append(CodeColumn(at, indicator, coder or None))
-        counts = Counter(column.indicator for column in columns)
+        counts = Counter(self.settings.known[squashed(column.indicator or "")] for column in columns)
         if "coder" not in self.roles and max(counts.values(), default=0) > 1:
             return self._per_coder(columns)
         plain = {column.indicator for column in columns if not column.coder}
@@ -151,6 +103,14 @@ class _Finder:
             )
         with_coders = {column.indicator for column in columns if column.coder}
         unclear = [column for column in columns if not column.coder and column.indicator in with_coders]
+        for column in unclear:
+            # R and pandas add these endings when they join tables that have the same header.
+            title = self.header[column.position]
+            if not {f"{title}.x", f"{title}_x", f"{title}.1"}.isdisjoint(self.header):
+                raise InputError(
+                    f'{self.sheet.name}: the column "{title}" names no coder, though its neighbours do. '
+                    f'Head it as in {title}_c1 or, if it is no coder\'s, give --column "ignore={title}".'
+                )
         self.warnings += [
             f'{self.sheet.name}: the column "{self.header[column.position]}" names no coder, so it was not '
             f"read. If it is a coder's, head it as in {column.indicator}_c1."
@@ -223,42 +183,30 @@ class _Finder:
         return columns if coders or len({column.coder for column in columns}) > 1 else []
 
     def _coders(self, positions: list[int]) -> list[CodeColumn]:
-        return self._one_each([CodeColumn(at, coder=self.header[at]) for at in positions], "coder")
-
-    def _values(self, at: int) -> list[str]:
-        return [cells[at].strip() for cells in self.sample if cells[at].strip()]
+        coders = [at for at in positions if not words(self.header[at]) <= self.not_coders]
+        return self._one_each([CodeColumn(at, coder=self.header[at]) for at in coders], "coder")
 
     def _holds_codes(self, at: int) -> bool:
-        title = words(self.header[at])
-        if not names_a_coder(self.header[at]) or title & (names.SUMMARY_WORDS | names.ASIDE_WORDS):
-            if title & (names.BOOKKEEPING_WORDS | names.SUMMARY_WORDS | names.ASIDE_WORDS):
-                return False
-        elif len(title) <= 2:
-            return True
-        rules = CellRules(self.settings.labels_for(None), self.settings.missing)
-        scale, codes, rest = self.settings.scale, 0, 0
-        for cell, count in Counter(self._values(at)).items():
-            reading = rules.read(cell)
-            # One point beyond the scale still counts, so that a shifted column is reported and not skipped.
-            if isinstance(reading, float) and scale.smallest - 1 <= reading <= scale.largest + 3:
-                codes += count
-            elif isinstance(reading, float | str):
-                rest += count
-        return codes > rest
+        return holds_codes(self.sheet, at, self.settings)
 
-    def _misspelt(self, others: Sequence[int]) -> list[str]:
-        if "code" in self.roles or self.settings.mapped:
-            return []
-        warnings = []
+    def _check_spelling(self, others: Sequence[int]) -> None:
+        """A slip in a header would drop a coder or an indicator, and change every figure."""
+        known = self.settings.known
         for at in others:
-            near = difflib.get_close_matches(squashed(self.header[at]), self.settings.known, n=1, cutoff=0.8)
-            if near and not self._named(at)[0]:
-                warnings.append(
-                    f'{self.sheet.name}: the column "{self.header[at]}" was not read as codes. If it is '
-                    f"{self.settings.known[near[0]]}, give --map "
-                    f'"{self.header[at]}={self.settings.known[near[0]]}".'
+            title = self.header[at]
+            if self._named(at)[0] or not self._holds_codes(at):
+                continue
+            for part in (*tokens(title), title):
+                if near := difflib.get_close_matches(squashed(part), known, n=1, cutoff=0.85):
+                    raise InputError(
+                        f'{self.sheet.name}: the column "{title}" seems to be a misspelt {known[near[0]]}. '
+                        f'If so, give --map "{part}={known[near[0]]}"; if not, --column "ignore={title}".'
+                    )
+            if alike := [name for name in known.values() if words(name) & words(title)]:
+                self.warnings.append(
+                    f'{self.sheet.name}: the column "{title}" was not read as codes. If it is {alike[0]}, '
+                    f'give --map "{title}={alike[0]}".'
                 )
-        return warnings
 
 
 def _is_resolved(text: str) -> bool:

@@ -12,15 +12,15 @@ ROLES: Mapping[str, tuple[str, ...]] = {
         "doc_id tweet_id case_id record_id item case id",
         "conversation": "conversation_id conv conv_id convo convo_id dialogue dialogue_id transcript_id "
         "session session_id meeting meeting_id interview interview_id recording recording_id workshop "
-        "workshop_id transcript file file_name",
-        "speaker": "speaker_id speaker_name participant participant_id participant_name person person_id",
+        "workshop_id discussion discussion_id transcript file file_name",
+        "speaker": "speaker_id speaker_name participant participant_id participant_name person person_id spk",
         "segment": "third",
         "group_id": "cluster_id cluster workshop_id workshop group",
         "text": "utterance message content body",
         "coder": "coder_id coder_name coder_initials rater rater_id rater_name rated_by annotator "
         "annotator_id annotator_name judge judge_id observer labeller labeler reviewer scorer assessor "
         "worker worker_id user_id user initials rater_initials "
-        "coder_number rater_number",
+        "coder_number rater_number evaluator grader",
         "indicator": "indicator_name variable dimension construct criterion measure category behaviour "
         "behavior question",
         "code": "score rating value level label response answer",
@@ -34,6 +34,7 @@ ROLES: Mapping[str, tuple[str, ...]] = {
         "codebook_version": "",
     }.items()
 }
+_USUAL_ROLES = {header.replace("_", ""): role for role, headers in ROLES.items() for header in headers}
 UNIT_ROLES = ("unit_id", "conversation", "speaker")
 
 CODER_WORDS = frozenset({"coder", "rater", "annotator", "judge", "observer", "reviewer", "scorer", "worker"})
@@ -43,6 +44,8 @@ SUMMARY_WORDS = frozenset(
     {"total", "totals", "sum", "mean", "means", "average", "avg", "median", "majority", "summary"}
 )
 TOTAL_WORDS = SUMMARY_WORDS | {"subtotal", "grandtotal", "overall", "count", "sd", "summe", "mittelwert"}
+#: These may also be a person's name, so they mark a statistic only in a row that names no whole unit.
+FOOTER_WORDS = (TOTAL_WORDS - {"sd"}) | {"n", "stdev", "variance", "agreement", "alpha", "kappa"}
 #: `curiosity_pre` and `curiosity_post` are two ratings by one coder, not two coders.
 TIME_WORDS = frozenset(
     {"pre", "post", "before", "after", "opening", "middle", "closing", "t1", "t2", "repeat"}
@@ -52,15 +55,29 @@ ASIDE_WORDS = frozenset({
     *ROLES["note"], "reason", "evidence", "quote", "quotes", "text", "confidence", "diff", "difference",
     "agreement", "agree", "match", "raw", "tool", "predicted", "prediction", "suggestion",
 })  # fmt: skip
+#: What a lead works out from the coders' columns, and puts beside them.
+STATISTIC_WORDS = frozenset({
+    "range", "mode", "var", "variance", "stdev", "std", "delta", "difference", "differences", "disagree",
+    "agreement", "disagreement", "disagreements", "discrepancy", "discrepancies", "comparison", "reliability",
+    "flag", "certainty", "count",
+})  # fmt: skip
 #: Small whole numbers under one of these are no codes.
 BOOKKEEPING_WORDS = frozenset({
     "id", "no", "nr", "number", "row", "index", "unnamed", "order", "turn", "round", "wave", "week", "day",
     "date", "time", "duration", "words", "age", "sex", "gender", "condition", "site", "page", "version",
-    "stratum", "weight",
+    "stratum", "weight", "turns", "minutes", "seconds", "length",
+})  # fmt: skip
+#: Words around a role's name that do not change it, as in `Name of rater` or `Session no.`
+_FILLERS = frozenset({
+    "id", "identifier", "no", "nr", "num", "number", "name", "title", "code", "initials", "of", "the", "s",
+    "what", "is", "your", "please", "enter",
 })  # fmt: skip
 
 _TOKEN = re.compile(r"[^\W_]+")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{3})|(?<=\d)(?=[A-Za-z]{5})")
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
+_RANGE = re.compile(r"[(\[]\s*-?\d+\s*(?:[-–—]|to|\.\.)\s*\d+\s*[)\]]")
 _NUMBERED_CODER = re.compile(rf"(?:{'|'.join(sorted(CODER_WORDS))})(?:\d+|[a-z])?|(?:c|r|ra)\d+")
 
 
@@ -75,20 +92,40 @@ def words(text: str) -> set[str]:
 
 def squashed(text: str) -> str:
     """`Coder ID`, `coder_id` and `CoderID` give the same."""
-    return "".join(tokens(text)).casefold()
+    return "".join(_TOKEN.findall(unicodedata.normalize("NFKC", text))).casefold()
+
+
+def without_range(text: str) -> str:
+    """`Curiosity (0-4)` is `Curiosity`."""
+    return _RANGE.sub(" ", text)
+
+
+def usual_role(header: str) -> str | None:
+    """The role of a usual header, which may have words around it: `Coder`, `Name of rater`, `Score (0-4)`."""
+    parts = [part.casefold() for part in tokens(without_range(header))]
+    core = "".join(part for part in parts if part not in _FILLERS)
+    if not core and not {"your", "initials"}.isdisjoint(parts):
+        return "coder"
+    role = _USUAL_ROLES.get(core)
+    return _USUAL_ROLES.get("".join(parts), role if role in (*UNIT_ROLES, "coder", "indicator") else None)
 
 
 def tidy(name: str) -> str:
     """A name without the differences that nobody can see."""
-    if name.isascii() and (not name or name.isalnum()):
-        return name
-    return " ".join(unicodedata.normalize("NFC", name).split())
+    return " ".join((name if name.isascii() else unicodedata.normalize("NFC", name)).split())
 
 
 def loose(name: str) -> str:
-    """A name without letter case, and without the leading zeros that spreadsheets lose."""
+    """A name without letter case, the leading zeros that spreadsheets lose, or the `.0` that pandas adds."""
     folded = tidy(name).casefold().replace("’", "'")
-    return folded.lstrip("0") or "0" if folded.isdecimal() else folded
+    digits = folded.removesuffix(".0")
+    return digits.lstrip("0") or "0" if digits.isdecimal() else folded
+
+
+def skeleton(name: str) -> tuple[str, ...]:
+    """What is left of a name without accents, punctuation and leading zeros: `W-01/José` is `w1/Jose`."""
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.casefold()))
+    return tuple(part.lstrip("0") for part in _LETTERS_OR_DIGITS.findall(bare))
 
 
 def names_a_coder(text: str) -> bool:
@@ -98,15 +135,16 @@ def names_a_coder(text: str) -> bool:
 
 def take_name(text: str, names: Mapping[str, str]) -> tuple[str | None, list[str]]:
     """The longest of `names` (keyed by squashed form) that stands in `text`, and the words around it."""
-    parts = tokens(text)
+    parts = tokens(without_range(text))
     folded = [part.casefold() for part in parts]
     for length in range(min(len(parts), 6), 0, -1):
         for start in range(len(parts) - length + 1):
             if found := names.get("".join(folded[start : start + length])):
                 return found, parts[:start] + parts[start + length :]
     for at, part in enumerate(folded):
-        # `curiosity1`
-        if (name := part.rstrip("0123456789")) != part:
+        # `curiosity1` and `curiosityc1`
+        stem = part.rstrip("0123456789")
+        for name in map(stem.removesuffix, ("", "c", "r", *CODER_WORDS)) if stem != part else ():
             for start in range(max(at - 3, 0), at + 1):
                 if found := names.get("".join([*folded[start:at], name])):
                     return found, [*parts[:start], part.removeprefix(name), *parts[at + 1 :]]
@@ -115,9 +153,12 @@ def take_name(text: str, names: Mapping[str, str]) -> tuple[str | None, list[str
 
 def one_spelling(spellings: Iterable[str]) -> dict[str, str]:
     """Each spelling's usual form: of those that are loosely equal, the longest, then the first in order."""
-    distinct = sorted(set(spellings), key=lambda name: (-len(name), name.isupper(), name))
+    forms = {name: loose(name) for name in spellings}
     chosen: dict[str, str] = {}
-    return {name: chosen.setdefault(loose(name), name) for name in distinct}
+    for name, form in forms.items():
+        if (other := chosen.setdefault(form, name)) != name:
+            chosen[form] = min(name, other, key=lambda one: (-len(one), one.isupper(), one))
+    return {name: chosen[form] for name, form in forms.items()}
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:

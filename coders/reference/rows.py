@@ -1,9 +1,9 @@
 """A sheet's rows as they were meant: merged names filled down, and SPSS numbers turned into their labels."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
-from coders.reference.layout import ROWS_SAMPLED, Layout
+from coders.reference.layout import Layout
 from coders.reference.log import Log
 from coders.reference.sheets import Row
 
@@ -14,8 +14,7 @@ def meant_rows(layout: Layout, log: Log) -> Iterator[Row]:
     """Each row has one blank cell added, which position -1 gives to every role that has no column."""
     sheet = layout.sheet
     naming = [layout.roles[role] for role in _NAMING if role in layout.roles]
-    sample = [cells for _, cells in islice(sheet.rows(), ROWS_SAMPLED)]
-    merged = [at for at in naming if _looks_merged([cells[at].strip() for cells in sample])]
+    merged = [at for at in naming if _looks_merged([cells[at] for cells in sheet.sample])]
     if "unit_id" in layout.roles and layout.roles["unit_id"] not in merged:
         # Texts may stand among speakers, and have no conversation.
         merged = [at for at in merged if at not in map(layout.roles.get, _NAMING[:3])]
@@ -27,14 +26,26 @@ def meant_rows(layout: Layout, log: Log) -> Iterator[Row]:
         )
     coded = {column.position for column in layout.codes}
     labelled = {at: labels for at, labels in sheet.value_labels.items() if at not in coded}
-    above: Sequence[str] = [""] * len(sheet.header)
+    if not merged and not labelled:
+        return ((number, [*cells, ""]) for number, cells in sheet.rows())
+    return _mended(layout, naming, merged, labelled)
+
+
+def _mended(
+    layout: Layout, naming: Sequence[int], merged: Sequence[int], labelled: Mapping[int, Mapping[str, str]]
+) -> Iterator[Row]:
+    sheet = layout.sheet
+    conversation, speaker = (layout.roles.get(role, -1) for role in ("conversation", "speaker"))
+    above: Sequence[str] = [""] * (len(sheet.header) + 1)
     for number, cells in sheet.rows():
         row = [*cells, ""]
         for at, labels in labelled.items():
             row[at] = labels.get(row[at], row[at])
         if merged and any(row[at].strip() for at in naming):
+            # A speaker's merged cell ends with its conversation's. Below it may stand a total or a comment.
+            is_new = row[conversation].strip() not in ("", above[conversation])
             for at in merged:
-                row[at] = row[at].strip() or above[at]
+                row[at] = row[at].strip() or ("" if is_new and at == speaker else above[at])
             above = row
         yield number, row
 

@@ -1,11 +1,13 @@
 """The one shape that every source of codes is brought into, and finding a grid's header."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from itertools import islice
 
 from coders.reference.exports.records import LEFT_OUT
-from coders.reference.names import ROLES, UNIT_ROLES, names_a_coder, squashed, take_name, tidy
+from coders.reference.names import UNIT_ROLES, names_a_coder, squashed, take_name, tidy, usual_role
 from coders.reference.options import Settings
 from instrument.files.decoding import empty_file
 from instrument.files.grids import Grid
@@ -14,10 +16,10 @@ from instrument.files.tables import Table
 
 Row = tuple[int, list[str]]
 ROWS_SEARCHED = 40
+ROWS_SAMPLED = 2000
 BARE = "numbers without a header"
 #: Joins the two halves of a header that stands in two rows.
 HEADER_JOINT = " / "
-_USUAL_ROLES = {squashed(header): role for role, headers in ROLES.items() for header in headers}
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,15 @@ class Sheet:
     needs_coder: bool = False
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        """The first rows, trimmed, from which to judge what the columns hold."""
+        return [[cell.strip() for cell in cells] for _, cells in islice(self.rows(), ROWS_SAMPLED)]
+
+    def values(self, position: int) -> list[str]:
+        """The filled cells of one column of the sample."""
+        return [cells[position] for cells in self.sample if cells[position]]
 
 
 def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
@@ -79,11 +90,26 @@ def sheet_below(grid: Grid, header_row: int, header: Sequence[str], stem: str) -
         grid.name,
         table.header,
         table.numbered_cells,
-        table.place,
+        _quick_place(table),
         stem=stem,
         tab=grid.sheet or "",
+        captions=grid.captions,
         value_labels=grid.value_labels,
     )
+
+
+def _quick_place(table: Table) -> Callable[[int, int | None], str]:
+    """Every rating keeps its place, so the words around the row's number are worked out once a column."""
+
+    @cache
+    def around(position: int | None) -> tuple[str, str, str]:
+        return table.place(sys.maxsize, position).partition(str(sys.maxsize))
+
+    def place(number: int, position: int | None) -> str:
+        before, _, after = around(position)
+        return f"{before}{number}{after}"
+
+    return place
 
 
 def sheet_of_records(
@@ -104,7 +130,7 @@ def role_of(header: str, settings: Settings) -> str | None:
     """The role that a header has by `--column` or by custom."""
     key = squashed(header)
     given = (role for role, name in settings.columns if key and squashed(name) == key)
-    return next(given, None) or (None if key in settings.known else _USUAL_ROLES.get(key))
+    return next(given, None) or (None if key in settings.known else usual_role(header))
 
 
 def _header_score(cells: Sequence[str], settings: Settings) -> tuple[bool, int, bool]:
@@ -121,10 +147,10 @@ def _header_score(cells: Sequence[str], settings: Settings) -> tuple[bool, int, 
 
 def _header(top: Sequence[Row], at: int, settings: Settings) -> tuple[list[str], int]:
     """The header, with a second row joined to it where there is one, and the index of its last row."""
-    width = max(len(cells) for _, cells in top[max(at - 1, 0) : at + 2])
-    above, header, below = (
+    width = max(len(cells) for _, cells in top[max(at - 2, 0) : at + 2])
+    uppermost, above, header, below = (
         [*top[index][1], *[""] * width][:width] if 0 <= index < len(top) else []
-        for index in (at - 1, at, at + 1)
+        for index in (at - 2, at - 1, at, at + 1)
     )
     keys = [position for position, cell in enumerate(header) if role_of(cell, settings) in UNIT_ROLES]
     others = [position for position, cell in enumerate(header) if not role_of(cell, settings)]
@@ -134,6 +160,10 @@ def _header(top: Sequence[Row], at: int, settings: Settings) -> tuple[list[str],
             return _joined(header, below, settings), at + 1
     named = [header[position] for position in others if header[position]]
     if above and keys and any(above[position] for position in others):
+        if uppermost and not named:
+            # pandas writes the names of the keys on a row of their own, below both rows of the header.
+            lower = [own or cell for own, cell in zip(header, above, strict=True)]
+            return _joined(uppermost, lower, settings), at
         indicators_above = not any(take_name(name, settings.known)[0] for name in named) and any(
             squashed(above[position]) in settings.known for position in others
         )

@@ -23,6 +23,8 @@ from instrument.files.grids import TABLE_SUFFIXES, Grid, is_frame, read_grids
 from instrument.files.json_documents import parse_json
 
 JSON_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
+#: Passing over one of these would lose a coder, so it is opened, and refused with a remedy.
+_UNREADABLE_TABLES = frozenset({".ods", ".xlsb", ".numbers"})
 _NVIVO_PROJECTS = (".nvp", ".nvpx")
 _NVIVO = (
     "{name} is NVivo output. A coding comparison holds kappas and percentages, from which no coder's "
@@ -78,9 +80,7 @@ class SourceReader:
 
     def _files(self, paths: Sequence[Path]) -> list[tuple[Path, str]]:
         files = list_files(paths)
-        named = [
-            file for file in files if file in paths or file.suffix.lower() in TABLE_SUFFIXES | JSON_SUFFIXES
-        ]
+        named = [file for file in files if file in paths or self._is_table(file)]
         # Storage writes annotations without an ending, and ReCal's tables are often .txt.
         named = named or [file for file in files if file.suffix.lower() in ("", ".txt")]
         if not named:
@@ -95,6 +95,16 @@ class SourceReader:
         except ValueError:
             return [(file, f"{number}/{file.name}") for number, file in enumerate(named, 1)]
         return [(file, full.relative_to(root).as_posix()) for file, full in zip(named, whole, strict=True)]
+
+    def _is_table(self, file: Path) -> bool:
+        """Excel saves "Unicode text" as .txt, and so do the authors of notes and transcripts."""
+        if file.suffix.lower() != ".txt":
+            return file.suffix.lower() in TABLE_SUFFIXES | JSON_SUFFIXES | _UNREADABLE_TABLES
+        try:
+            rows = top_rows(read_grids(file, headers=self._headers)[0])
+        except InputError:
+            return False
+        return any(len(self._headers.intersection(map(squashed, cells))) > 1 for _, cells in rows)
 
     def _of_file(self, path: Path, name: str, stored: dict[str, list[Mapping[str, Any]]]) -> list[Sheet]:
         stem = name.removesuffix(path.suffix)

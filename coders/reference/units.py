@@ -40,11 +40,13 @@ class Mention(NamedTuple):
     @classmethod
     def of(cls, cells: Sequence[str], place: str) -> Self:
         unit_id, conversation, speaker, segment, group_id, text, probability, sealed = cells
-        segment = segment.strip().casefold() if segment.strip().casefold() in THIRDS else tidy(segment)
-        # A table of scores has the segment in its own column, and in the id too.
-        name = tidy(unit_id).removesuffix(f"/{segment}") if segment else tidy(unit_id)
-        names = name, tidy(conversation), tidy(speaker), segment, tidy(group_id)
-        return cls(*names, text, probability.strip(), sealed.strip(), place)
+        name = unit_id and tidy(unit_id)
+        if segment := segment and tidy(segment):
+            segment = segment.casefold() if segment.casefold() in THIRDS else segment
+            # A table of scores has the segment in its own column, and in the id too.
+            name = name.removesuffix(f"/{segment}")
+        names = name, conversation and tidy(conversation), speaker and tidy(speaker), segment
+        return cls(*names, group_id and tidy(group_id), text, probability.strip(), sealed.strip(), place)
 
     def named_by_text(self) -> Self:
         return self._replace(
@@ -117,8 +119,8 @@ class UnitBook:
         units: list[CodedUnit] = []
         positions = []
         for number, mention in enumerate(self.mentions):
-            is_text = mention.unit_id and not (mention.conversation and mention.speaker)
-            is_text = is_text or (texts_stand_alone and mention.unit_id and mention.text.strip())
+            is_speaker = mention.conversation and mention.speaker
+            is_text = mention.unit_id and (not is_speaker or (texts_stand_alone and mention.text.strip()))
             conversation, segment = (
                 spelling["conversation"][mention.conversation],
                 spelling["segment"][mention.segment],
@@ -181,7 +183,7 @@ class UnitBook:
                     unit, mention, "inclusion probability", f"{unit.inclusion_probability}", f"{probability}"
                 )
             unit.inclusion_probability = probability
-        if (sealed := yes_or_no(mention.sealed)) is None:
+        if (sealed := bool(mention.sealed) and yes_or_no(mention.sealed)) is None:
             self.log.fault(
                 mention.place, f'"{mention.sealed}" is neither yes nor no. Say whether the unit is sealed.'
             )

@@ -116,7 +116,8 @@ def argilla_sheet(name: str, stem: str, records: Sequence[tuple[str, Mapping[str
 def _argilla_responses(record: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str]]:
     for question in (key.removesuffix(_USERS) for key in record if key.endswith(_USERS)):
         lists = (_items(record.get(f"{question}.responses{part}")) for part in ("", ".users", ".status"))
-        yield from ((question, *response) for response in zip_longest(*lists, fillvalue=""))
+        for value, user, status in zip_longest(*lists, fillvalue=""):
+            yield question, value, user, status
     nested = record.get("responses")
     for question, responses in nested.items() if isinstance(nested, Mapping) else ():
         for response in mappings(responses):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from coders.reference.names import ROLES, squashed
+from coders.reference.names import ROLES, names_a_coder, squashed
 from coders.reference.sheets import Row, Sheet, sheet_below, top_rows
 from instrument.files.grids import Grid
 from instrument.files.numbers import parse_number
@@ -19,7 +19,7 @@ _OWN = re.compile(
     r"redcap_(?!data_access_group).*|.+_timestamp|.+___\w+|.+ \(choice=.*\)"
     r"|Event Name|Repeat Instrument|Repeat Instance|Survey Identifier|Survey Timestamp"
 )
-_DOUBLE_ENTRY = re.compile(r"(.+)--([12])")
+_DOUBLE_ENTRY = re.compile(r"(.+)--(\d)")
 _CONVERSATION_HEADERS = frozenset(map(squashed, ROLES["conversation"]))
 _CODER_HEADERS = frozenset(map(squashed, ROLES["coder"]))
 
@@ -61,7 +61,7 @@ def redcap_sheet(grid: Grid, stem: str, *, is_code: Callable[[str], bool]) -> Sh
     )
     sheet = _with_double_entry(sheet, rows)
     if event is not None and len({cells[event] for _, cells in coded}) > 1:
-        return _with_events(sheet, rows, event)
+        return _with_events(sheet, rows, event, {number for number, _ in coded})
     return sheet
 
 
@@ -73,7 +73,7 @@ def dictionary_choices(grid: Grid) -> dict[str, dict[str, float]] | None:
     if keys[0] not in ("variablefieldname", "fieldname") or choices is None:
         return None
     titles = [0, *(at for at, key in enumerate(keys) if key == "fieldlabel")]
-    found = {}
+    found: dict[str, dict[str, float]] = {}
     for _, cells in sheet_below(grid, number, names, "").rows():
         pairs = (choice.partition(",") for choice in cells[choices].split("|"))
         labels = {
@@ -145,9 +145,12 @@ def _with_double_entry(sheet: Sheet, rows: Sequence[Row]) -> Sheet:
     )
 
 
-def _with_events(sheet: Sheet, rows: Sequence[Row], event: int) -> Sheet:
-    """A record that is coded at several events is a unit at each, and they share a group."""
+def _with_events(sheet: Sheet, rows: Sequence[Row], event: int, coded: set[int]) -> Sheet:
+    """A record that is coded at several events is a unit at each, unless the events are the coders."""
     width = len(sheet.header)
+    if all(names_a_coder(cells[event]) for number, cells in rows if number in coded):
+        header = ["event" if at == event else title for at, title in enumerate(sheet.header)]
+        return replace(sheet, header=header, fallbacks={**sheet.fallbacks, "coder": event})
     for _, cells in rows:
         cells.append(cells[0])
         cells[0] = f"{cells[0]}/{cells[event]}"

@@ -143,9 +143,11 @@ def test_a_second_copy_of_a_file_is_no_second_coder(desk):
 
 
 def test_two_coders_who_never_differ_are_pointed_out(desk):
-    for name in ("ana", "ana_backup"):
+    for name in ("ana", "for_review"):
         desk.write(csv("unit_id,curiosity", [(f"u{n}", n % 5) for n in range(30)]), f"in/{name}.csv")
-    assert "copy of the other" in desk.read(desk.folder / "in").warnings[0]
+    assert "copy of the other" in desk.refusal(desk.folder / "in")
+    named = desk.read(csv("unit_id,coder,curiosity", [(f"u{n}", c, n % 5) for n in range(30) for c in "ab"]))
+    assert (named.coders, "copy of the other" in named.warnings[0]) == (("a", "b"), True)
 
 
 def test_files_are_never_paired_by_row_order(desk):
@@ -206,9 +208,11 @@ def test_other_variables_than_the_rubrics(desk):
 
 
 def test_a_misspelt_indicator_is_pointed_out(desk):
-    assert (
-        '--map "curiousity=curiosity"' in desk.read("unit,coder,curiousity,contempt\nu1,a,1,2\n").warnings[0]
-    )
+    text = "unit,curiosity_a,curiousity_b\nu1,1,2\n"
+    assert '--map "curiousity=curiosity"' in desk.refusal(text)
+    assert desk.codes(text, map="curiousity=curiosity") == {"u1 a curiosity 1", "u1 b curiosity 2"}
+    shortened = desk.read("unit,coder,disclosure,contempt\nu1,a,1,2\n")
+    assert '--map "disclosure=personal_disclosure"' in shortened.warnings[0]
 
 
 def test_coders_side_by_side_without_ids(desk):
