@@ -139,7 +139,7 @@ def _print_tool(result: "Reliability") -> None:
         return
     terminal.say(f"\nQWK with one coder, for {result.rubric}")
     terminal.print_table(
-        ["Indicator", "Tool [95%]", "Degradation", "Word count", "Constant", "Verdict"],
+        ["Indicator", "Tool [95%]", "Less a second coder's", "Word count", "Constant", "Verdict"],
         (
             [
                 name,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from calibrant.formatting import label
-from calibrant.reports.figures import BLUE, GREY, INK, ORANGE, PAGE_WIDTH, Figure, new_figure, styled
+from calibrant.reports.figures import BLUE, GREY, INK, PAGE_WIDTH, Figure, new_figure, styled
 from calibrant.reports.page import Report, render
 from calibration.agreement.coders import CoderPair, CoderProfile
 from calibration.agreement.result import IndicatorReliability, Reliability
@@ -68,7 +68,7 @@ def _overview(result: Reliability) -> Figure:
             ("Tool", BLUE, "s", [t.statistics["qwk"] if t else None for t in tools]),
             (
                 "Word count",
-                ORANGE,
+                GREY,
                 "D",
                 [t.baselines["word_count"].statistics["qwk"] if t else None for t in tools],
             ),

@@ -34,11 +34,12 @@ def assess(
     progress: Progress,
 ) -> Reliability:
     """The tool is judged on the indicators that the rubric has, where there is text, outside the seal."""
-    coded = [coded_indicator(reference, name) for name in reference.indicators]
+    known = [name for name in rubric.indicators if name in reference.indicators]
+    coded = [coded_indicator(reference, name) for name in dict.fromkeys([*known, *reference.indicators])]
     _require_overlap(coded)
     labels = subgroup_labels(reference, by)
     wanted = judge_tool and reference.conversations is not None
-    judged = [name for name in reference.indicators if wanted and name in rubric.indicators]
+    judged = known if wanted else []
     if judged:
         progress("Scoring the texts", 0, None)
     may_overlap = any(name in entry["indicators"] for entry in fitted_entries(rubric) for name in judged)

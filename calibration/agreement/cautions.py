@@ -98,7 +98,7 @@ def sample_warnings(codes: Ratings, prevalence: Sequence[Prevalence], interval: 
         yield f"With {groups} groups, bootstrap intervals run too narrow. Prefer the jackknife."
     rare = [p for p in prevalence if 0 < p.units < RARE_UNITS and p.share < RARE_SHARE]
     if rare and len(prevalence) <= FEW_VALUES:
-        listed = ", ".join(f"{_shown(p.code)} ({p.units} unit{'s' * (p.units > 1)})" for p in rare)
+        listed = ", ".join(f"code {_shown(p.code)} ({p.units} unit{'s' * (p.units > 1)})" for p in rare)
         yield f"Agreement on rare codes is barely tested, and the intervals may be too narrow: {listed}."
 
 

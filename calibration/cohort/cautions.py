@@ -22,6 +22,9 @@ def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[st
     spread = table.groupby("indicator")["raw"].agg(["nunique", "size"])
     if constant := list(spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]):
         yield f"Every unit has the same score for {listed(constant)}, so no effect size is defined."
+    if spread["size"].nunique() > 1:
+        counts = ", ".join(f"{name} {size:,}" for name, size in spread["size"].items())
+        yield f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows."
     if (groups := table["group"].nunique()) < FEW_GROUPS:
         yield f"There are few groups ({groups}), so the intervals are rough, and wide."
     yield from _recurring_people(table) if "person" in table else _recurring_names(table)

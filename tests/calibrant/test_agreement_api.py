@@ -147,7 +147,7 @@ def test_a_frame_has_a_row_a_statistic():
     [
         (TABLE * 5, {"groups": [0, 1, 2] * 10}, "only 3 groups"),
         (TABLE * 5, {"interval": "bootstrap"}, "bootstrap intervals run too narrow"),
-        ([*TABLE * 20, [4, 4, 2]], {}, r"rare codes.*: 4 \(1 unit\)"),
+        ([*TABLE * 20, [4, 4, 2]], {}, r"rare codes.*: code 4 \(1 unit\)"),
     ],
 )
 def test_small_samples_are_warned_of(ratings, options, message):

@@ -85,6 +85,11 @@ def test_a_damaged_score_is_named(tmp_path, column, value):
         calibrant.analyze_cohort(tmp_path / "scores.json")
 
 
+def test_an_edited_row_is_noticed():
+    cohort = calibrant.analyze_cohort(WHOLE.assign(indicator=["Thanks", "thanks", "thanks", "thanks"]))
+    assert "unequal numbers of scores (Thanks 1, thanks 3)" in " ".join(cohort.warnings)
+
+
 def test_a_thousand_words_are_not_read_as_one():
     with pytest.raises(calibrant.InputError, match="could mean 1000"):
         calibrant.analyze_cohort(WHOLE.assign(words="1,000"))
