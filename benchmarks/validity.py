@@ -3,7 +3,8 @@
     python benchmarks/validity.py CORPORA [--rubric dialogue|stress] [--development]
 
 CORPORA holds a folder for each corpus, as docs/validation.md describes. The output is that page's tables.
-Whoever is writing a rubric uses --development, and looks at the set-aside part once, at the end.
+Whoever is writing a rubric uses --development, and scores the set-aside part only at the end.
+The page says how often that part has been scored: keep the count true.
 """
 
 import argparse
