@@ -41,7 +41,7 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     checks.warn_of_lookalikes(entries, names, log)
     checks.warn_of_gaps(entries, names, settings.scale, log)
 
-    coded = [units[position] for position in np.unique(entries.unit).tolist()]
+    coded = [units[position] for position in _used(entries.unit)]
     texts = join_texts(coded, options, log, needs_text=settings.needs_text, source=source)
     lacking = np.array([id(unit) in texts.lacking for unit in units])[entries.unit]
     entries = _numbered(entries.without(lacking, "no text was found for the unit", log), log)
@@ -113,6 +113,10 @@ def _factor(values: Sequence[Value]) -> tuple[Positions, list[Value]]:
     return np.fromiter(map(position.__getitem__, values), dtype=np.intp, count=len(values)), list(position)
 
 
+def _used(column: Positions) -> list[int]:
+    return [int(position) for position in np.flatnonzero(np.bincount(column))]
+
+
 def _entries(
     collected: Collector, units: Sequence[CodedUnit], positions: Sequence[int]
 ) -> tuple[Entries, Names]:
@@ -159,7 +163,7 @@ def _in_order(
     """Keep the names that are used, sorted, and sort the entries by them."""
 
     def ranked(column: Positions, labels: Sequence[str]) -> tuple[Positions, list[int]]:
-        kept = sorted(np.unique(column).tolist(), key=labels.__getitem__)
+        kept = sorted(_used(column), key=labels.__getitem__)
         rank = np.zeros(len(labels), dtype=np.intp)
         rank[kept] = np.arange(len(kept))
         return rank[column], kept

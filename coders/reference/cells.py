@@ -120,5 +120,5 @@ def _unknown(text: str) -> str:
         return f'"{shown}" is not one code. Enter a single number, or leave the cell blank.'
     return (
         f'"{shown}" is neither a number nor a known label. Give its code with --label "{shown}=CODE", '
-        f'or declare it missing with --missing "{shown}".'
+        f'or declare it missing with --missing "{shown}". If it means "cannot rate", write that.'
     )

@@ -234,8 +234,8 @@ def check_twins(entries: Entries, names: Names, by_title: Collection[str], log: 
     seen: dict[bytes, str] = {}
     for start, end in pairwise([*starts, len(table)]):
         coder, codes = names.coders[entries.coder[own[start]]], table[start:end]
-        varied = end - start >= ENOUGH_TO_EXPECT_EVERY_LEVEL and len(np.unique(codes[:, 2])) > 2
-        if varied and (twin := seen.setdefault(codes.tobytes(), coder)) != coder:
+        twin = seen.setdefault(codes.tobytes(), coder)
+        if twin != coder and len(codes) >= ENOUGH_TO_EXPECT_EVERY_LEVEL and len(np.unique(codes[:, 2])) > 2:
             message = (
                 f"{twin} and {coder} gave the same {end - start:,} codes. If one is a copy of the other, "
                 "remove it: it would inflate their agreement."
@@ -250,8 +250,9 @@ def warn_of_lookalikes(entries: Entries, names: Names, log: Log) -> None:
     """`Jose` from one coder and `José` from the others are two units, and that coder's codes go unused."""
     some_coder = np.zeros(len(names.units), dtype=np.intp)
     some_coder[entries.unit] = entries.coder
-    shared = set(entries.unit[entries.coder != some_coder[entries.unit]].tolist())
-    if len(names.coders) < 2 or shared.issuperset(np.unique(entries.unit).tolist()):
+    shared = np.zeros(len(names.units), dtype=bool)
+    shared[entries.unit[entries.coder != some_coder[entries.unit]]] = True
+    if len(names.coders) < 2 or shared[entries.unit].all():
         return
     alike = defaultdict(list)
     for unit, name in enumerate(names.units):
@@ -259,7 +260,7 @@ def warn_of_lookalikes(entries: Entries, names: Names, log: Log) -> None:
     found = sorted(
         " and ".join(sorted(f'"{names.units[unit]}"' for unit in units))
         for units in alike.values()
-        if len(units) > 1 and not shared.issuperset(units)
+        if len(units) > 1 and not shared[units].all()
     )
     if found:
         log.warnings.append(

@@ -17,7 +17,8 @@ from instrument.files.numbers import parse_number
 NAN = float("nan")
 #: Whole codes recur, and are read once. Continuous ones would only fill the memory.
 MOST_READINGS_KEPT = 1000
-ROWS_AT_ONCE = 2000
+#: Few enough to stay in the processor's cache while each column of codes is read.
+ROWS_AT_ONCE = 200
 _OCCASIONS = {"": 1, "first": 1, "test": 1, "second": 2, "retest": 2, "repeat": 2, "third": 3}
 _SHARED_FIELDS = ("occasion", "adjudicated", "batch", "note", "coded_by", "codebook_version")
 _TOTAL = "the row is a total or a mean"

@@ -96,8 +96,6 @@ def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log
         [*kept, *map(_standing_alone, standing)], lacking, log, UnitIndex(spare if lacking else ())
     )
     uncoded = sorted(unit.unit_id for unit in spare)
-    if uncoded:
-        log.notes.append(f"Units of the transcripts that nobody coded ({len(uncoded):,}): {listed(uncoded)}.")
     return replace(texts, segments=tuple(counts), text_without_codes=tuple(uncoded))
 
 

@@ -44,7 +44,8 @@ class Layout:
             if squashed(header[at]) != squashed(role)
         ]
         others = listed([f'"{header[at]}"' for at in self.others])
-        renamed += [f"not read as codes: {others}"] if others else []
+        kind = "other columns" if "code" in self.roles else "not read as codes"
+        renamed += [f"{kind}: {others}"] if others else []
         return "; ".join([", ".join(filter(None, (self.sheet.kind, form))), *renamed])
 
 

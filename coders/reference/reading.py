@@ -64,8 +64,18 @@ def read_codes(
         _collect(coded_layouts(sheets, settings, log), collector, repeats=repeats)
     log.notes += reader.grid_notes()
     reference = assemble(collector, options, source=name)
-    if frozen is None:
+    return _with_uncoded_noted(reference) if frozen is None else _as_frozen(reference, frozen)
+
+
+def _with_uncoded_noted(reference: ReferenceSet) -> ReferenceSet:
+    """Not for a frozen set, whose study left those units out by design."""
+    if not (uncoded := reference.text_without_codes):
         return reference
+    note = f"Units of the transcripts that nobody coded ({len(uncoded):,}): {listed(uncoded)}."
+    return replace(reference, notes=(*reference.notes, note))
+
+
+def _as_frozen(reference: ReferenceSet, frozen: FrozenSet) -> ReferenceSet:
     # A frozen set is cited whole: the same codes of other texts, or by another codebook, are another set.
     whole = json.dumps([reference.digest, reference.codebook_version, frozen.text_digests])
     digest = hashlib.sha256(whole.encode()).hexdigest()[: len(reference.digest)]

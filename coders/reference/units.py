@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 from coders.reference.log import Log
@@ -110,10 +111,10 @@ class UnitBook:
         self, rated: Iterable[tuple[int, str]], *, texts_stand_alone: bool
     ) -> tuple[list[CodedUnit], list[int]]:
         """The distinct units, and each mention's position among them. `rated` pairs mentions with coders."""
-        spelling = {
-            role: self._spellings(role, {getattr(mention, role) for mention in self.mentions})
+        conversations, speakers, segments, groups = (
+            self._spellings(role, set(map(attrgetter(role), self.mentions)))
             for role in ("conversation", "speaker", "segment", "group_id")
-        }
+        )
         names = self._names(rated)
         position: dict[tuple[str, ...], int] = {}
         units: list[CodedUnit] = []
@@ -121,21 +122,17 @@ class UnitBook:
         for number, mention in enumerate(self.mentions):
             is_speaker = mention.conversation and mention.speaker
             is_text = mention.unit_id and (not is_speaker or (texts_stand_alone and mention.text.strip()))
-            conversation, segment = (
-                spelling["conversation"][mention.conversation],
-                spelling["segment"][mention.segment],
-            )
-            key = (
-                (names[mention.unit_id], "", "")
-                if is_text
-                else ("", conversation, spelling["speaker"][mention.speaker])
-            )
-            positions.append(position.setdefault((*key, segment), len(units)))
-            if positions[-1] == len(units):
-                units.append(CodedUnit(*key, segment, mention.place))
-            unit = units[positions[-1]]
+            conversation, segment = conversations[mention.conversation], segments[mention.segment]
+            if is_text:
+                key = names[mention.unit_id], "", "", segment
+            else:
+                key = "", conversation, speakers[mention.speaker], segment
+            positions.append(at := position.setdefault(key, len(units)))
+            if at == len(units):
+                units.append(CodedUnit(*key, mention.place))
+            unit = units[at]
             unit.conversation = unit.conversation or conversation
-            self._merge(unit, mention, spelling["group_id"][mention.group_id])
+            self._merge(unit, mention, groups[mention.group_id])
             if number in self._described:
                 self._merge_attributes(unit, number)
         for unit in units if self._varying else ():
@@ -149,9 +146,9 @@ class UnitBook:
     def _names(self, rated: Iterable[tuple[int, str]]) -> dict[str, str]:
         """Ids such as `aB3` can differ in case alone: so if their texts differ, or one coder rated both."""
         written = {mention.unit_id for mention in self.mentions}
+        if len(set(map(loose, written))) == len(written):
+            return {name: name for name in written}
         usual = one_spelling(written)
-        if len(set(usual.values())) == len(written):
-            return usual
         spellings, texts = defaultdict(set), defaultdict(set)
         for number, coder in rated:
             mention = self.mentions[number]
