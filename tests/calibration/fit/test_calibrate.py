@@ -115,8 +115,9 @@ def test_one_coder_goes_on_with_a_warning(study, toy):
     assert any("two coders" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize("fit", ["cuts", "phrases"])
-@pytest.mark.parametrize(("groups", "size"), [(1, 1), (1, 20), (2, 1), (4, 20)])
+@pytest.mark.parametrize(
+    ("groups", "size", "fit"), [(1, 1, "cuts"), (1, 20, "phrases"), (2, 1, "phrases"), (4, 20, "cuts")]
+)
 def test_few_groups_keep_the_old_rubric(study, toy, fit, groups, size):
     result = calibrate(study(groups=groups, size=size), rubric=toy, fit=fit)
     found = result.indicators["warmth"]

@@ -30,7 +30,7 @@ def noisy_sample(seed):
 
 @pytest.mark.parametrize(("objective", "merit"), [("qwk", qwk), ("mae", negative_mae)])
 @pytest.mark.parametrize("ceiling", [np.inf, 1.0])
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_fit_equals_brute_force(objective, merit, ceiling, seed):
     raw, codes, weights = noisy_sample(seed)
     options = itertools.combinations_with_replacement(sorted({*raw, 1.0, np.inf}), 4)

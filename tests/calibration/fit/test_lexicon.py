@@ -98,13 +98,13 @@ def test_marker_figures_equal_a_count_by_hand(phrases, many):
 
 
 @pytest.mark.parametrize("fit", ["weights", "phrases"])
-def test_minimal_pairs_hold_against_the_data(many, toy, fit):
+def test_minimal_pairs_hold_against_the_data(many, toy, fit, phrases):
     pairs = [
         {"higher": "Whatever.", "lower": "Good point."},
         {"higher": "Bless you.", "lower": "I appreciate. I appreciate."},
     ]
     guarded = toy.with_indicator("warmth", pairs=pairs)
-    free = calibrate(many, rubric=toy, fit=fit).candidate
+    free = (phrases if fit == "phrases" else calibrate(many, rubric=toy, fit=fit)).candidate
     assert broken_pairs(free.with_indicator("warmth", pairs=pairs))
     result = calibrate(many, rubric=guarded, fit=fit)
     assert broken_pairs(result.candidate) == []
