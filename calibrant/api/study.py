@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,9 +10,11 @@ from coders.reference.options import ReferenceOptions
 from coders.reference.reading import read_codes
 from coders.study import assigning, gold, starting, status, store
 from coders.study.assignment import Rota
+from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.texts import ReadingLog, read_texts
+from instrument.texts.options import read_groups
 
 if TYPE_CHECKING:
     from coders.study.packets.writing import Packets
@@ -93,12 +96,13 @@ def sample_study(
         as_names(by),
         as_names(enrich),
         oversample,
+        {} if groups is None else read_groups(groups),
     )
     starting.check_new_study(path, loaded, options)
     log, population = ReadingLog(), []
     for conversation in read_texts(
         transcripts,
-        groups=groups,
+        groups=options.groups,
         aliases=aliases,
         leave_out=[leave_out] if isinstance(leave_out, str) else leave_out,
         skip_bad=skip_bad,
@@ -111,16 +115,31 @@ def sample_study(
 
 
 def add_gold(
-    study: Folder, reference: Any, *, training: float = 0.5, **options: Unpack[ReferenceOptions]
+    study: Folder,
+    reference: Any,
+    *,
+    training: float = 0.5,
+    aliases: Mapping[str, str] | None = None,
+    leave_out: Names = (),
+    **options: Unpack[ReferenceOptions],
 ) -> gold.GoldAdded:
     """Add conversations from outside the sample whose codes are settled.
 
     The share `training` is kept for trainees, and the rest is hidden in batches. Where the file has several
     coders, the adjudicated code counts, or else the majority's. Its notes become the trainees' feedback.
-    `reference` and the other options are those of `read_reference`.
+    `aliases` and `leave_out` are as for `score`; `reference` and the other options are those of
+    `read_reference`.
     """
     with store.changing(Path(study)) as opened:
+        log = ReadingLog()
+        if aliases or leave_out:
+            if (transcripts := options.get("transcripts")) is None:
+                raise InputError("--alias and --leave-out name speakers of transcripts. Give --transcripts.")
+            options["transcripts"] = list(
+                read_texts(transcripts, aliases=aliases, leave_out=leave_out, log=log)
+            )
         found = read_codes(reference, opened.rubric, text="required", **options)
+        found = replace(found, warnings=(*log.warnings, *found.warnings))
         return gold.add_gold(opened, found, training=training)
 
 

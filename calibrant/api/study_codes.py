@@ -62,6 +62,7 @@ def qualify_coder(
         most_large_misses: How many may lie further off, on each indicator.
         out: Write the trainee's feedback to this HTML file.
     """
+    _check_page(out)
     with store.changing(Path(study)) as opened:
         result = qualification.qualify(opened, coder, qualification.Bars(exact, adjacent, most_large_misses))
         if out is None:
@@ -82,6 +83,7 @@ def coder_drift(study: Folder, *, out: Folder | None = None, force: bool = False
     Args:
         out: Write the charts to this HTML file.
     """
+    _check_page(out)
     result = drift.drift(store.open_study(Path(study)))
     if out is not None:
         from calibrant.reports.drift import build
@@ -139,6 +141,11 @@ def freeze_study(
     """
     with store.changing(Path(study)) as opened:
         return freezing.freeze(opened, coded_by=coded_by, models=as_names(models), partial=partial)
+
+
+def _check_page(out: Folder | None) -> None:
+    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: this report is one page, not a folder. End its name in .html.")
 
 
 def _renames(coder: Names | Mapping[str, str]) -> dict[str, str]:

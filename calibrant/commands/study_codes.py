@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from coders.study.resolving import Resolved
 
 MOST_CORRECTIONS_SHOWN = 20
+NO_FLAGS = (
+    "No coder is flagged. Where intervals are wide, that says only that there are too few codes to tell."
+)
 OutPage = Annotated[Path | None, Option("--out", metavar="FILE", help="Write the report to this HTML file.")]
 GoBack = Annotated[bool, Option("--force", help="Go back to a file that has been corrected since.")]
 
@@ -75,6 +78,8 @@ def _show_import(result: "Import") -> None:
         shown = result.corrections[:MOST_CORRECTIONS_SHOWN]
         rows = ((c.coder, c.unit_id, c.indicator, code_text(c.before), code_text(c.after)) for c in shown)
         print_table(["Coder", "Unit", "Indicator", "Was", "Now"], rows)
+        if unshown := len(result.corrections) - len(shown):
+            say(f"and {unshown:,} more, which `study history` lists.")
     say(
         f"\nRecorded as import {result.number}."
         if result.number
@@ -140,8 +145,12 @@ def qualify(
                 for name, r in scored.indicators.items()
             ),
         )
-        where = f"is in {out}" if out else "needs --out FILE.html"
-        say(f"\nFeedback on {counted(len(scored.misses), 'miss', 'misses')} {where}.")
+        misses = counted(len(scored.misses), "miss", "misses")
+        say(
+            f"\nFeedback on {misses} is in {out}."
+            if out
+            else f"\nFor feedback on {misses}, add --out FILE.html."
+        )
 
     finish(result, show, as_json=as_json, study=study)
 
@@ -161,7 +170,7 @@ def drift(
             ),
         )
         say()
-        for message in [flag.message for flag in result.flags] or ["No coder is flagged."]:
+        for message in [flag.message for flag in result.flags] or [NO_FLAGS]:
             say(message)
         say(
             f"The charts are in {out}." if out else "For charts by batch and indicator, add --out drift.html."
@@ -181,13 +190,13 @@ def adjudicate(
     as_json: options.Json = False,
 ) -> None:
     """Queue the disagreements in a workbook to fill in."""
-    from coders.study.status import command_line
+    from coders.study.command_lines import command_line
 
     def show(queue: "Queue") -> None:
         queued = f"Queued {counted(len(queue.disagreements), 'disagreement')} in {queue.file}."
         say(queued if queue.file else "There is nothing to queue.")
         if queue.smaller:
-            say(f"{queue.smaller:,} more are under {queue.gap} levels apart; --gap 1 queues those too.")
+            say(f"Under {queue.gap} levels apart, and not queued: {queue.smaller:,}. --gap 1 adds them.")
         if queue.file:
             resolving = command_line("study", "resolve", study, queue.file, "--by", "NAME")
             show_step("Next", "Fill in the queue, then record it.", resolving)

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
 import calibrant
 from calibrant.commands.terminal import print_json, say, warn
+
+if TYPE_CHECKING:
+    from coders.study.status import Status
 
 Outcome = TypeVar("Outcome", bound=Any)
 StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="The study's folder.", show_default=False)]
@@ -24,8 +27,13 @@ def finish(
         return
     show(result)
     if study is not None:
-        step = calibrant.study_status(study).next
-        show_step("Next", step.why, step.command)
+        show_advice(calibrant.study_status(study))
+
+
+def show_advice(status: "Status") -> None:
+    show_step("Next", status.next.why, status.next.command)
+    for step in status.alternatives:
+        show_step("Or", step.why, step.command)
 
 
 def show_step(lead: str, why: str, command: str) -> None:

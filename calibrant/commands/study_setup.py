@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import calibrant
 from calibrant.commands import options, reference_options, text_options
-from calibrant.commands.study_common import ShowNames, StudyFolder, finish, show_step
+from calibrant.commands.study_common import ShowNames, StudyFolder, finish, show_advice, show_step
 from calibrant.commands.terminal import print_table, progress, say
 from calibrant.formatting import counted, number
 
@@ -34,9 +34,7 @@ def _show_status(result: "Status") -> None:
     if unfinished := [packet for packet in result.packets if packet.finished < packet.units]:
         say()
         print_table(["Coder", "Packet", "Units", "Finished"], map(astuple, unfinished))
-    show_step("Next", result.next.why, result.next.command)
-    for step in result.alternatives:
-        show_step("Or", step.why, step.command)
+    show_advice(result)
 
 
 def plan(
@@ -139,7 +137,7 @@ def _show_sample(result: "Sample") -> None:
     say(
         f"Drew {len(result.conversations):,} of {counted(result.population, 'conversation')} with seed "
         f"{result.seed}: {counted(result.units, 'unit')} in {counted(result.groups, 'group')}, "
-        f"{result.sealed_groups:,} of them sealed."
+        f"with {counted(result.sealed_groups, 'group')} sealed."
     )
     if len(result.strata) > 1:
         say()
@@ -159,6 +157,8 @@ def gold(
         float, Option(metavar="SHARE", help="The share for trainees; the rest is hidden.")
     ] = 0.5,
     groups: options.Groups = None,
+    alias: text_options.Alias = None,
+    leave_out: text_options.LeaveOut = None,
     scale: reference_options.Scale = None,
     map_: reference_options.Map = None,
     missing: reference_options.Missing = None,
@@ -174,6 +174,8 @@ def gold(
         training=training,
         transcripts=transcripts,
         groups=groups,
+        aliases=text_options.parse_aliases(alias),
+        leave_out=leave_out or (),
         scale=scale,
         map=map_,
         missing=missing,
@@ -293,6 +295,6 @@ def packets(
         why = "Send each coder theirs, and import what comes back."
         show_step("Next", why, command_line("study", "import", study, "RETURNED_FILE"))
 
-    from coders.study.status import command_line
+    from coders.study.command_lines import command_line
 
     finish(result, show, as_json=as_json)

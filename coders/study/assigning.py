@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, loose, squashed, tidy
 from coders.study import store
 from coders.study.assignment import Rota, batch_items, rotate, training_items
+from coders.study.command_lines import NEW_GOLD, PLACEHOLDERS
 from coders.study.draws import shuffled
 from coders.study.model import Item
 from coders.study.records import append_records
@@ -112,7 +113,8 @@ def _handed_over(study: Study, rota: Rota) -> dict[str, tuple[str, ...]]:
     sources = shuffled({study.passage_of[item.unit_id].source for item in undone}, study.salt, "assign")
     if not sources:
         raise InputError(
-            f"No codes are awaited from {rota.takes_over_from!r}. Check the name with: study status"
+            f"No codes are awaited from {rota.takes_over_from!r}. Check the name with: "
+            + study.command("status")
         )
     seen = {(item.coder, study.passage_of[item.unit_id].source) for item in study.items}
     load: Counter[str] = Counter()
@@ -130,7 +132,7 @@ def _training(study: Study, coders: Sequence[str], conversations: int | None) ->
     if without := [coder for coder, items in packets.items() if not items]:
         raise InputError(
             f"There is no training gold that {', '.join(without)} has not seen. Add some with: "
-            "calibrant study gold STUDY FILE --training 1"
+            + study.command("gold", *NEW_GOLD, "--training", 1)
         )
     return [item for items in packets.values() for item in items]
 
@@ -172,6 +174,9 @@ def _without_repeats(workloads: Sequence[Workload]) -> list[str]:
 
 
 def _problems(study: Study, rota: Rota, conversations: int | None, training: bool) -> Iterator[str]:
+    if placeholders := sorted(set(rota.coders).intersection(PLACEHOLDERS)):
+        yield f"{placeholders[0]} only stands for a name. Write each coder's own in its place."
+        return
     if not rota.coders:
         yield "No coder was named. Give their names after the study's folder."
     for name in rota.coders:

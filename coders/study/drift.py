@@ -108,8 +108,8 @@ def drift(study: Study) -> Drift:
     if not series:
         raise InputError(
             "There is nothing to chart yet. Drift needs codes from a batch, with hidden gold or another "
-            "coder's codes of the same units to compare them with. Import more with: calibrant study "
-            "import STUDY FILE"
+            "coder's codes of the same units to compare them with. Import more with: "
+            + study.command("import", "RETURNED_FILE")
         )
     flags = _without_echoes(study, _all_flags(series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
@@ -242,6 +242,11 @@ def _warnings(study: Study, series: Sequence[Series], codebooks: Sequence[str]) 
         yield "Without hidden gold, drift that all coders share cannot be seen."
     else:
         yield from gold_warnings(study, training=False)
+        if all(found.groups < FEWEST_GROUPS for found in series if found.against == "gold"):
+            yield (
+                f"The hidden gold spans under {FEWEST_GROUPS} groups, too few to test, so drift that all "
+                "coders share would not be flagged."
+            )
     if all(len(found.batches) == 1 for found in series):
         yield "Only one batch can be compared so far, so no change can be measured."
     tested = {found.coder for found in series if found.groups >= FEWEST_GROUPS}

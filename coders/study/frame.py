@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
+from coders.reference.names import loose
 from coders.study.draws import shuffled
 from coders.study.model import Text
 from instrument.conversation import text_unit_id
@@ -13,7 +14,17 @@ from instrument.files.errors import InputError
 from instrument.files.tables import TableSource, read_table
 from instrument.rubric import Rubric
 
-ID_HEADERS = ("conversation_id", "conversation", "unit_id", "transcript", "session", "file", "id")
+ID_HEADERS = (
+    "conversation_id",
+    "conversation",
+    "unit_id",
+    "transcript",
+    "session",
+    "session_id",
+    "meeting",
+    "file",
+    "id",
+)
 #: For each indicator, at most this share of the conversations counts as likely to show it.
 LIKELY_SHARE = 0.2
 
@@ -30,10 +41,12 @@ def read_strata(
         wanted = f"no column {absent[0]!r}" if absent else "no column to stratify by"
         raise InputError(f"{table.name} has {wanted}. Its columns are {', '.join(table.header)}.")
     known, problems = set(ids), []
+    spellings = {loose(name): name for name in ids}
     strata: dict[str, str] = {}
     for row in table:
         name = row["conversation"]
-        name = name if name in known else PurePath(name).stem
+        if name not in known:
+            name = spellings.get(loose(name)) or spellings.get(loose(PurePath(name).stem), name)
         stratum = ", ".join(_plain(row[at]) for at in positions.values())
         if name in known and strata.setdefault(name, stratum) != stratum:
             problems.append(

@@ -11,6 +11,7 @@ from coders.reference.options import who_coded
 from coders.reference.reading import read_codes
 from coders.study import store
 from coders.study.adjudication import queue
+from coders.study.independence import converging
 from coders.study.records import digest_of, read_document
 from coders.study.reference_files import CODES, TURNS, coded_sources, reference_files, sample_codes
 from coders.study.store import Study
@@ -51,7 +52,9 @@ class Frozen(Summary, Result):
 
 def freeze(study: Study, *, coded_by: str | None, models: Sequence[str], partial: bool) -> Frozen:
     if not any(code.code is not None for code in sample_codes(study)):
-        raise InputError("The study has no codes to freeze. First run: calibrant study import STUDY FILE")
+        raise InputError(
+            f"The study has no codes to freeze. See what comes first with: {study.command('status')}"
+        )
     if (lacking := _lacking(study)) and not partial:
         raise InputError(f"The coding is not finished: {lacking}. Import the rest, or freeze with --partial.")
     coders = _who_coded(study, coded_by, models)
@@ -184,5 +187,11 @@ def _warnings(study: Study, summary: Summary) -> Iterator[str]:
         yield f"Nothing was coded in these strata, so estimates say nothing of them: {listed(empty)}."
     if summary.unresolved:
         yield f"{summary.unresolved:,} queued disagreements are not resolved."
+    if unrated := sorted({found.unit_id for found in study.resolved.values() if found.code is None}):
+        yield (
+            'A resolution of "cannot rate" gives no adjudicated code, so the coders\' own still count for '
+            f"{listed(unrated)}."
+        )
+    yield from converging(study)
     if models := [name for name, kind in summary.coders.items() if kind == "model"]:
         yield f"Reports will call this set model-labelled, because of {listed(models)}."

@@ -76,11 +76,14 @@ def gold_warnings(study: Study, *, training: bool) -> list[str]:
 
 
 def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversation]:
-    """If only gold passages asked coders to rate the facilitator, the gold would not be hidden."""
+    """Grouped as at the draw, and with the same speakers left out, or the gold would not stay hidden."""
     left_out = {name for text in study.texts for part in text.parts for name in part.left_out}
     for conversation in reference.conversations or ():
+        group = conversation.group_id
         yield replace(
-            conversation, left_out=conversation.left_out | left_out.intersection(conversation.speakers)
+            conversation,
+            group_id=study.design.undrawn_groups.get(group, group) if group == conversation.id else group,
+            left_out=conversation.left_out | left_out.intersection(conversation.speakers),
         )
 
 

@@ -1,14 +1,14 @@
 """Taking in returned codes. The record only grows: a correction is a new line, and the old one stays."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 from coders.reference.model import ReferenceSet
 from coders.reference.names import listed
 from coders.study import store
+from coders.study.independence import converging, twins
 from coders.study.matching import Matched, Matcher
 from coders.study.model import Code, Slot, code_text
 from coders.study.records import append_records
@@ -18,9 +18,6 @@ from instrument.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd
-
-#: Independent coders all but never agree on this many varied codes.
-ENOUGH_TO_DIFFER = 30
 
 
 @dataclass(frozen=True)
@@ -87,15 +84,10 @@ def import_codes(
     matched = _matched(Matcher(study, renames), files)
     latest = {code.slot: code for code in study.history}
     warnings = [warning for found in matched for warning in found.warnings]
-    offered = []
-    for found in matched:
-        if not force and _is_superseded(found, study, latest):
-            file = next(iter(found.codes.values())).file
-            warnings.append(
-                f"{file} was passed over: its codes were corrected since. --force goes back to them."
-            )
-        else:
-            offered.append(found)
+    offered = matched
+    if not force:
+        offered, doubts = _without_old_files(matched, study, latest)
+        warnings += doubts
     incoming = _merged(offered, latest)
     added = [_keeping_note(code, latest) for _, code in sorted(incoming.items()) if _is_news(code, latest)]
     if added:
@@ -106,12 +98,15 @@ def import_codes(
         if code.slot in latest and latest[code.slot].code != code.code
     ]
     after = replace(study, history=(*study.history, *added))
+    warnings += [*_late(study, corrections), *twins(after, {code.coder for code in added})]
+    if corrections:
+        warnings += converging(after)
     return Import(
         number=after.imports if added else None,
         coders=_counts(after, incoming, latest, corrections),
         corrections=tuple(corrections),
         notes=tuple(dict.fromkeys(note for found in matched for note in found.notes)),
-        warnings=tuple(dict.fromkeys((*warnings, *_late(study, corrections), *_twins(after, added)))),
+        warnings=tuple(dict.fromkeys(warnings)),
     )
 
 
@@ -142,12 +137,26 @@ def _matched(matcher: Matcher, files: Sequence[tuple[str, ReferenceSet]]) -> lis
     return matched
 
 
-def _is_superseded(found: Matched, study: Study, latest: Mapping[Slot, Code]) -> bool:
+def _without_old_files(
+    matched: Sequence[Matched], study: Study, latest: Mapping[Slot, Code]
+) -> tuple[list[Matched], list[str]]:
     """An old file holds nothing new, and must not undo the corrections that came after it."""
-    if not any(_is_news(code, latest) for code in found.codes.values()):
-        return False
     seen = {(code.slot, code.code, note) for code in study.history for note in (code.note, "")}
-    return all((code.slot, code.code, code.note) in seen for code in found.codes.values())
+    offered, warnings = [], []
+    for found in matched:
+        codes = found.codes.values()
+        if any(_is_news(c, latest) for c in codes) and all((c.slot, c.code, c.note) in seen for c in codes):
+            warnings.append(
+                f"{found.file} was passed over: its codes were corrected since. --force goes back to them."
+            )
+            continue
+        offered.append(found)
+        if found.omitted and any(latest.get(code.slot, code).code != code.code for code in codes):
+            warnings.append(
+                f"{found.file} changes codes, yet lacks some that are on record ({found.omitted:,}), which "
+                "stay. If it is an unfinished earlier copy, import the latest one again with --force."
+            )
+    return offered, warnings
 
 
 def _is_news(code: Code, latest: Mapping[Slot, Code]) -> bool:
@@ -201,20 +210,3 @@ def _late(study: Study, corrections: Sequence[Correction]) -> Iterator[str]:
             f"Corrections of codes that were adjudicated already are on record, but do not count, since they "
             f"are not independent: {listed(sorted(set(late)))}."
         )
-
-
-def _twins(study: Study, added: Sequence[Code]) -> Iterator[str]:
-    """Files are read one by one, so the reader cannot notice the same codes arriving under two names."""
-    by_coder: dict[str, dict[tuple[str, str], int | None]] = defaultdict(dict)
-    for slot, code in study.codes.items():
-        if slot.occasion == 1 and slot.unit_id in study.sampled_units:
-            by_coder[slot.coder][slot.unit_id, slot.indicator] = code.code
-    touched = {code.coder for code in added}
-    for first, second in combinations(sorted(by_coder), 2):
-        shared = by_coder[first].keys() & by_coder[second].keys() if touched & {first, second} else set()
-        pairs = {(by_coder[first][key], by_coder[second][key]) for key in shared}
-        if len(shared) >= ENOUGH_TO_DIFFER and len(pairs) > 2 and all(one == other for one, other in pairs):
-            yield (
-                f"{first} and {second} agree on all {len(shared):,} codes they share. Check that both "
-                "coded alone."
-            )

@@ -12,7 +12,7 @@ from coders.reference.model import ReferenceSet
 from coders.reference.names import listed, loose, squashed, take_name, words
 from coders.study.assigning import known_name
 from coders.study.draws import looks_opaque
-from coders.study.model import Code, CodedBy, Slot
+from coders.study.model import Code, CodedBy, Item, Slot
 from coders.study.store import Study
 from instrument.conversation import Unit
 from instrument.files.errors import InputError
@@ -29,6 +29,12 @@ class Matched:
     places: dict[Slot, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: For a packet, how many of its codes are on record but not in this file.
+    omitted: int = 0
+
+    @property
+    def file(self) -> str:
+        return next(iter(self.codes.values())).file
 
     def add(self, code: Code, place: str) -> None:
         if self.codes.setdefault(code.slot, code).code != code.code:
@@ -72,6 +78,9 @@ class Matcher:
         self.renames = {loose(theirs): ours for theirs, ours in renames.items()}
         self.by_id = {item.id: item for item in study.items}
         self.by_slot = {item.slot("")[:3]: item for item in study.items}
+        self.packets: dict[tuple[str, str], list[Item]] = defaultdict(list)
+        for item in study.items:
+            self.packets[item.coder, item.round].append(item)
         self.by_key = {_key(unit): unit_id for unit_id, unit in study.units.items()}
         self.sources = {loose(name): name for name in study.passages}
         self.coders = sorted({item.coder for item in study.items} | {slot.coder for slot in study.codes})
@@ -98,7 +107,19 @@ class Matcher:
             raise InputError(dict.fromkeys(problems))
         if self.study.items and (extra := sum(slot[:3] not in self.by_slot for slot in matched.codes)):
             matched.notes.append(f"{file}: {extra:,} codes were not assigned to their coders, and count too.")
+        self._describe_packet(reference, file, matched)
         return matched
+
+    def _describe_packet(self, reference: ReferenceSet, file: str, matched: Matched) -> None:
+        """A packet's layout is the study's own, so all there is to say is whose it is, and how full."""
+        items = (self.by_id.get(unit.unit_id.lower()) for unit in reference.units)
+        packet, *others = {(item.coder, item.round) if item else None for item in items}
+        if packet is None or others:
+            return
+        asked = [item.slot(name) for item in self.packets[packet] for name in self.study.codebook.indicators]
+        given = f"{len(matched.codes):,} of {len(asked):,} codes"
+        matched.notes = [f"{file}: {packet[0]}'s packet {packet[1]}, with {given}."]
+        matched.omitted = sum(slot in self.study.codes and slot not in matched.codes for slot in asked)
 
     def _code(self, slot: Slot, row: _Row, file: str, coded_by: CodedBy) -> Code:
         item = self.by_slot.get(slot[:3])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 from instrument.conversation import Conversation
@@ -35,6 +35,8 @@ class Design:
     notices: tuple[str, ...]
     sample_digest: str
     texts_digest: str
+    #: The groups of conversations that were not drawn, so that gold can be kept out of the sample's groups.
+    undrawn_groups: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from coders.reference.names import listed
 from coders.study import store
 from coders.study.assigning import known_name
 from coders.study.codebook import Codebook
@@ -101,7 +102,7 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
     if blank := sum(item.slot(name) not in codes for name, own in asked.items() for item in own):
         raise InputError(
             f"{blank} codes of {coder}'s packet {items[0].round} have not come back. When it is finished, "
-            "run: calibrant study import STUDY FILE"
+            f"run: {study.command('import', 'RETURNED_FILE')}"
         )
     results = {name: _scored(study, name, own, codes, bars) for name, own in asked.items()}
     passed = {name: found.passed for name, found in results.items() if found.passed is not None}
@@ -142,8 +143,11 @@ def _check(bars: Bars) -> None:
 def _latest_training(study: Study, coder: str) -> list[Item]:
     items = [item for item in study.items if item.coder == coder and item.role == "training"]
     if not items:
+        trainees = sorted({item.coder for item in study.items if item.role == "training"})
+        others = f" Those who have: {listed(trainees, 12)}." if trainees else ""
         raise InputError(
-            f"{coder!r} has had no training packet. Run: calibrant study assign STUDY {coder} --training"
+            f"{coder!r} has had no training packet.{others} To give one, run: "
+            + study.command("assign", coder, "--training")
         )
     return [item for item in items if item.batch == items[-1].batch]
 

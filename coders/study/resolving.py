@@ -9,6 +9,7 @@ from coders.reference.names import squashed, tidy
 from coders.reference.scale import Scale
 from coders.study import store
 from coders.study.adjudication import case_id, codes_text, first_codes, queue
+from coders.study.command_lines import PLACEHOLDERS
 from coders.study.model import Resolution
 from coders.study.records import append_records
 from coders.study.store import Study
@@ -52,6 +53,8 @@ class Resolved(Result):
 def resolve(study: Study, source: TableSource, *, by: str, force: bool) -> Resolved:
     if not by.strip():
         raise InputError("--by is empty. Name who adjudicated.")
+    if by in PLACEHOLDERS:
+        raise InputError(f"--by {by} only stands for a name. Write the adjudicator's own in its place.")
     reader = _Reader(study, tidy(by))
     found = reader.read(source)
     news = [
@@ -59,7 +62,7 @@ def resolve(study: Study, source: TableSource, *, by: str, force: bool) -> Resol
         for key, new in found.items()
         if key not in study.resolved or _said(study.resolved[key]) != _said(new)
     ]
-    if news and not force and all(_said(new) in map(_said, study.resolutions) for new in news):
+    if news and not force and set(map(_said, news)) <= set(map(_said, study.resolutions)):
         reader.warnings.append(
             "The file was passed over: its resolutions were changed since. --force goes back."
         )
@@ -76,8 +79,16 @@ def resolve(study: Study, source: TableSource, *, by: str, force: bool) -> Resol
     )
 
 
+def is_queue(source: TableSource) -> bool:
+    try:
+        read_table(source, columns=COLUMNS, required=["codes_given", "resolution"])
+    except InputError:
+        return False
+    return True
+
+
 def _said(found: Resolution) -> tuple[object, ...]:
-    return found.unit_id, found.indicator, found.code, found.reason, found.originals
+    return found.unit_id, found.indicator, found.code, found.reason, frozenset(found.originals.items())
 
 
 class _Reader:

@@ -39,7 +39,7 @@ def draw_sample(
     if size < len(members):
         raise InputError(
             f"There are {len(members)} strata, and each needs a conversation, but only {size} were asked "
-            "for. Draw more conversations, or stratify by fewer columns."
+            "for. Draw more conversations, or name fewer columns with --by."
         )
     sizes = allocate(size, {name: len(found) for name, found in members.items()}, pull, seed=seed)
     chosen = {name: shuffled(members[name], seed, "sample")[: sizes[name]] for name in sorted(members)}

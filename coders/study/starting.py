@@ -1,10 +1,12 @@
 """Starting a study: draw the sample, and write the folder in one step."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from coders.reference.names import listed
 from coders.study import store
 from coders.study.codebook import Codebook, unknown_indicators
 from coders.study.frame import highest_scores, likely_among, read_strata
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_SEALED_GROUPS = 5
+_LEADER = re.compile(r"\b(?:facilitator|moderator|interviewer|host|chair)\b", re.IGNORECASE)
 _GITIGNORE = f"{store.LOCK}\n.calibrant-*\n{store.PACKETS}/\n"
 
 
@@ -38,6 +41,7 @@ class SampleOptions:
     by: Sequence[str]
     enrich: Sequence[str]
     oversample: float
+    groups: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,7 @@ def start_study(
         notices=tuple(sorted(set(log.notices))),
         sample_digest=digest_of(sample),
         texts_digest=digest_of(texts),
+        undrawn_groups=_undrawn_groups(population, options.groups, sample),
     )
     _write_study(path, design, rubric, codebook, sample, texts)
     sealed = len({drawn.group_id for drawn in sample if drawn.sealed})
@@ -123,8 +128,21 @@ def start_study(
         effective_size=effective_size(sample),
         strata=table,
         conversations=sample,
-        warnings=(*log.warnings, *unenriched, *_seal_warnings(sealed, options.seal)),
+        warnings=(
+            *log.warnings,
+            *unenriched,
+            *_leader_warnings(texts),
+            *_seal_warnings(sealed, options.seal),
+        ),
     )
+
+
+def _undrawn_groups(
+    population: Iterable[Conversation], listed_groups: Mapping[str, str], sample: Iterable[Drawn]
+) -> dict[str, str]:
+    groups = {**listed_groups, **{found.id: found.group_id for found in population}}
+    undrawn = groups.keys() - {drawn.id for drawn in sample}
+    return {name: groups[name] for name in sorted(undrawn) if groups[name] != name}
 
 
 def _write_study(
@@ -184,6 +202,16 @@ def _likely(population: Sequence[Text], rubric: Rubric, options: SampleOptions) 
     return likely, warnings
 
 
+def _leader_warnings(texts: Iterable[Text]) -> Iterator[str]:
+    parts = (part for text in texts for part in text.parts)
+    rated = {name for part in parts for name, _ in part.turns if name and name not in part.left_out}
+    if leaders := sorted(filter(_LEADER.search, rated)):
+        yield (
+            f"Coders will be asked to rate {listed(leaders)}. If that is not meant, delete the study's "
+            f'folder and draw again with --leave-out "{leaders[0]}".'
+        )
+
+
 def _seal_warnings(sealed: int, share: float) -> Iterator[str]:
     if share and sealed < FEWEST_SEALED_GROUPS:
         yield (
@@ -194,7 +222,9 @@ def _seal_warnings(sealed: int, share: float) -> Iterator[str]:
 
 def _problems(path: Path, rubric: Rubric, options: SampleOptions) -> Iterator[str]:
     if (path / store.DESIGN).exists():
-        yield f"{path} is already a study, and a study is never replaced. Name a new folder."
+        begun = any((path / name).exists() for name in (store.ASSIGNMENTS, store.CODES))
+        remedy = "" if begun else ", or delete this one: it holds no assignments or codes yet"
+        yield f"{path} is already a study, and a study is never replaced. Name a new folder{remedy}."
     elif path.exists() and not (path.is_dir() and all(p.name.startswith(".") for p in path.iterdir())):
         yield f"{path} exists and is not an empty folder. Name a new one first, then the transcripts."
     yield from unknown_indicators([*options.indicators, *options.enrich], tuple(rubric.indicators))

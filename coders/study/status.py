@@ -1,8 +1,5 @@
 """What is done in a study, and the command to run next."""
 
-import os
-import shlex
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +9,8 @@ from coders.reference.frozen import frozen_set
 from coders.reference.names import listed
 from coders.study import store
 from coders.study.adjudication import queue, queue_file
+from coders.study.assignment import training_items
+from coders.study.command_lines import NEW_GOLD, command_line
 from coders.study.freezing import contents_digest, frozen_sets, unstated_coders
 from coders.study.model import Item
 from coders.study.reference_files import sample_codes
@@ -78,12 +77,6 @@ def status_of(study: Study) -> Status:
         tuple(others),
         tuple(view.warnings()),
     )
-
-
-def command_line(*words: object) -> str:
-    """Quoted for this system's shell, so that it can be pasted."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(["calibrant", *map(str, words)])
 
 
 class _View:
@@ -168,6 +161,7 @@ class _View:
             yield from self._assigning()
         elif not self.is_frozen:
             yield from self._finishing()
+            yield from self._watching()
         else:
             reference = ("--reference", study.path / store.FROZEN / str(self.frozen[-1].number))
             rubric = ("--rubric", study.path / store.RUBRIC)
@@ -175,7 +169,10 @@ class _View:
                 "The reference set is ready.",
                 command_line("calibrate", *reference, *rubric, "--out", "calibration"),
             )
-            yield Next("Report how far the coders agree.", command_line("reliability", *reference, *rubric))
+            yield Next(
+                "Report how far the coders agree.",
+                command_line("reliability", *reference, *rubric, "--out", "reliability"),
+            )
 
     def _collecting(self, packets: list[PacketProgress]) -> Iterator[Next]:
         folder = self.study.path / store.PACKETS
@@ -186,6 +183,9 @@ class _View:
             yield write
         waiting = listed(sorted({packet.coder for packet in packets}))
         yield self._next(f"Import the codes of {waiting} as they come back.", "import", "RETURNED_FILE")
+        yield from self._watching()
+
+    def _watching(self) -> Iterator[Next]:
         if len({code.batch for code in self.codes}) > 1:
             yield self._next("Check the coders for drift.", "drift")
 
@@ -195,24 +195,26 @@ class _View:
             yield self._next(
                 "Give each new coder a training packet.", "assign", "CODER", "CODER", "--training"
             )
-        retrain = (
-            [self._next("Give another try, on new gold.", "assign", *self.failed, "--training")]
-            if self.failed
-            else []
-        )
         coders = self.coders or self.qualified
-        yield self._next("Share out the sample.", "assign", *coders, *["CODER"] * (2 - len(coders)))
-        yield from retrain
+        why = "Share out the sample. To watch for drift, add --batches 3, say."
+        yield self._next(why, "assign", *coders, *["CODER"] * (2 - len(coders)))
+        if self.failed and all(training_items(study, coder, None) for coder in self.failed):
+            yield self._next("Give another try, on new gold.", "assign", *self.failed, "--training")
+        elif self.failed:
+            why = f"Add new training gold, so that {listed(self.failed)} can try again."
+            yield self._next(why, "gold", *NEW_GOLD, "--training", 1)
         if not study.gold and not study.items:
             why = "Before that, add gold, to train coders and to watch for drift."
-            yield self._next(why, "gold", "GOLD_FILE", "--transcripts", "GOLD_TRANSCRIPTS")
+            yield self._next(why, "gold", *NEW_GOLD)
 
     def _finishing(self) -> Iterator[Next]:
         if self.queue.disagreements:
             if file := min(self.study.path.glob(queue_file(self.study, "*")), default=None):
                 yield self._next("Fill in the queue, then record it.", "resolve", file, "--by", "NAME")
             else:
-                yield self._next(f"Queue the {len(self.queue.disagreements):,} disagreements.", "adjudicate")
+                yield self._next(
+                    f"Queue the disagreements ({len(self.queue.disagreements):,}).", "adjudicate"
+                )
         if unstated_coders(self.study):
             why = "Freeze the reference set. If a model gave the codes, write model in place of people."
             yield self._next(why, "freeze", "--coded-by", "people")
@@ -220,7 +222,7 @@ class _View:
             yield self._next("Freeze the reference set.", "freeze")
 
     def _next(self, why: str, command: str, *words: object) -> Next:
-        return Next(why, command_line("study", command, self.study.path, *words))
+        return Next(why, self.study.command(command, *words))
 
     def _attempt(self, coder: str) -> int:
         return max(item.batch for item in self.study.items if item.coder == coder and item.role == "training")

@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from coders.study.codebook import Codebook
+from coders.study.command_lines import command_line
 from coders.study.model import Attempt, Code, Design, Drawn, Gold, GoldCode, Item, Resolution, Slot, Text
 from coders.study.passages import Passage, passages_of
 from coders.study.records import RESTORE, digest_of, read_document, read_records
@@ -53,6 +54,10 @@ class Study:
     def codebook(self) -> Codebook:
         """The one in force."""
         return self.codebooks[-1]
+
+    def command(self, name: str, *words: object) -> str:
+        """A study command on this study, ready to paste."""
+        return command_line("study", name, self.path, *words)
 
     def codebook_of(self, item: Item) -> Codebook:
         return next(book for book in self.codebooks if book.version == item.codebook)

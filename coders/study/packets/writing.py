@@ -88,8 +88,9 @@ def _kept_warning(name: str) -> str:
 def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list[Item]]:
     """Unfinished packets, or any that are asked for by batch."""
     if not study.items:
-        raise InputError("Nothing is assigned yet. First run: calibrant study assign STUDY CODER CODER...")
+        raise InputError(f"Nothing is assigned yet. First run: {study.command('assign', 'CODER', 'CODER')}")
     known = sorted({item.coder for item in study.items})
+    coders = [known_name(study, name) for name in coders]
     if strangers := [name for name in coders if name not in known]:
         raise InputError(
             f"Nothing is assigned to {name!r}. The coders are {', '.join(known)}." for name in strangers
@@ -102,5 +103,5 @@ def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list
     chosen = [items for items in packets.values() if batch is not None or not all(map(study.is_coded, items))]
     if not chosen:
         found = "Every packet is finished" if batch is None else f"There is no packet of batch {batch}"
-        raise InputError(f"{found}. See what was assigned with: calibrant study status STUDY")
+        raise InputError(f"{found}. See what was assigned with: {study.command('status')}")
     return chosen
