@@ -127,23 +127,24 @@ def command(
 
 
 def _print_figures(result: "Calibration") -> None:
-    reference, account = result.reference, result.reference.account
+    used, account = result.evaluated, result.reference.account
     terminal.say(
         f"{'Outside scores' if result.scores else result.parent.signature} "
-        f"against {counted(account.used, 'rating')} "
-        f"of {counted(len(reference.units), 'unit')} in {counted(len(reference.groups), 'group')}"
+        f"against {counted(used.ratings, 'rating')} "
+        f"of {counted(used.units, 'unit')} in {counted(used.groups, 'group')}"
         + (f"; {account.excluded:,} excluded" if account.excluded else "")
         + "\n"
     )
     terminal.print_table(
-        ["Indicator", "Coders' alpha", "QWK before", "After, held out", "Decision", "Verdict"],
+        ["Indicator", "Alpha", "Old QWK", "Fit QWK", "Decision", "QWK in use", "Verdict"],
         (
             [
                 name,
                 number(found.between.alpha.estimate),
                 number(found.held_out.before["qwk"].estimate),
-                estimate(found.held_out.after["qwk"]),
+                number(found.held_out.after["qwk"].estimate),
                 found.decision,
+                estimate(found.adopted.statistics["qwk"]),
                 found.verdict,
             ]
             for name, found in result.indicators.items()
@@ -152,9 +153,11 @@ def _print_figures(result: "Calibration") -> None:
 
 
 def _print_decisions(result: "Calibration") -> None:
-    terminal.say()
+    terminal.say(
+        "\nAlpha is between coders. The fit's QWK is held out. The verdict is on the rubric in use.\n"
+    )
     for name, found in result.indicators.items():
-        sentences = [found.reason]
+        sentences = [f"The fit is {'adopted' if found.decision == 'refit' else 'not adopted'}.", found.reason]
         if found.decision == "refit":
             sentences.append(f"New cuts: {', '.join(f'{cut:g}' for cut in found.cuts.after)}.")
             changes = Counter(marker.change for marker in found.markers if marker.change != "unchanged")
@@ -191,7 +194,10 @@ def _print_outcome(result: "Calibration", out: Path | None) -> None:
     elif result.rubric is result.parent:
         terminal.say(f"\nNo fit was adopted: keep using {result.parent.signature}.")
     else:
-        terminal.say(f"\nAdopted {result.rubric.signature}" + (f": {out / 'rubric.toml'}" if out else "."))
+        terminal.say(f"\nAdopted {result.rubric.signature}.")
+        if out:
+            terminal.say(f'Score with it: calibrant score TEXTS --rubric "{out / "rubric.toml"}"')
+            terminal.say(f'Release it: calibrant rubric publish "{out}"')
     if out and result.settings.fit == "phrases" and result.settings.accepted is None:
         terminal.say(f"Review {out / 'proposals.csv'}, then run again with --accept and that file.")
     terminal.say(

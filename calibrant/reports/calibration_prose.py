@@ -69,13 +69,13 @@ def methods(result: Calibration) -> str:
 
 
 def _data(result: Calibration) -> Iterator[str]:
-    reference = result.reference
+    reference, used = result.reference, result.evaluated
     scorer = "the scores of an outside scorer" if result.scores else f"the rubric {result.parent.signature}"
     yield (
         f"We used Calibrant {version('calibrant')} to compare {scorer} with "
-        f"{counted(reference.account.used, 'rating')} of {counted(len(reference.units), 'unit')} in "
-        f"{counted(len(reference.groups), 'group')}, given by "
-        f"{counted(reference.to_dict()['coders'], _CODERS[reference.coded_by])} "
+        f"{counted(used.ratings, 'rating')} of {counted(used.units, 'unit')} in "
+        f"{counted(used.groups, 'group')}, given by "
+        f"{counted(used.coders, _CODERS[reference.coded_by])} "
         f"(reference set {reference.digest})."
     )
     if reference.coded_by == "model":
@@ -90,7 +90,7 @@ def _data(result: Calibration) -> Iterator[str]:
         yield "Units were weighted by the inverse of their inclusion probability."
     if result.sealed:
         yield (
-            f"A sealed share of {counted(result.sealed.groups, 'group')} was "
+            f"A further, sealed share of {counted(result.sealed.groups, 'group')} was "
             "kept out of the fit and its evaluation."
         )
 

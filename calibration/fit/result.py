@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from calibration.agreement.tool import ToolAgreement
 from calibration.agreement.verdict import PassMarks
@@ -23,6 +25,15 @@ UNIT_COLUMNS = (
     *("unit_id", "group_id", "indicator", "ratings", "mean_level", "weight", "fold"),
     *("raw_before", "level_before", "raw_after", "level_after"),
 )
+
+
+class Evaluated(NamedTuple):
+    """What the figures rest on, which leaves out sealed units and those without a score."""
+
+    ratings: int
+    units: int
+    groups: int
+    coders: int
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,17 @@ class Calibration(Result):
     @property
     def warnings(self) -> tuple[str, ...]:
         return (*self.file_warnings, *self.cautions)
+
+    @property
+    def evaluated(self) -> Evaluated:
+        coded = [found.fit.coded for found in self.indicators.values()]
+        units = np.unique(np.concatenate([each.rows for each in coded]))
+        return Evaluated(
+            ratings=sum(found.ratings for found in self.indicators.values()),
+            units=len(units),
+            groups=len(np.unique(self.reference.unit_group[units])),
+            coders=len(np.unique(np.concatenate([each.codes.coders for each in coded]))),
+        )
 
     @property
     def caveats(self) -> tuple[str, ...]:

@@ -181,6 +181,8 @@ def test_sealed_groups_reach_no_fit_and_each_look_is_logged(codes, toy, scored, 
     assert [use.number for use in later.sealed.uses] == [1, 2]
     page = (tmp_path / "run/report.html").read_text(encoding="utf-8")
     assert "evaluated 2 times" in page
+    assert "180 ratings of 90 units in 9 groups" in page
+    assert "120 units" not in page
     assert all(use.rubric in page for use in later.sealed.uses)
 
 
