@@ -17,6 +17,8 @@ SELF_SELECTION = (
 )
 #: Shorter sentences ("Fair point.") say little when quoted alone.
 QUOTABLE_WORDS = 8
+#: Some units have only a sentence that is quoted already.
+CANDIDATES_PER_MOMENT = 3
 
 
 class Wording(NamedTuple):
@@ -89,21 +91,22 @@ def moments(
 ) -> tuple[Moment, ...]:
     """The strongest hit of each of the highest-scoring units in `shown`, from different conversations."""
     shown = shown.assign(source=shown["conversation"].fillna(shown["participant"]))
-    chosen = shown.sort_values("raw", ascending=False, kind="stable").drop_duplicates("source").head(count)
-    found = []
-    for unit_id, source, segment in (
-        chosen[["unit_id", "source", "segment"]].fillna("").itertuples(index=False)
-    ):
+    best = shown.sort_values("raw", ascending=False, kind="stable").drop_duplicates("source")
+    candidates = best[["unit_id", "source", "segment"]].head(CANDIDATES_PER_MOMENT * count).fillna("")
+    found: dict[str, Moment] = {}
+    for unit_id, source, segment in candidates.itertuples(index=False):
         parts = [conversation for conversation in conversations if conversation.id == source]
         evidence = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1)
-        hits = [hit for hit in evidence.hits if hit.unit_id == unit_id and hit.weight > 0]
+        hits = [h for h in evidence.hits if h.unit_id == unit_id and h.weight > 0 and h.sentence not in found]
         if hit := max(
             hits, key=lambda h: (len(h.sentence.split()) >= QUOTABLE_WORDS, h.weight), default=None
         ):
-            found.append(
-                Moment(hit.conversation, hit.speaker, hit.turn, hit.time, hit.marker, hit.text, hit.sentence)
+            found[hit.sentence] = Moment(
+                hit.conversation, hit.speaker, hit.turn, hit.time, hit.marker, hit.text, hit.sentence
             )
-    return tuple(found)
+        if len(found) == count:
+            break
+    return tuple(found.values())
 
 
 def _stray(*shares: Estimate) -> str:

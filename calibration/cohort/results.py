@@ -103,6 +103,7 @@ class Correction:
     """The coded sample behind the corrected figures."""
 
     reference: str
+    codebook_version: str | None
     coded_by: str
     units: int
     groups: int

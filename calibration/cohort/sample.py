@@ -45,12 +45,17 @@ def with_sample(
         )
     correction = Correction(
         reference.digest,
+        reference.codebook_version,
         reference.coded_by,
         coded["unit_id"].nunique(),
         coded["group_id"].nunique(),
         tuple(held_out),
     )
-    doubts = [*_doubts(reference, correction, outside), *_coverage_doubts(coded, alike.nunique())]
+    doubts = [
+        *_doubts(reference, correction, outside),
+        *_coverage_doubts(coded, alike.nunique()),
+        *_group_doubts(coded, reference),
+    ]
     return joined, correction, [*reference.warnings, *stale, *doubts]
 
 
@@ -136,6 +141,17 @@ def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str])
             f"The correction uses the {sealed:,} sealed units too, and so shows the tool's mean error "
             "on them. "
             "If their final test is still to come, do not revise the rubric in the light of it."
+        )
+
+
+def _group_doubts(coded: pd.DataFrame, reference: ReferenceSet) -> Iterator[str]:
+    """The sample's groups cannot stand in for the cohort's, since they say nothing of uncoded sessions."""
+    theirs = coded["unit_id"].map({unit.unit_id: unit.group_id for unit in reference.units})
+    ours = coded["group_id"].groupby(theirs).nunique()
+    if split := list(ours.index[ours > 1]):
+        yield (
+            f"The coded sample joins sessions into groups ({listed(split)}) that this cohort keeps apart, so "
+            "workshops are overcounted and intervals too narrow. Give the same groups with --groups."
         )
 
 

@@ -12,11 +12,22 @@ from instrument.files.numbers import is_missing
 from instrument.files.tables import Row, Table, TableSource, read_table
 from instrument.texts.log import listed
 
+#: The session itself, unless another column names that.
+_WORKSHOP = ("workshop_id", "workshop")
 HEADERS = {
-    "conversation": ("conversation_id", "session_id", "session", "transcript", "file", "unit_id", "id"),
+    "conversation": (
+        "conversation_id",
+        "session_id",
+        "session",
+        "transcript",
+        "file",
+        "unit_id",
+        "id",
+        *_WORKSHOP,
+    ),
     "speaker": (),
     "participant_id": (),
-    "group_id": (),
+    "group_id": _WORKSHOP,
 }
 #: What `--by` can name without a table.
 OWN_COLUMNS = ("conversation", "speaker", "group_id", "rubric")

@@ -9,6 +9,10 @@ FEW_GROUPS = 15
 USUAL_ALPHA = 0.7
 MOST_UNJOINED = 0.2
 MODEL_WRITTEN = "A model wrote these answers. They are no evidence that the rubric is valid."
+NAMES_RECUR = (
+    "Some names recur in several groups. If they are the same people, the intervals are too narrow: put "
+    "their sessions together with --groups."
+)
 CAVEATS = (
     "Self-report is evidence beside the coders', and never moves a cut point. How people see themselves can "
     "differ widely from how they come across.",

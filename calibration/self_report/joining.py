@@ -1,5 +1,6 @@
 """Joining respondents to scored units."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,8 @@ class Joined:
     #: NaN where there is no answer.
     values: Mapping[str, Floats]
     account: Joining
+    #: Whether some speaker's name is in several groups.
+    names_recur: bool
 
 
 def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
@@ -58,8 +61,11 @@ def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
     account = Joining(
         len(joined), int(groups.max()) + 1, len(unjoined), len(silent), tuple(unjoined), tuple(silent)
     )
-    _tell(account, joined, log)
-    return Joined(np.array([row[unit] for unit in joined], dtype=np.intp), groups, values, account)
+    recurring = _recurring(joined, groups)
+    _tell(account, recurring, log)
+    return Joined(
+        np.array([row[unit] for unit in joined], dtype=np.intp), groups, values, account, bool(recurring)
+    )
 
 
 def _match(answers: Answers, index: UnitIndex, log: Log) -> tuple[dict[Respondent, Unit], list[Unjoined]]:
@@ -100,7 +106,7 @@ def _groups(units: Sequence[Unit], stated: Sequence[tuple[int, str]]) -> Integer
     return codes_of(connected_components(links, directed=False)[1][own])
 
 
-def _tell(account: Joining, units: Sequence[Unit], log: Log) -> None:
+def _tell(account: Joining, recurring: Sequence[str], log: Log) -> None:
     if account.unjoined_answers:
         names = [f"{who.name} ({who.reason})" for who in account.unjoined_answers]
         log.warnings.append(f"Respondents without text were left out ({len(names):,}): {listed(names)}.")
@@ -109,12 +115,12 @@ def _tell(account: Joining, units: Sequence[Unit], log: Log) -> None:
             f"Units without answers were left out ({len(account.unjoined_texts):,}): "
             f"{listed(account.unjoined_texts)}."
         )
-    groups: dict[str, set[str]] = {}
-    for unit in units:
-        if unit.speaker:
-            groups.setdefault(unit.speaker, set()).add(unit.group_id)
-    if recurring := sorted(speaker for speaker, found in groups.items() if len(found) > 1):
-        log.warnings.append(
-            f"These names recur in several groups: {listed(recurring)}. If they are the same people, put "
-            "their sessions together with --groups, or the intervals will be too narrow."
-        )
+    if recurring:
+        log.warnings.append(f"The names that recur in several groups are {listed(recurring)}.")
+
+
+def _recurring(units: Sequence[Unit], groups: Integers) -> list[str]:
+    seats = {
+        (unit.speaker, group) for unit, group in zip(units, groups.tolist(), strict=True) if unit.speaker
+    }
+    return sorted(name for name, count in Counter(name for name, _ in seats).items() if count > 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from calibration.self_report import measures as measuring
 from calibration.self_report.answers import Answers
-from calibration.self_report.cautions import CAVEATS, MODEL_WRITTEN, cautions
+from calibration.self_report.cautions import CAVEATS, MODEL_WRITTEN, NAMES_RECUR, cautions
 from calibration.self_report.correlations import Pair, correlate
 from calibration.self_report.joining import Joined, join
 from calibration.self_report.key import KeyedItem
@@ -70,6 +70,7 @@ def validation_of(
     said = (
         *notices,
         *[MODEL_WRITTEN] * by_model,
+        *[NAMES_RECUR] * joined.names_recur,
         *cautions(joined.account, measures, found, _silent(scores, joined)),
     )
     return Validation(

@@ -58,7 +58,7 @@ def test_the_headline_pairs_thirds_and_keeps_its_caveat(analyse, turns):
     # With equal clusters, the jackknife interval is the t interval of the conversations' mean changes.
     change, by_conversation = cohort.indicators["concession"].thirds.change.tool, [1, 0, 0.5, 0]
     assert change.ci == approx(tuple(stats.ttest_1samp(by_conversation, 0).confidence_interval()))
-    assert [moment.sentence for moment in cohort.indicators["concession"].moments] == [YES] * 3
+    assert [moment.sentence for moment in cohort.indicators["concession"].moments] == [YES]
 
 
 def test_a_speaker_silent_in_one_third_is_not_paired(analyse, turns):

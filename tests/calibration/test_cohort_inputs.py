@@ -155,3 +155,16 @@ def test_a_fit_on_the_sample_is_noticed_in_a_file_without_text_and_in_an_ancesto
     assert cohort(first, codes[early]) == (("curiosity",), False)
     assert cohort(second, codes[early]) == ((), True)
     assert cohort(second, codes) == (("curiosity",), True)
+
+
+def test_workshops_come_from_the_sessions_and_are_checked_against_the_sample(example):
+    texts = example / "transcripts"
+    names = sorted(path.stem for path in texts.glob("*.txt"))
+    workshops = {name: f"g{number // 3}" for number, name in enumerate(names)}
+    codes = pd.read_csv(example / "coded.csv").assign(group_id=lambda rows: rows.conversation.map(workshops))
+    options = {"reference": codes, "indicators": "curiosity", "moments": 0}
+    assert "keeps apart" in " ".join(calibrant.analyze_cohort(texts, **options).warnings)
+    sessions = pd.DataFrame(workshops.items(), columns=["Session", "Workshop"])
+    cohort = calibrant.analyze_cohort(texts, sessions=sessions, **options)
+    assert cohort.headline.startswith("Across 5 workshops (15 conversations)")
+    assert "keeps apart" not in " ".join(cohort.warnings)

@@ -19,3 +19,16 @@ def test_an_answer_far_from_the_others_is_queried(last, is_queried):
 def test_a_missing_code_is_noticed_on_a_wide_scale():
     with pytest.raises(calibrant.InputError, match="--missing=-99"):
         validated([*range(0, 95, 5), -99])
+
+
+def test_the_public_copy_keeps_the_doubt_about_recurring_people():
+    turns = pd.DataFrame(
+        {"conversation": list("aabb"), "speaker": ["Ana", "Bo", "Ana", "Cy"], "text": "Hello."}
+    )
+    answers = turns.drop(columns="text").assign(worry=[1, 2, 3, 4])
+    public = " ".join(calibrant.validate(turns, self_report=answers).without_names().warnings)
+    assert "too narrow" in public
+    assert "Ana" not in public
+    assert "recur" not in " ".join(
+        calibrant.validate(turns, self_report=answers.assign(group_id="g")).warnings
+    )
