@@ -1,6 +1,6 @@
 """Test-retest across speech-to-text backends."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from calibrant.reports.page import PAGE_FILE
@@ -25,6 +25,7 @@ def retest(
     error_rates: Sequence[float | str] | None = None,
     seed: int = 0,
     groups: "GroupSource | None" = None,
+    aliases: Mapping[str, str] | None = None,
     leave_out: Iterable[str] = (),
     out: str | Path | None = None,
     force: bool = False,
@@ -40,6 +41,7 @@ def retest(
         error_rates: The word error rates to simulate, such as 0.15 or "15%". By default 5, 10, 20 and 40%.
         seed: Seeds the simulation.
         groups: Recordings that belong together, such as the sessions of a workshop, for the intervals.
+        aliases: New names for speakers, or one name for two labels of one person.
         leave_out: Speakers who get no score, as the baseline names them.
         out: A folder for `report.html`, `retest.json` and the tables.
         force: Replace those files if they exist.
@@ -55,7 +57,7 @@ def retest(
     if out is not None:
         check_folder(Path(out), (PAGE_FILE, RESULT_FILE), force=force)
     folders, baseline = _folders(Path(folder), baseline, simulate=simulate)
-    options = ReadingOptions.of(groups=groups, leave_out=leave_out)
+    options = ReadingOptions.of(groups=groups, aliases=aliases, leave_out=leave_out)
     transcripts, warnings = read_backends(folders, baseline, options, progress)
     if simulation:
         (originals,) = transcripts.values()

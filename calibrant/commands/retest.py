@@ -6,7 +6,7 @@ from typer import Argument, Option
 import calibrant
 from calibrant.commands import terminal
 from calibrant.commands.options import Force, Groups, Json, OutFolder, Rubric, Seed
-from calibrant.commands.text_options import LeaveOut
+from calibrant.commands.text_options import Alias, LeaveOut, parse_aliases
 from calibrant.formatting import counted, estimate, number, percent, percent_estimate
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def command(
     error_rate: Annotated[list[str] | None, Option("--error-rate", metavar="RATE", help=RATE_HELP)] = None,
     seed: Seed = 0,
     groups: Groups = None,
+    alias: Alias = None,
     leave_out: LeaveOut = None,
     out: OutFolder = None,
     force: Force = False,
@@ -45,6 +46,7 @@ def command(
             error_rates=error_rate,
             seed=seed,
             groups=groups,
+            aliases=parse_aliases(alias),
             leave_out=leave_out or (),
             out=out,
             force=force,

@@ -225,6 +225,12 @@ def test_groups_and_speakers_left_out(study):
     assert (found.units, found.groups) == (6, 3)
 
 
+def test_an_alias_renames_a_speaker_in_every_folder(study):
+    write(study, "perfect")
+    result = retest(study, aliases={"ben": "Host"}, leave_out=["Host"])
+    assert result.backends["perfect"].indicators["thanks"].units == 6
+
+
 def test_tables_of_texts_with_the_stress_rubric(tmp_path):
     texts = [
         "I am overwhelmed and this is a DISASTER!!!",
