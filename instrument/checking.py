@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from instrument.files.errors import InputError
 from instrument.results import Result
+from instrument.rubric.catalog import published_signature
 from instrument.rubric.model import Rubric
 from instrument.scoring import broken_pairs
 
@@ -36,9 +37,13 @@ def check(rubric: Rubric) -> RubricCheck:
 
 
 def _doubts(rubric: Rubric) -> Iterator[str]:
+    if (published := published_signature(rubric)) not in (None, rubric.signature):
+        yield f"{published} is already published with other scores. Use `calibrant rubric bump` on this one."
     for name, indicator in rubric.indicators.items():
         if not indicator.pairs:
             yield f"{name} has no minimal pairs, so nothing stops a fit from changing what it measures."
+        if indicator.cuts[0] <= 0:
+            yield f"{name}: the first cut is {indicator.cuts[0]:g}, so text with no hits is above level 0."
         if not any(marker.weight > 0 for marker in indicator.markers):
             yield f"{name} has no marker with a positive weight."
         if unexplained := [marker.name for marker in indicator.markers if not marker.note]:

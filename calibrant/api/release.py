@@ -9,18 +9,19 @@ from typing import Unpack, cast
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.reports.page import PAGE_FILE
 from calibrant.reports.validation_card import validation_card
-from calibration.release.citation import citation
+from calibration.release.citation import citation, citation_problems
 from calibration.release.contents import FIT_FILE, gather
 from calibration.release.folder import Release, verified, write_release
 from calibration.release.reproduction import published_fit, reading_options, reproduce
 from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress, to_json
 from instrument.rubric import load_rubric, rubric_text
-from instrument.rubric.catalog import RUBRIC_FILE, registry_folder
+from instrument.rubric.catalog import RUBRIC_FILE, built_in_names, registry_folder
 
 __all__ = ["Release", "publish_rubric", "verify_release"]
 
 PathLike = str | os.PathLike[str]
+SEALED_UNCHECKED = "The figures for the sealed share were not repeated, since that would be another look."
 
 
 def publish_rubric(
@@ -40,8 +41,8 @@ def publish_rubric(
     asks and only you know. `attach` takes folders that `validate` wrote.
     """
     authors = [authors] if isinstance(authors, str) else authors
-    if not authors or not all(author.strip(", ") for author in authors):
-        raise InputError('A release needs an author. Give --author "Family, Given" for each.')
+    if problems := list(citation_problems(authors, licence)):
+        raise InputError(problems)
     contents = gather(Path(source), [Path(folder) for folder in attach])
     files = {
         RUBRIC_FILE: rubric_text(contents.rubric),
@@ -53,7 +54,7 @@ def publish_rubric(
     for number, attached in enumerate(contents.self_reports, start=1):
         files[f"self-report-{number}/validation.json"] = to_json(attached.figures)
         files[f"self-report-{number}/{PAGE_FILE}"] = attached.page
-    release = write_release(registry_folder(registry), contents.rubric, contents.lineage, files)
+    release = write_release(registry_folder(registry), contents.rubric, files)
     unvalidated = (
         () if contents.calibration else ("No calibration goes with it, so its card says 'not validated'.",)
     )
@@ -72,11 +73,7 @@ def verify_release(
 
     `release` is a folder, or `name@version` in the registry. Raises `InputError` for whatever differs.
     """
-    folder = Path(release)
-    if not folder.exists() and "@" in str(release):
-        name, _, version = str(release).partition("+")[0].partition("@")
-        load_rubric(str(release), registry=registry)
-        folder = registry_folder(registry) / name / version
+    folder = _release_folder(release, registry)
     found = verified(folder)
     if reference is None:
         return found
@@ -84,4 +81,14 @@ def verify_release(
     recorded = {} if isinstance(reference, ReferenceSet) else reading_options(fit)
     reading = cast(ReferenceOptions, recorded | {key: value for key, value in options.items() if value})
     reproduce(rubric, fit, read_reference(reference, rubric=rubric, text="required", **reading), progress)
-    return replace(found, reproduced=True)
+    unchecked = (SEALED_UNCHECKED,) if fit["sealed"] and fit["sealed"]["test"] else ()
+    return replace(found, reproduced=True, warnings=(*found.warnings, *unchecked))
+
+
+def _release_folder(release: PathLike, registry: PathLike | None) -> Path:
+    if Path(release).exists():
+        return Path(release)
+    rubric = load_rubric(str(release), registry=registry)
+    if rubric.name in built_in_names():
+        raise InputError(f"{rubric.signature} is built in, so it has no release folder to verify.")
+    return registry_folder(registry) / rubric.name / rubric.version

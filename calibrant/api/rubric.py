@@ -35,6 +35,8 @@ PathLike = str | os.PathLike[str]
 def list_rubrics(*, registry: PathLike | None = None) -> RubricList:
     """The built-in rubrics, then the releases in a registry folder."""
     folder, warnings = catalog.registry_folder(registry), list[str]()
+    if registry and not folder.is_dir():
+        raise InputError(f"--registry {folder}: there is no such folder. Check the name.")
     built_in = [f"{name}@{v}" for name in catalog.built_in_names() for v in catalog.built_in_versions(name)]
     found = [RubricSummary.of(load_rubric(cited), None) for cited in built_in]
     for name, version in catalog.published(folder):
@@ -81,8 +83,10 @@ def bump_rubric(
 ) -> RubricSummary:
     """Give a rubric file its next version and sign it, in place unless `out` is given.
 
-    Only its name, version, parent and signature change.
+    Only its name, version, signature and ancestry change.
     """
+    if not Path(path).exists() and str(path).partition("@")[0] in catalog.built_in_names():
+        raise InputError(f"{path} is built in. Make a copy to edit: calibrant rubric new NAME --from {path}")
     source = Path(path) / catalog.RUBRIC_FILE if Path(path).is_dir() else Path(path)
     target = Path(out or source)
     in_place = target.resolve() == source.resolve()

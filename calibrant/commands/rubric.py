@@ -1,5 +1,6 @@
 """`calibrant rubric ...`."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ import calibrant
 from calibrant.commands import options, rubric_release, terminal
 from calibrant.commands.rubric_display import print_description, print_diff
 from calibrant.formatting import counted
+from instrument.files.names import quoted
 
 app = Typer(help="Inspect, edit, compare and publish rubrics.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -42,7 +44,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Explain a rubric's indicators: definition, anchors, markers and limits."""
-    if indicator is None and not Path(rubric).exists() and rubric in calibrant.load_rubric().indicators:
+    if indicator is None and not Path(rubric).exists() and _names_an_indicator(rubric):
         rubric, indicator = "dialogue", rubric
     described = calibrant.describe_rubric(rubric, indicator=indicator)
     if as_json:
@@ -72,9 +74,8 @@ def new(
     if as_json:
         terminal.print_json(made)
     else:
-        terminal.say(
-            f"Wrote the draft {made.location}. Edit it, then:\n  calibrant rubric check {made.location}"
-        )
+        terminal.say(f"Wrote the draft {made.location}. Edit it, then:")
+        terminal.say(f"  calibrant rubric check {quoted(made.location)}")
 
 
 @app.command()
@@ -129,6 +130,11 @@ def diff(
         terminal.print_json(found)
     else:
         print_diff(found)
+
+
+def _names_an_indicator(word: str) -> bool:
+    """One of the default rubric's, even if misspelt, so that the error lists them."""
+    return "@" not in word and bool(get_close_matches(word, calibrant.load_rubric().indicators, cutoff=0.85))
 
 
 app.command()(rubric_release.publish)

@@ -34,7 +34,6 @@ def validation_card(contents: Contents, statements: Mapping[str, str]) -> str:
     return render(
         "validation_card.md",
         rubric=contents.rubric,
-        lineage=contents.lineage,
         fit=contents.calibration and contents.calibration.figures,
         self_reports=len(contents.self_reports),
         stated=stated,

@@ -1,9 +1,21 @@
 """CITATION.cff, which GitHub and Zenodo read."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from instrument.rubric.model import Rubric
+
+
+def citation_problems(authors: Sequence[str], licence: str | None) -> Iterator[str]:
+    """A release cannot be corrected, so what would garble its citation is refused beforehand."""
+    if not authors or not all(author.partition(",")[0].strip() for author in authors):
+        yield 'A release needs an author. Give --author "Family, Given" for each.'
+    for author in authors:
+        if ";" in author or re.search(r",.*( and | & ).*,", author):
+            yield f'--author {author!r} names several. Give --author "Family, Given" for each.'
+    if licence and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.+-]*", licence):
+        yield f"--licence {licence!r} is not an SPDX name, which CITATION.cff needs. Write it as CC-BY-4.0."
 
 
 def citation(rubric: Rubric, *, authors: Sequence[str], title: str | None, licence: str | None) -> str:

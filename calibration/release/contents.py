@@ -46,13 +46,6 @@ class Contents:
     calibration: Evaluation | None
     self_reports: tuple[Evaluation, ...]
 
-    @property
-    def lineage(self) -> list[str]:
-        """The signatures of the rubric's ancestors, oldest first."""
-        recorded = self.rubric.provenance.get("lineage")
-        earlier = [str(signature) for signature in recorded] if isinstance(recorded, list) else []
-        return list(dict.fromkeys([*earlier, *filter(None, [self.rubric.parent])]))
-
 
 def gather(source: Path, attachments: Sequence[Path]) -> Contents:
     """`source` is a folder that `calibrate` wrote, or a rubric file."""

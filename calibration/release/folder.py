@@ -1,6 +1,6 @@
 """Writing a release's folder once, and checking it against its manifest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -29,33 +29,24 @@ class Release(Result):
     warnings: tuple[str, ...] = ()
 
 
-def write_release(
-    registry: Path, rubric: Rubric, lineage: Sequence[str], files: Mapping[str, str]
-) -> Release:
+def write_release(registry: Path, rubric: Rubric, files: Mapping[str, str]) -> Release:
     """Publishing the same content again changes nothing. Other content under the same version is refused."""
     folder = registry / rubric.name / rubric.version
     digests = {name: content_digest(files[name].encode()) for name in sorted(files)}
     if folder.exists():
         existing = verified(folder)
         if existing.files != digests:
-            different = sorted(
-                n for n in {*digests, *existing.files} if digests.get(n) != existing.files.get(n)
-            )
-            raise InputError(
-                f"{folder} already holds {existing.rubric}, and a release never changes. What would differ: "
-                f"{', '.join(different)}. Give this one a new version: calibrate with another --name, or use "
-                "`calibrant rubric bump`."
-            )
+            raise InputError(_taken(existing, rubric, digests))
         return existing
     manifest = {
         "format": FORMAT,
         "rubric": rubric.signature,
-        "lineage": lineage,
+        "lineage": rubric.lineage,
         "calibrant": version("calibrant"),
         "files": digests,
     }
     write_folder(folder, {**files, RELEASE_FILE: to_json(manifest)}, force=False)
-    return Release(rubric.signature, folder, tuple(lineage), digests)
+    return Release(rubric.signature, folder, tuple(rubric.lineage), digests)
 
 
 def verified(folder: Path) -> Release:
@@ -70,11 +61,24 @@ def verified(folder: Path) -> Release:
     ]
     if problems:
         raise InputError(problems)
-    if (signature := load_rubric(folder / RUBRIC_FILE).signature) != manifest["rubric"]:
-        raise InputError(f"{folder} should hold {manifest['rubric']}, but holds {signature}. Restore it.")
+    signature = load_rubric(folder / RUBRIC_FILE).signature  # which must be the manifest's
     strays = sorted(n for n in present.keys() - {RELEASE_FILE, *manifest["files"]} if not n.startswith("."))
     warnings = (f"Not part of the release: {', '.join(strays)}.",) if strays else ()
     return Release(signature, folder, tuple(manifest["lineage"]), manifest["files"], warnings=warnings)
+
+
+def _taken(existing: Release, rubric: Rubric, digests: Mapping[str, str]) -> str:
+    different = sorted({name for name, _ in digests.items() ^ existing.files.items()})
+    remedy = (
+        "The scores are the same. To publish other evidence or credits, make a new version with `calibrant "
+        "rubric bump FILE --part patch --out NEW`, and calibrate that."
+        if existing.rubric == rubric.signature
+        else "Calibrate with another --name, or give this one a new version with `calibrant rubric bump`."
+    )
+    return (
+        f"{existing.folder} already holds {existing.rubric}, and a release never changes. What would differ: "
+        f"{', '.join(different)}. {remedy}"
+    )
 
 
 def _manifest(folder: Path) -> dict[str, Any]:

@@ -16,7 +16,12 @@ from instrument.files.json_documents import read_json
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 
-_COMPARED = ("units", "groups", "coders", "decision", "verdict", "agreement", "cuts", "held_out")
+_COMPARED = (
+    *("units", "groups", "coders", "ratings", "decision", "verdict"),
+    *("agreement", "cuts", "held_out", "level_shares", "adopted"),
+)
+#: Sentences, which a later Calibrant may word otherwise.
+_PROSE = {"reason", "explanation", "notes", "description", "mark"}
 #: Another machine's arithmetic may differ in the last digits.
 TOLERANCE = 1e-6
 
@@ -35,6 +40,7 @@ def reading_options(fit: dict[str, Any]) -> dict[str, Any]:
         "scale": tuple(reference["scale"]),
         "map": {theirs: ours for ours, theirs in reference["mapped_from"].items()} or None,
         "continuous": bool(reference["continuous"]),
+        "coded_by": reference["coded_by"],
     }
 
 
@@ -66,7 +72,7 @@ def reproduce(rubric: Rubric, fit: dict[str, Any], reference: ReferenceSet, prog
 
 def _differences(published: Any, found: Any, place: str) -> Iterator[str]:
     if isinstance(published, dict) and isinstance(found, dict):
-        for key in sorted(published.keys() - {"reason"}):
+        for key in sorted(published.keys() - _PROSE):
             yield from _differences(published[key], found.get(key), f"{place}.{key}")
     elif isinstance(published, list) and isinstance(found, list) and len(published) == len(found):
         for theirs, ours in zip(published, found, strict=True):

@@ -1,6 +1,12 @@
-"""How files are named in warnings."""
+"""How files are named in messages."""
 
+import re
 from pathlib import PurePath
+
+
+def quoted(argument: object) -> str:
+    """An argument for a command that we suggest. Double quotes suit every shell."""
+    return f'"{argument}"' if re.search(r"[\s()&';]", str(argument)) else str(argument)
 
 
 def without_folder(warning: str, path: str) -> str:

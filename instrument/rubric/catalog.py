@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from instrument.files.errors import InputError
+from instrument.files.json_documents import read_json
+from instrument.files.names import quoted
 from instrument.rubric.model import Rubric
 from instrument.rubric.toml_file import read_rubric
 
@@ -31,8 +33,9 @@ def load_rubric(
         return source
     if isinstance(source, str) and source in built_in_names():
         return _built_in(source, built_in_versions(source)[-1])
+    folder = registry_folder(registry)
     if isinstance(source, str) and (cited := _CITATION.fullmatch(source)):
-        rubric = _released(cited["name"], cited["version"], registry_folder(registry))
+        rubric = _released(cited["name"], cited["version"], folder)
         if not rubric.signature.startswith(source):
             raise InputError(
                 f"{source} was asked for, but that version is {rubric.signature}. Check its source."
@@ -40,7 +43,7 @@ def load_rubric(
         return rubric
     path = Path(source) / RUBRIC_FILE if Path(source).is_dir() else Path(source)
     if not path.exists():
-        raise InputError(f"No rubric {str(path)!r}. Give a rubric file, name@version, or {_choices()}.")
+        raise InputError(f"No rubric {str(path)!r}. Give a rubric file, or {_choices(folder)}.")
     return _checked(path)
 
 
@@ -70,6 +73,16 @@ def published(registry: Path) -> list[tuple[str, str]]:
     return sorted(releases, key=lambda release: (release[0], version_key(release[1])))
 
 
+def published_signature(rubric: Rubric) -> str | None:
+    """That of the release with this rubric's name and version, if the default registry holds one."""
+    return _manifest_signature(registry_folder() / rubric.name / rubric.version)
+
+
+def _manifest_signature(folder: Path) -> str | None:
+    manifest = read_json(folder / RELEASE_FILE) if (folder / RELEASE_FILE).is_file() else None
+    return manifest.get("rubric") if isinstance(manifest, dict) else None
+
+
 @cache
 def _built_in(name: str, version: str) -> Rubric:
     return read_rubric(BUILT_IN / f"{name}-{version}.toml")[0]
@@ -82,7 +95,7 @@ def _released(name: str, version: str, registry: Path) -> Rubric:
     if not path.is_file():
         raise InputError(
             f"No rubric {name}@{version}: it is not built in, and {path} does not exist. "
-            f"Set {REGISTRY_VARIABLE} to the folder that it was published in, or use {_choices()}."
+            f"Set {REGISTRY_VARIABLE} to the folder that it was published in, or use {_choices(registry)}."
         )
     rubric = _checked(path)
     if (rubric.name, rubric.version) != (name, version):
@@ -92,22 +105,29 @@ def _released(name: str, version: str, registry: Path) -> Rubric:
 
 def _checked(path: Path) -> Rubric:
     rubric, recorded = read_rubric(path)
+    released = _manifest_signature(path.parent) if path.name == RUBRIC_FILE else None
+    if released not in (None, rubric.signature):
+        raise InputError(
+            f"{path} was published as {released}, but is now {rubric.signature}. A release never changes: "
+            "restore it, and make your edits in a copy."
+        )
     reserved = rubric.name in built_in_names()
     is_built_in = rubric.version in built_in_versions(rubric.name)
     if reserved and not (is_built_in and rubric.digest == _built_in(rubric.name, rubric.version).digest):
         raise InputError(
             f"{path} is named {rubric.name}@{rubric.version} but differs from the built-in rubric, and the "
             f"name {rubric.name!r} is reserved. Give it a name and version of its own: "
-            f"calibrant rubric bump {path} --name {rubric.name}-local"
+            f"calibrant rubric bump {quoted(path)} --name {rubric.name}-local"
         )
     if recorded and recorded.startswith(f"{rubric.name}@{rubric.version}+") and recorded != rubric.signature:
         raise InputError(
             f"{path} was edited without a new version: it was {recorded}, and its digest is now "
-            f"{rubric.digest}. Give it a new version: calibrant rubric bump {path}"
+            f"{rubric.digest}. Give it a new version: calibrant rubric bump {quoted(path)}"
         )
     return rubric
 
 
-def _choices() -> str:
-    versions = (f"{name}@{version}" for name in built_in_names() for version in built_in_versions(name))
+def _choices(registry: Path) -> str:
+    built_in = [(name, version) for name in built_in_names() for version in built_in_versions(name)]
+    versions = (f"{name}@{version}" for name, version in (*built_in, *published(registry)))
     return f"one of {', '.join([*built_in_names(), *versions])}"

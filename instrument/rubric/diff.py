@@ -1,7 +1,7 @@
 """What differs between two rubrics: each phrase, weight, cut and setting."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from instrument.results import plain
@@ -27,11 +27,11 @@ def changes(old: Rubric, new: Rubric) -> tuple[Change, ...]:
     for name, field in Rubric.model_fields.items():
         if name == "lists":
             for key in dict.fromkeys([*old.lists, *new.lists]):
-                found += _items(
-                    old.lists.get(key, ()), new.lists.get(key, ()), f"lists.{key}", old.digest != new.digest
-                )
+                found += _items(old.lists.get(key, ()), new.lists.get(key, ()), f"lists.{key}", True)
         elif name not in _NOT_COMPARED:
             found += _compare(getattr(old, name), getattr(new, name), name, Role.PROSE not in field.metadata)
+    if old.digest == new.digest:  # as when a marker is renamed, or a template respelled
+        return tuple(replace(change, can_change_scores=False) for change in found)
     return tuple(found)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
-from instrument.rubric.catalog import built_in_names, version_key
+from instrument.rubric.catalog import built_in_names, published_signature, version_key
 from instrument.rubric.model import Rubric
 from instrument.rubric.toml_file import read_rubric, rubric_from
 
@@ -33,18 +33,19 @@ def refuse_reserved(name: str) -> None:
 def drafted(name: str, base: Rubric, new_indicators: list[str]) -> Rubric:
     """A copy of `base` under another name. New indicators replace its own, each with a marker to copy."""
     refuse_reserved(name)
-    fields = base.model_dump(exclude_defaults=True) | {
+    lineage = {"lineage": [*base.lineage, base.signature]}
+    fields: dict[str, object] = base.model_dump(exclude_defaults=True) | {
         "name": name,
         "version": FIRST_VERSION,
         "parent": base.signature,
+        "provenance": base.provenance | lineage,
     }
     if new_indicators:
         if base.dialogue is None:
             raise InputError(
                 f"The {base.engine} engine has one indicator. Start from dialogue to name your own."
             )
-        kept = {key: fields.pop(key, {}) for key in ("description", "caveats", "provenance")}
-        fields["caveats"] = kept["caveats"][:1]
+        fields |= {"description": "", "caveats": base.caveats[:1], "provenance": lineage}
         fields["dialogue"] = base.dialogue.model_dump(exclude={"follow_up", "reciprocation"})
         fields["indicators"] = {indicator: _blank_indicator(base) for indicator in new_indicators}
     return rubric_from(fields, source="The new rubric")
@@ -56,14 +57,17 @@ def bumped(path: Path, *, part: Part, name: str | None) -> tuple[Rubric, str]:
 
     rubric, recorded = read_rubric(path)
     refuse_reserved(name or rubric.name)
-    parent = recorded or (
-        f"{rubric.name}@{rubric.version}" if rubric.name in built_in_names() else rubric.parent
-    )
+    # A draft's version was never fixed, so its parent stays, unless it has been published.
+    built_in = f"{rubric.name}@{rubric.version}" if rubric.name in built_in_names() else None
+    parent = recorded or built_in or published_signature(rubric) or rubric.parent
     identity = {"name": name or rubric.name, "version": next_version(rubric.version, part)}
     identity |= {"parent": parent} if parent else {}
     revised = rubric_from(rubric.model_dump(exclude_defaults=True) | identity, source=str(path))
     document = tomlkit.parse(read_text(path).text)
     document.update(identity | {"signature": revised.signature})
+    if rubric.lineage:
+        lineage = list(dict.fromkeys([*rubric.lineage, parent]))
+        document.setdefault("provenance", {})["lineage"] = lineage
     return revised, tomlkit.dumps(document)
 
 

@@ -1,7 +1,7 @@
 """A whole rubric, and the checks that span its tables."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -82,6 +82,18 @@ class Rubric(Table):
         """Each marker with its indicator's name, in the order that hits number them."""
         return [(name, marker) for name, found in self.indicators.items() for marker in found.markers]
 
+    @cached_property
+    def layout(self) -> str:
+        """What the digest leaves out but hits depend on: which marker has which name and number."""
+        return self.model_dump_json(include={"indicators", "lists"})
+
+    @property
+    def lineage(self) -> list[str]:
+        """The signatures of its ancestors, oldest first."""
+        recorded = self.provenance.get("lineage")
+        earlier = map(str, recorded) if isinstance(recorded, list) else ()
+        return list(dict.fromkeys([*earlier, *filter(None, [self.parent])]))
+
     def revised(self, **changes: Any) -> Self:
         """A copy with other values for some fields."""
         return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)
@@ -105,7 +117,13 @@ class Rubric(Table):
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
-        problems = [*self._indicator_problems(), *self._engine_problems(), *self._stress_problems()]
+        problems = [
+            *_name_problems("levels", self.levels),
+            *_name_problems("indicators", self.indicators),
+            *self._indicator_problems(),
+            *self._engine_problems(),
+            *self._stress_problems(),
+        ]
         if problems:
             raise ValueError("\n".join(problems))
         return self
@@ -145,3 +163,15 @@ class Rubric(Table):
         else:
             [(name, indicator)] = self.indicators.items()
             yield from self.stress.problems(name, indicator.markers, indicator.cuts)
+
+
+def _name_problems(place: str, names: Iterable[str]) -> Iterator[str]:
+    """Coded files may spell these names with any capitals and spacing, so they must differ in more."""
+    seen: dict[str, str] = {}
+    for name in names:
+        key = "".join(name.casefold().replace("_", " ").split())
+        if not key:
+            yield f"{place}: one has no name; give it one"
+        elif key in seen:
+            yield f"{place}: {seen[key]!r} and {name!r} cannot be told apart; rename one"
+        seen[key] = name

@@ -36,6 +36,8 @@ class Expander:
 
     def _expand(self, template: str, depth: int) -> list[str]:
         if template not in self._expanded:
+            if "*" in template:
+                raise TemplateError("there are no wildcards; spell the endings out, as in thank[s|ed|ful]")
             parts = iter(_PART.findall(template.lower().replace("’", "'")))
             self._expanded[template] = self._alternatives(parts, None, depth)
         return self._expanded[template]

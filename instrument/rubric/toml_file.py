@@ -1,6 +1,7 @@
 """Rubrics as TOML: reading with clear errors, and writing with the signature."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,14 +21,20 @@ _PATTERN_REMEDIES = {
     "name": "use lower-case letters, digits and hyphens, such as 'my-rubric'",
     "version": "write three numbers, such as '1.0.0'",
 }
+_SLIPS = {
+    r"(^|[=\[,])\s*[“”„‘]": 'Use straight quotation marks ("), as a plain-text editor types them.',
+    r"=\s*-?\d+,\d+$": "Write decimals with a point, as in 1.5.",
+}
+_ANY_SLIP = "Correct it, or the end of the line before it."
 
 
 def read_rubric(path: Path) -> tuple[Rubric, str | None]:
     """The rubric in a file, and the signature that the file records, which may be stale."""
+    text = read_text(path).text
     try:
-        document = tomllib.loads(read_text(path).text)
+        document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}. Correct that line.") from None
+        raise InputError(f"{path}: not valid TOML: {error}. {_syntax_remedy(text, str(error))}") from None
     recorded = document.pop("signature", None)
     return rubric_from(document, source=str(path)), None if recorded is None else str(recorded)
 
@@ -57,6 +64,15 @@ def rubric_text(rubric: Rubric, *, signed: bool = True) -> str:
         fields["provenance"] = fields.pop("provenance")  # last, as it is long and seldom read
     signature = {"signature": rubric.signature} if signed else {}
     return tomli_w.dumps(identity | signature | fields, multiline_strings=True)
+
+
+def _syntax_remedy(text: str, error: str) -> str:
+    """Quote the line, and name the slips that word processors and other locales cause."""
+    if not (found := re.search(r"at line (\d+)", error)):
+        return "Look for a bracket or quotation mark that is never closed."
+    line = text.split("\n")[int(found[1]) - 1].strip()
+    remedy = next((remedy for slip, remedy in _SLIPS.items() if re.search(slip, line)), _ANY_SLIP)
+    return f"The line is {line:.100}. {remedy}"
 
 
 def _explain(details: "ErrorDetails", document: dict[str, Any]) -> Iterator[str]:

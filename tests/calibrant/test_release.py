@@ -110,12 +110,26 @@ def test_verify_catches_a_figure_that_was_improved_before_publishing(cli, run, d
     shutil.copytree(run, tmp_path / "run")
     fit = json.loads((run / "fit.json").read_text("utf-8"))
     fit["indicators"]["curiosity"]["held_out"]["after"]["qwk"]["estimate"] = 0.99
+    fit["indicators"]["contempt"]["adopted"]["statistics"]["qwk"]["estimate"] = 0.98  # as the card shows it
     (tmp_path / "run/fit.json").write_text(json.dumps(fit), encoding="utf-8")
     folder = calibrant.publish_rubric(tmp_path / "run", authors=["A lab"], registry=tmp_path).folder
-    assert (
-        "curiosity.held_out.after.qwk.estimate was published as 0.99"
-        in cli("rubric", "verify", folder, *data).err
-    )
+    refused = cli("rubric", "verify", folder, *data).err
+    assert "curiosity.held_out.after.qwk.estimate was published as 0.99" in refused
+    assert "contempt.adopted.statistics.qwk.estimate was published as 0.98" in refused
+
+
+def test_a_sealed_set_on_its_own_scale_is_counted_fairly_and_reproduced(run, example, tmp_path):
+    codes = pd.read_csv(example / "coded.csv").query("indicator == 'curiosity'").drop(columns="coded_by")
+    codes = codes.assign(indicator="asks", code=7 - codes["code"], sealed=codes["conversation"] > "w13")
+    codes.to_csv(tmp_path / "codes.csv", index=False)
+    data = {"reference": tmp_path / "codes.csv", "transcripts": example / "transcripts"}
+    reading = {"scale": "7..3", "map": {"asks": "curiosity"}, "coded_by": "model"}
+    calibrant.calibrate(**data, **reading, rubric=run, use_sealed=True, out=tmp_path / "run")
+    folder = calibrant.publish_rubric(tmp_path / "run", authors=["A lab"], registry=tmp_path).folder
+    open_units = len(codes[~codes["sealed"]].groupby(["conversation", "speaker"]))
+    assert f"| {open_units} | 12 |" in (folder / "README.md").read_text("utf-8")
+    found = calibrant.verify_release(folder, **data)
+    assert (found.reproduced, "sealed share were not repeated" in found.warnings[0]) == (True, True)
 
 
 def test_a_rubric_without_a_calibration_is_published_as_not_validated(fixtures, run, tmp_path):
@@ -143,6 +157,8 @@ def test_bad_input_writes_nothing(cli, run, tmp_path):
     (tmp_path / "built_in.toml").write_text(rubric_text(calibrant.load_rubric()), encoding="utf-8")
     for arguments, cause in (
         ([run], "needs an author"),
+        ([run, "--author", "Example, Ada; Sample, Ben"], "names several"),
+        ([run, *AUTHOR, "--licence", "Creative Commons"], "not an SPDX name"),
         ([run, *AUTHOR, "--state", "weather=fine"], "no such topic"),
         ([tmp_path / "built_in.toml", *AUTHOR], "already published"),
     ):

@@ -94,3 +94,82 @@ def test_list_shows_built_in_and_published_rubrics(cli, fixtures, small_rubric, 
     listed = {r["signature"]: r["location"] for r in cli("rubric", "list", "--json").json()["rubrics"]}
     assert listed[small_rubric.signature] == "releases/small/1.0.0"
     assert listed[calibrant.load_rubric("dialogue@1.0.0").signature] is None
+
+
+@pytest.fixture
+def gratitude(fixtures, tmp_path):
+    """Write the smallest rubric, which is a draft, with one slip."""
+
+    def write(old="", new=""):
+        text = (fixtures / "rubrics/gratitude.toml").read_text("utf-8")
+        (tmp_path / "my rubric.toml").write_text(text.replace(old, new, 1), encoding="utf-8")
+        return "my rubric.toml"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"thank you"', '"thank*"', "there are no wildcards"),
+        ('"thank you"', "“thank you”", 'The line is phrases = [“thank you”, "[many] thanks"]. Use straight'),
+        ("weight = 1.0", "weight = 1,5", "The line is weight = 1,5. Write decimals with a point"),
+        ("low = 0.5", "low = [", "never closed"),
+        ('"Some"', '"absent"', "levels: 'Absent' and 'absent' cannot be told apart"),
+        ("[0.5, 3.0]", "[0, 3.0]", "text with no hits is above level 0"),
+    ],
+)
+def test_check_names_the_slips_of_hand_editing(cli, gratitude, old, new, message):
+    assert message in cli("rubric", "check", gratitude(old, new)).err
+
+
+def test_indicators_need_distinct_names(cli):
+    refused = cli(
+        "rubric", "new", "x", "--indicator", "Small talk", "--indicator", "small_talk", "--indicator", ""
+    )
+    assert ("cannot be told apart" in refused.err, "has no name" in refused.err) == (True, True)
+
+
+def test_ancestry_survives_copying_and_bumping(cli, gratitude):
+    first = calibrant.load_rubric(gratitude()).signature
+    calibrant.new_rubric("warm", base=gratitude(), indicators=["warmth"])
+    signed = [calibrant.bump_rubric("warm.toml").signature for _ in range(3)]
+    assert calibrant.load_rubric("warm.toml").lineage == [first, *signed[:2]]
+
+
+def test_a_draft_that_was_published_is_the_parent_of_its_edit(cli, gratitude):
+    published = calibrant.publish_rubric(gratitude(), authors=["A lab"]).rubric
+    edited = gratitude("weight = 1.0", "weight = 2.0")
+    assert f"{published} is already published" in cli("rubric", "check", edited).err
+    assert calibrant.bump_rubric(edited).parent == published
+    assert "gratitude@1.0.0" in cli("rubric", "show", "gratitude").err
+
+
+def test_an_edited_release_does_not_score_even_without_its_signature(cli, gratitude):
+    path = calibrant.publish_rubric(gratitude(), authors=["A lab"]).folder / "rubric.toml"
+    shutil.copy(gratitude("weight = 1.0", "weight = 2.0"), path)
+    refused = cli("score", "--text", "Thanks.", "--rubric", "gratitude@1.0.0")
+    assert (refused.status, "A release never changes" in refused.err) == (2, True)
+
+
+def test_mistaken_names_get_a_remedy(cli, gratitude):
+    assert (
+        'rubric check "my copy.toml"'
+        in cli("rubric", "new", "x", "--from", gratitude(), "--out", "my copy.toml").out
+    )
+    assert "Choose from: receptiveness" in cli("rubric", "show", "contmpt").err
+    assert "rubric new NAME --from stress" in cli("rubric", "bump", "stress").err
+    assert "is built in" in cli("rubric", "verify", "dialogue@1.0.0").err
+    assert "no such folder" in cli("rubric", "list", "--registry", "relaeses").err
+
+
+def test_swapping_two_markers_names_changes_no_score(gratitude):
+    def with_markers(*rows):
+        markers = [{"name": name, "weight": weight, "phrases": [phrase]} for name, weight, phrase in rows]
+        return calibrant.load_rubric(gratitude()).with_indicator("gratitude", markers=markers)
+
+    old = with_markers(("a", 1.0, "thanks"), ("b", 2.0, "cheers"))
+    new = with_markers(("a", 2.0, "cheers"), ("b", 1.0, "thanks"))
+    # A weight of 1 in at least 50 words is 2 per 100.
+    assert [calibrant.score_text("Thanks.", rubric=rubric).raw.item() for rubric in (old, new)] == [2, 2]
+    assert {change.can_change_scores for change in calibrant.diff_rubrics(old, new).changes} == {False}
