@@ -25,7 +25,7 @@ def advise(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulat
             "errors, above all when they run the same model."
         )
     for name, backend in backends.items():
-        yield f"With {name}, {_verdicts(backend)}.{_failures(backend)}"
+        yield f"With {name}, {_verdicts(backend)}.{_missing(backend)}{_failures(backend)}"
     if any(
         indicator.verdict != "fails"
         for backend in backends.values()
@@ -46,8 +46,19 @@ def _verdicts(backend: BackendRetest) -> str:
     )
 
 
+def _missing(backend: BackendRetest) -> str:
+    count = sum(found.flag == "missing" for found in backend.recordings)
+    return (
+        f" It has no transcript of {count} of {len(backend.recordings)} recordings, which these verdicts "
+        "leave out."
+        if count
+        else ""
+    )
+
+
 def _failures(backend: BackendRetest) -> str:
-    if not backend.flagged:
+    flags = [found.flag for found in backend.recordings if found.flag != "missing"]
+    if not (failed := len(flags) - flags.count(None)):
         return ""
     changed = [
         f"{_listed([name])} ({found.without_flagged.verdict})"
@@ -56,7 +67,7 @@ def _failures(backend: BackendRetest) -> str:
     ]
     effect = f"changes the verdict on {', '.join(changed)}" if changed else "changes no verdict"
     return (
-        f" It failed outright on {len(backend.flagged)} of {len(backend.recordings)} recordings, so check "
+        f" It failed outright on {failed} of {len(flags)} recordings, so check "
         f"each transcript's length and language. Leaving failures out {effect}."
     )
 

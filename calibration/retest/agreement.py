@@ -45,7 +45,7 @@ def agreement_of(
     correlation, flips = absolute_icc(baseline, backend, groups), flip_rate(baseline, backend, groups)
     lower, upper, smallest = _limits(difference, groups, baseline_is_true=baseline_is_true)
     showing = {group for group, raw in zip(groups, baseline.raw, strict=True) if raw}
-    verdict, explanation = _verdict(correlation, flips, len(showing))
+    verdict, explanation = _verdict(correlation, flips, len(showing), all_lost=not backend.raw.any())
     return Agreement(
         units=len(difference),
         groups=len(set(groups)),
@@ -103,9 +103,13 @@ def _limits(
     return estimate(1, -Z, UNBOUNDED), estimate(1, Z, UNBOUNDED), estimate(0, change, Bounds(lower=0.0))
 
 
-def _verdict(correlation: Estimate, flips: Estimate, groups_showing: int) -> tuple[Verdict, str]:
+def _verdict(
+    correlation: Estimate, flips: Estimate, groups_showing: int, *, all_lost: bool
+) -> tuple[Verdict, str]:
     if groups_showing < FEWEST_GROUPS:
         return "uncertain", f"fewer than {FEWEST_GROUPS} recordings or groups show the behaviour"
+    if all_lost:  # the ICC is then 0 in every resample, so it has no interval
+        return "fails", "the backend never shows the behaviour"
     if correlation.ci is None or flips.estimate is None:
         return "uncertain", correlation.reason or "the ICC has no interval"
     low, high = correlation.ci

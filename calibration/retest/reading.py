@@ -1,6 +1,8 @@
 """Reading a folder of transcripts for each backend."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from instrument.conversation import Conversation, unit_id_of
@@ -8,6 +10,7 @@ from instrument.files.decoding import EmptyFileError
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
 from instrument.results import Progress
+from instrument.speech.recordings import MEDIA_ENDING
 from instrument.texts import ReadingLog, ReadingOptions
 from instrument.texts.log import listed
 from instrument.texts.options import composed
@@ -58,9 +61,36 @@ def read_backends(
         whole.merge(log)
     if problems:
         raise InputError(problems)
+    transcripts = _under_common_names(transcripts, baseline)
     whole.ids = [("", sorted({found.id for backend in transcripts.values() for found in backend.values()}))]
     whole.finish(options)
     return transcripts, whole.warnings
+
+
+def _under_common_names(
+    transcripts: dict[str, dict[str, Conversation]], baseline: str | None
+) -> dict[str, dict[str, Conversation]]:
+    """`Talk.txt` and `talk.wav.json` are one recording, named as in the baseline, or else most briefly."""
+    keys = {name: _recording_key(name) for found in transcripts.values() for name in found}
+    in_each = (Counter(keys[name] for name in found) for found in transcripts.values())
+    ambiguous = {key for counts in in_each for key, count in counts.items() if count > 1}
+    common: dict[str, tuple[str, Conversation]] = {}
+    versions = [(backend, *entry) for backend, found in transcripts.items() for entry in found.items()]
+    for _, name, transcript in sorted(versions, key=lambda v: (v[0] != baseline, len(v[1]), v[1])):
+        common.setdefault(keys[name], (name, transcript))
+    renamed: dict[str, dict[str, Conversation]] = {backend: {} for backend in transcripts}
+    for backend, own_name, transcript in versions:
+        name, like = (own_name, transcript) if keys[own_name] in ambiguous else common[keys[own_name]]
+        same = name == own_name
+        renamed[backend][name] = (
+            transcript if same else replace(transcript, id=like.id, group_id=like.group_id)
+        )
+    return renamed
+
+
+def _recording_key(name: str) -> str:
+    stem, dot, ending = name.rpartition(".")
+    return (stem if MEDIA_ENDING.fullmatch(dot + ending) else name).casefold()
 
 
 def _read_folder(

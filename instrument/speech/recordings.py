@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from instrument.files.errors import InputError
 
-_MEDIA = re.compile(
+MEDIA_ENDING = re.compile(
     r"\.(3gp|aac|ac3|aif[cf]?|amr|asf|au|avi|caf|flac|flv|m2?ts|m4[abv]|mk[av]|mov|mp[234g]|mpeg|og[agv]|opus"
     r"|ts|w64|wav|webm|wm[av])",
     re.IGNORECASE,
@@ -66,7 +66,7 @@ def _single(path: Path) -> Recording:
 def _in_folder(folder: Path, tracks: bool) -> Iterator[Recording]:
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     folders = [path for path in entries if path.is_dir()]
-    files = [path for path in entries if path.is_file() and _MEDIA.fullmatch(path.suffix)]
+    files = [path for path in entries if path.is_file() and MEDIA_ENDING.fullmatch(path.suffix)]
     separate = [path for path in folders if path.name.casefold() == ZOOM_TRACK_FOLDER]
     if separate and (meeting := list(_in_folder(separate[0], True))):
         # The files beside the tracks are the same meeting, mixed.
