@@ -22,24 +22,12 @@ from instrument.transcripts.formats import (
 )
 from instrument.transcripts.recognisers import json_format
 from instrument.transcripts.transcript import Segments, Transcript
-from instrument.transcripts.turn_tables import TEXT_COLUMNS, has_table_header, read_turn_table
+from instrument.transcripts.turn_tables import TEXT_COLUMNS, has_table_header
 from instrument.transcripts.word_documents import is_word_document, word_text
 
 #: A larger file that looks like a table is streamed, not read whole.
 STREAMED_BYTES = 5 * MEGABYTE
 _HEADERS = known_headers(TEXT_COLUMNS)
-
-
-def read_transcript(path: str | Path, *, transcript_format: str | None = None) -> Transcript:
-    """The turns of one conversation. Raises `EmptyFileError` if the file holds no speech."""
-    content = read_content(Path(path), transcript_format)
-    if isinstance(content, Transcript):
-        return content
-    conversations = list(read_turn_table(content))
-    if len(conversations) > 1:
-        raise InputError(f"{path} holds {len(conversations)} conversations or segments, where one is needed.")
-    segments = conversations[0].segments if conversations else Segments()
-    return _finished(segments, TABLE, str(path), tuple(content.notes))
 
 
 def read_content(path: Path, transcript_format: str | None = None) -> Transcript | Table:

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from instrument.transcripts.reading import read_transcript
+import calibrant
+from instrument.transcripts.reading import read_content
+from instrument.transcripts.transcript import Transcript
 
 
 @pytest.fixture
@@ -14,7 +16,13 @@ def read(tmp_path):
             content = json.dumps(content)
         path = tmp_path / "talk.txt"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_transcript(path, **options)
+        if isinstance(content := read_content(path, **options), Transcript):
+            return content
+        table = calibrant.parse_transcript(path, **options)
+        columns = {
+            name: getattr(table.conversation, name) for name in ("speakers", "texts", "starts", "ends")
+        }
+        return Transcript(format=table.format, warnings=table.warnings, **columns)
 
     return call
 

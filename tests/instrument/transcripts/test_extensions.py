@@ -7,7 +7,7 @@ import pytest
 
 from instrument.files.errors import InputError
 from instrument.files.tables import Table
-from instrument.transcripts.reading import read_content, read_transcript
+from instrument.transcripts.reading import read_content
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
@@ -17,7 +17,7 @@ from instrument.transcripts.reading import read_content, read_transcript
 def test_labelled_prose_under_a_tables_extension_is_a_transcript(tmp_path, suffix, text):
     path = tmp_path / f"talk{suffix}"
     path.write_text(text, encoding="utf-8")
-    found = read_transcript(path)
+    found = read_content(path)
     assert (found.speakers, found.texts) == (["Ann", "Bob"], ["Well, yes.", "No, never."])
 
 
@@ -34,7 +34,7 @@ def test_a_zip_that_is_no_document_is_called_a_zip(tmp_path):
     with zipfile.ZipFile(tmp_path / "talk.docx", "w") as archive:
         archive.writestr("talk.txt", "Ann: Hi.")
     with pytest.raises(InputError, match=r"is a zip archive.*Unpack it"):
-        read_transcript(tmp_path / "talk.docx")
+        read_content(tmp_path / "talk.docx")
 
 
 def test_a_null_setting_does_not_decide_the_recogniser(turns):
