@@ -25,7 +25,7 @@ _local = threading.local()
 def scan(conversations: Sequence[Conversation], rubric: Rubric, *, segments: int = 1) -> Scan:
     """Text to hits."""
     scanners: dict[object, Scanner] = vars(_local).setdefault("scanners", {})
-    key = rubric.digest, rubric.layout
+    key = rubric.digest, rubric.marker_order
     scanners[key] = scanners.pop(key) if key in scanners else Scanner(rubric)
     if len(scanners) > SCANNERS_KEPT:
         del scanners[next(iter(scanners))]

@@ -74,7 +74,9 @@ def published(registry: Path) -> list[tuple[str, str]]:
 
 
 def published_signature(rubric: Rubric) -> str | None:
-    """That of the release with this rubric's name and version, if the default registry holds one."""
+    """That of the release with this rubric's name and version, if it is built in or in the registry."""
+    if rubric.version in built_in_versions(rubric.name):
+        return _built_in(rubric.name, rubric.version).signature
     return _manifest_signature(registry_folder() / rubric.name / rubric.version)
 
 

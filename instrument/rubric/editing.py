@@ -58,8 +58,7 @@ def bumped(path: Path, *, part: Part, name: str | None) -> tuple[Rubric, str]:
     rubric, recorded = read_rubric(path)
     refuse_reserved(name or rubric.name)
     # A draft's version was never fixed, so its parent stays, unless it has been published.
-    built_in = f"{rubric.name}@{rubric.version}" if rubric.name in built_in_names() else None
-    parent = recorded or built_in or published_signature(rubric) or rubric.parent
+    parent = recorded or published_signature(rubric) or rubric.parent
     identity = {"name": name or rubric.name, "version": next_version(rubric.version, part)}
     identity |= {"parent": parent} if parent else {}
     revised = rubric_from(rubric.model_dump(exclude_defaults=True) | identity, source=str(path))

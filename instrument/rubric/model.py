@@ -83,7 +83,7 @@ class Rubric(Table):
         return [(name, marker) for name, found in self.indicators.items() for marker in found.markers]
 
     @cached_property
-    def layout(self) -> str:
+    def marker_order(self) -> str:
         """What the digest leaves out but hits depend on: which marker has which name and number."""
         return self.model_dump_json(include={"indicators", "lists"})
 

@@ -24,6 +24,7 @@ _PATTERN_REMEDIES = {
 _SLIPS = {
     r"(^|[=\[,])\s*[“”„‘]": 'Use straight quotation marks ("), as a plain-text editor types them.',
     r"=\s*-?\d+,\d+$": "Write decimals with a point, as in 1.5.",
+    "\xa0": "It holds a no-break space, as pasted text often does. Type its spaces again.",
 }
 _ANY_SLIP = "Correct it, or the end of the line before it."
 
@@ -89,6 +90,8 @@ def _explain(details: "ErrorDetails", document: dict[str, Any]) -> Iterator[str]
             yield f"{lead}unknown key; {meant} Correct or remove it"
         case "string_pattern_mismatch":
             yield f"{lead}{details['input']!r} will not do; {_PATTERN_REMEDIES[key]}"
+        case "float_type" | "int_type" if isinstance(details["input"], str):
+            yield f"{lead}found {details['input']!r:.60}, but it should be a number, with no quotation marks"
         case _:
             wanted = details["msg"].replace("Input should", "it should").replace("valid tuple", "list in [ ]")
             yield f"{lead}found {details['input']!r:.60}, but {wanted[0].lower()}{wanted[1:]}"

@@ -114,6 +114,8 @@ def gratitude(fixtures, tmp_path):
         ('"thank you"', '"thank*"', "there are no wildcards"),
         ('"thank you"', "“thank you”", 'The line is phrases = [“thank you”, "[many] thanks"]. Use straight'),
         ("weight = 1.0", "weight = 1,5", "The line is weight = 1,5. Write decimals with a point"),
+        ("weight = 1.0", "weight =\xa01.0", "no-break space"),
+        ("weight = 1.0", 'weight = "1.0"', "a number, with no quotation marks"),
         ("low = 0.5", "low = [", "never closed"),
         ('"Some"', '"absent"', "levels: 'Absent' and 'absent' cannot be told apart"),
         ("[0.5, 3.0]", "[0, 3.0]", "text with no hits is above level 0"),
@@ -143,6 +145,13 @@ def test_a_draft_that_was_published_is_the_parent_of_its_edit(cli, gratitude):
     assert f"{published} is already published" in cli("rubric", "check", edited).err
     assert calibrant.bump_rubric(edited).parent == published
     assert "gratitude@1.0.0" in cli("rubric", "show", "gratitude").err
+
+
+def test_an_edited_copy_of_a_built_in_rubric_names_its_parent_in_full(tmp_path):
+    original = calibrant.load_rubric("dialogue@1.0.0")
+    edited = original.with_indicator("contempt", cuts=(1.0, 2.0, 3.0, 4.0))
+    (tmp_path / "copy.toml").write_text(rubric_text(edited, signed=False), encoding="utf-8")
+    assert calibrant.bump_rubric("copy.toml", name="mine").parent == original.signature
 
 
 def test_an_edited_release_does_not_score_even_without_its_signature(cli, gratitude):
