@@ -15,7 +15,7 @@ import pandas as pd
 from calibration.cohort.results import Comparison, Distribution, Measured, Third, Thirds
 from instrument.conversation import THIRDS
 from reliability import averages, contrasts
-from reliability.arrays import Flags, Floats, Integers, divide
+from reliability.arrays import Flags, Floats, Integers, codes_of, divide
 from reliability.bounds import UNBOUNDED, Bounds
 from reliability.correction import Sampled, corrected_difference, corrected_mean
 from reliability.estimate import Estimate
@@ -56,7 +56,7 @@ class _Units(dict[str, Floats]):
 
     @cached_property
     def groups(self) -> Integers:
-        return self["group"].astype(np.intp)
+        return codes_of(self["group"].astype(np.intp))
 
     def outcome(self, column: str, at_least: int | None) -> Floats:
         """The level or, with `at_least`, whether it was reached."""
