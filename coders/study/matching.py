@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed, loose, squashed, take_name, words
+from coders.reference.names import listed, loose, skeleton, squashed, take_name, words
 from coders.study.assigning import known_name
 from coders.study.draws import looks_opaque
 from coders.study.model import Code, CodedBy, Item, Slot
@@ -83,6 +83,7 @@ class Matcher:
             self.packets[item.coder, item.round].append(item)
         self.by_key = {_key(unit): unit_id for unit_id, unit in study.units.items()}
         self.sources = {loose(name): name for name in study.passages}
+        self.lookalikes = {skeleton(name): name for name in study.drawn}
         self.coders = sorted({item.coder for item in study.items} | {slot.coder for slot in study.codes})
 
     def match(self, reference: ReferenceSet, file: str) -> Matched:
@@ -138,6 +139,9 @@ class Matcher:
                 )
             return item.slot(row.indicator)
         if (unit_id := self._unit_id(row.unit, row.place, file)) is None:
+            # Never joined unasked: `talk1` may be another conversation than `talk01`, and not drawn.
+            if meant := self.lookalikes.get(skeleton(row.unit.conversation or row.unit.unit_id)):
+                return f"the sample has only {meant!r} (if that is meant, spell it so)"
             return "their units are not in the sample"
         if self.study.items and not coder.vouched and coded_by != "model":
             raise InputError(
@@ -201,7 +205,8 @@ def _left_out_warnings(
     file: str, left_out: Mapping[str, list[str]], *, has_adjudicated: bool
 ) -> Iterator[str]:
     for reason, units in left_out.items():
-        yield f"{file}: {len(units):,} codes were left out, since {reason}: {listed(sorted(set(units)))}."
+        codes = "1 code was" if len(units) == 1 else f"{len(units):,} codes were"
+        yield f"{file}: {codes} left out, since {reason}: {listed(sorted(set(units)))}."
     if has_adjudicated:
         yield f"{file}: its adjudicated codes were left out. Record them with study resolve."
 

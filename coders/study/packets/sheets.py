@@ -22,7 +22,7 @@ BOXED = Border(left=_RULE, right=_RULE, top=_RULE, bottom=_RULE)
 
 
 def add_instructions(book: Workbook, title: str, lines: Sequence[str]) -> None:
-    sheet = new_sheet(book, "Read me", [(title, 110)])
+    sheet = new_sheet(book, "Read me", [(title, 90)])
     sheet.sheet_view.showGridLines = False
     for number, line in enumerate(lines):
         put(sheet, 3 + 2 * number, 1, line)

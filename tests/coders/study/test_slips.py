@@ -83,6 +83,15 @@ def test_another_try_is_suggested_only_while_there_is_gold_for_it(world, first_t
     assert shlex.split(retry.command)[2] == suggested
 
 
+def test_a_conversation_that_is_spelled_otherwise_is_named_and_not_guessed(assigned):
+    rows = ("talk00,Ida_control,ana,1,1", "Talk 1,Ida_control,ana,2,2")
+    imported = calibrant.import_codes(
+        assigned.study, assigned.write("a.csv", "conversation,speaker,coder,warmth,scorn", *rows)
+    )
+    assert imported.coders[0].added == 2
+    assert "the sample has only 'talk01'" in " ".join(imported.warnings)
+
+
 def test_a_packet_is_described_in_one_line(assigned):
     calibrant.write_packets(assigned.study, coders="ANA")
     imported = calibrant.import_codes(assigned.study, assigned.filled_workbook("ana", "batch-1"))
