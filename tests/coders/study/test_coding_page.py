@@ -57,6 +57,14 @@ def test_from_packet_to_import_with_a_reload(assigned, packet, open_page):
     }
 
 
+def test_a_dialog_that_closes_late_leaves_the_notes_in_focus(packet, open_page):
+    page = open_page(packet)
+    press(page, "n")
+    page.dispatch_event("#help", "close")
+    page.keyboard.type("4")
+    assert (page.input_value("#notes"), chosen(page)) == ("4", ["", ""])
+
+
 def test_the_speaker_is_highlighted_beside_the_anchors(assigned, packet, open_page):
     page = open_page(packet)
     conversation, speaker = assigned.items("ana")[0].unit_id.split("/")

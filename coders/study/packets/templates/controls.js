@@ -147,7 +147,9 @@ function onKey(event) {
 function connect() {
   const clicks = { previous: ACTIONS.arrowleft, next: goOn, download, "open-help": openHelp, "open-overview": openOverview };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
-  for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", focusReading);
+  // The event comes a frame late. Taking the focus from the notes then would turn typed digits into codes.
+  const afterDialog = () => document.activeElement === byId("notes") || focusReading();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", afterDialog);
   document.addEventListener("keydown", onKey);
   // After a click, Enter must still mean "next", and not that button again.
   document.addEventListener("mousedown", (event) => {
