@@ -1,13 +1,18 @@
+from .api.calibrate import Calibration as Calibration
+from .api.calibrate import CutFit as CutFit
 from .api.calibrate import calibrate as calibrate
 from .api.calibrate import fit_cuts as fit_cuts
+from .api.cohort import Cohort as Cohort
 from .api.cohort import analyze_cohort as analyze_cohort
 from .api.common import Estimate as Estimate
 from .api.common import InputError as InputError
+from .api.evidence import ExtractedEvidence as ExtractedEvidence
 from .api.evidence import extract_evidence as extract_evidence
 from .api.example import write_example as write_example
 from .api.parse import parse_transcript as parse_transcript
 from .api.reference import ReferenceSet as ReferenceSet
 from .api.reference import read_reference as read_reference
+from .api.release import Release as Release
 from .api.release import publish_rubric as publish_rubric
 from .api.release import verify_release as verify_release
 from .api.reliability import PassMarks as PassMarks
@@ -15,6 +20,7 @@ from .api.reliability import SmallSampleWarning as SmallSampleWarning
 from .api.reliability import agreement as agreement
 from .api.reliability import alpha as alpha
 from .api.reliability import reliability as reliability
+from .api.report import Report as Report
 from .api.report import report as report
 from .api.retest import retest as retest
 from .api.rubric import Rubric as Rubric
@@ -24,6 +30,7 @@ from .api.rubric import describe_rubric as describe_rubric
 from .api.rubric import diff_rubrics as diff_rubrics
 from .api.rubric import list_rubrics as list_rubrics
 from .api.rubric import new_rubric as new_rubric
+from .api.score import Scores as Scores
 from .api.score import load_rubric as load_rubric
 from .api.score import score as score
 from .api.score import score_text as score_text
@@ -43,4 +50,5 @@ from .api.study_codes import qualify_coder as qualify_coder
 from .api.study_codes import queue_disagreements as queue_disagreements
 from .api.study_codes import resolve_disagreements as resolve_disagreements
 from .api.transcribe import transcribe as transcribe
+from .api.validate import Validation as Validation
 from .api.validate import validate as validate

@@ -35,11 +35,6 @@ def percent_estimate(value: "Estimate", digits: int = 0) -> str:
     return f"{percent(value.estimate, digits)} [{percent(low, digits)}, {percent(high, digits)}]"
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 unit`, `1,322 units`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def label(name: str) -> str:
     """`perspective_taking` as `Perspective taking`."""
     words = name.replace("_", " ")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from reliability.arrays import columns, divide
 from reliability.bounds import SHARE, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
-from reliability.resampling import Design, limited_by_smaller_side, resample_sums
+from reliability.resampling import Design, resample_sums
 
 
 def mean(values: ArrayLike, **design: Unpack[Design]) -> Estimate:
@@ -35,13 +35,3 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, **design: Unpack[Desig
         reason="the denominator is zero",
         bounds=Bounds(lower=0.0) if (above >= 0).all() else UNBOUNDED,
     )
-
-
-def mean_difference(values: ArrayLike, in_first: ArrayLike, **design: Unpack[Design]) -> Estimate:
-    """The mean of the rows flagged `in_first`, less the mean of the others."""
-    found, first = columns(values, in_first)
-    sums = resample_sums([found * first, first, found * (1 - first), 1 - first], **design)
-    difference = sums.estimate(
-        lambda s: divide(s[0], s[1]) - divide(s[2], s[3]), reason="one of the two sets is empty"
-    )
-    return limited_by_smaller_side(difference, first != 0, design)

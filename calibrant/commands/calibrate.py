@@ -11,7 +11,8 @@ import calibrant
 from calibrant.commands import mark_options as marks
 from calibrant.commands import options, terminal
 from calibrant.commands import reference_options as codes
-from calibrant.formatting import counted, estimate, number
+from calibrant.formatting import estimate, number
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from calibration.fit.result import Calibration

@@ -10,6 +10,7 @@ import calibrant
 from calibrant import formatting
 from calibrant.commands import options, terminal, text_options
 from calibrant.commands.output import TERMINAL, chosen_format, destination
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from instrument.evidence import ExtractedEvidence, MarkedTurn
@@ -86,8 +87,8 @@ def _print(evidence: "ExtractedEvidence") -> None:
     for (indicator, marker), rule in sorted(rules.items()):
         terminal.say(f"  {indicator}, {marker}: {rule}")
     terminal.say(
-        f"\n{formatting.counted(len(evidence.hits), 'hit')}, {len(evidence.skipped):,} skipped and "
-        f"{formatting.counted(len(evidence.silent_turns), 'turn')} with no match, by {evidence.rubric}."
+        f"\n{counted(len(evidence.hits), 'hit')}, {len(evidence.skipped):,} skipped and "
+        f"{counted(len(evidence.silent_turns), 'turn')} with no match, by {evidence.rubric}."
     )
     terminal.say("\n".join(evidence.caveats[:1]))
 

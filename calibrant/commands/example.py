@@ -7,6 +7,7 @@ from typer import Argument
 
 import calibrant
 from calibrant.commands import options, terminal
+from instrument.files.names import quoted
 
 
 def command(
@@ -19,6 +20,6 @@ def command(
     if as_json:
         terminal.print_json(written)
         return
-    codes, transcripts = (terminal.quoted(folder / name) for name in ("coded.csv", "transcripts"))
+    codes, transcripts = (quoted(folder / name) for name in ("coded.csv", "transcripts"))
     terminal.say(f"Wrote the example study to {folder}. It is model-written and model-labelled. Try:")
     terminal.say(f"  calibrate --reference {codes} --transcripts {transcripts} --out run")

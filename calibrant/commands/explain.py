@@ -6,6 +6,7 @@ from typing import Any
 from calibrant import formatting
 from calibrant.commands import terminal
 from instrument.evidence import rule_notes
+from instrument.prose import counted
 from instrument.rubric import Rubric
 from instrument.rubric.stress_rules import COMPONENTS, StressRules
 from instrument.scores import Evidence, Scores
@@ -20,7 +21,7 @@ def explain(scores: Scores, rubric: Rubric) -> None:
         raise ValueError("Only the scores of one text, with evidence, can be explained.")
     lines = _stress(scores, rubric, rubric.stress) if rubric.stress else _dialogue(scores, rubric)
     terminal.say("\n".join(lines))
-    terminal.say(f"\n{formatting.counted(int(scores.words[0]), 'word')}, scored by {rubric.signature}.")
+    terminal.say(f"\n{counted(int(scores.words[0]), 'word')}, scored by {rubric.signature}.")
     for caveat in rubric.caveats:
         if rubric.stress is None or caveat != rubric.stress.notice:
             terminal.say(f"- {caveat}")

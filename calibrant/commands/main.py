@@ -51,7 +51,7 @@ def run(arguments: Sequence[str]) -> int:
     _write_utf8()
     try:
         try:
-            _app(arguments)(list(arguments), prog_name="calibrant")
+            build_app(arguments)(list(arguments), prog_name="calibrant")
         finally:
             sys.stdout.flush()
     except SystemExit as stop:
@@ -72,7 +72,7 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
-def _app(arguments: Sequence[str]) -> typer.Typer:
+def build_app(arguments: Sequence[str]) -> typer.Typer:
     # Plain help, since importing Rich for it would double the time that `--help` takes.
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None

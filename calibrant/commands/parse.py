@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import calibrant
 from calibrant.commands import options, terminal, text_options
-from calibrant.formatting import clock, counted, percent
+from calibrant.formatting import clock, percent
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from instrument.texts.parsed import ParsedTranscript, SpeakerSummary

@@ -7,7 +7,8 @@ import calibrant
 from calibrant.commands import terminal
 from calibrant.commands.options import Force, Groups, Json, OutFolder, Rubric, Seed
 from calibrant.commands.text_options import Alias, LeaveOut, parse_aliases
-from calibrant.formatting import counted, estimate, number, percent, percent_estimate
+from calibrant.formatting import estimate, number, percent, percent_estimate
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from calibration.retest.results import Retest

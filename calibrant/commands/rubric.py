@@ -9,8 +9,8 @@ from typer import Argument, Option, Typer
 import calibrant
 from calibrant.commands import options, rubric_release, terminal
 from calibrant.commands.rubric_display import print_description, print_diff
-from calibrant.formatting import counted
 from instrument.files.names import quoted
+from instrument.prose import counted
 
 app = Typer(help="Inspect, edit, compare and publish rubrics.", no_args_is_help=True, rich_markup_mode=None)
 

@@ -3,8 +3,8 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from calibrant import formatting
 from calibrant.commands.terminal import print_table, say
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from instrument.comparison import Crosswalk, RubricDiff
@@ -78,7 +78,7 @@ def _change(change: "Change") -> str:
 
 
 def _print_crosswalk(name: str, crosswalk: "Crosswalk") -> None:
-    say(f"\n{name}: {len(crosswalk.moved):,} of {formatting.counted(crosswalk.units, 'unit')} change level")
+    say(f"\n{name}: {len(crosswalk.moved):,} of {counted(crosswalk.units, 'unit')} change level")
     if not crosswalk.moved:
         return
     header = ["Old level", *(f"New {level}" for level in range(len(crosswalk.counts[0])))]

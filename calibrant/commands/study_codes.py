@@ -11,7 +11,8 @@ import calibrant
 from calibrant.commands import options, reference_options
 from calibrant.commands.study_common import ShowNames, StudyFolder, finish, show_step
 from calibrant.commands.terminal import print_table, progress, say
-from calibrant.formatting import counted, estimate, percent
+from calibrant.formatting import estimate, percent
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from coders.study.adjudication import Queue

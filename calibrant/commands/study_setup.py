@@ -10,7 +10,8 @@ import calibrant
 from calibrant.commands import options, reference_options, text_options
 from calibrant.commands.study_common import ShowNames, StudyFolder, finish, show_advice, show_step
 from calibrant.commands.terminal import print_table, progress, say
-from calibrant.formatting import counted, number
+from calibrant.formatting import number
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from coders.study.assigning import Assignment

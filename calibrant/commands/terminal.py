@@ -40,11 +40,6 @@ def note(notes: Iterable[str]) -> None:
         print(f"Note: {_printable(text)}", file=sys.stderr)
 
 
-def quoted(argument: object) -> str:
-    """An argument for a command that we suggest. Double quotes suit every shell."""
-    return f'"{argument}"' if re.search(r"[\s()&';]", str(argument)) else str(argument)
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Cells are shown as they are: users' text is never read as markup. Numbers align right."""
     from rich import box

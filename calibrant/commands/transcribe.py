@@ -6,7 +6,7 @@ from typer import Argument, Option
 import calibrant
 from calibrant.commands import terminal
 from calibrant.commands.options import Force, Json
-from calibrant.formatting import counted
+from instrument.prose import counted
 
 BACKEND_HELP = (
     "whisper (openai/whisper-tiny), wav2vec2 (facebook/wav2vec2-base-960h) or pocketsphinx. "

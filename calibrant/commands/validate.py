@@ -8,7 +8,8 @@ from calibrant.commands import terminal
 from calibrant.commands.options import Force, Groups, Json, OutFolder, Rubric, Seed
 from calibrant.commands.reference_options import Labels, Missing
 from calibrant.commands.text_options import Alias, LeaveOut, SkipBad, TranscriptFormat, parse_aliases
-from calibrant.formatting import counted, estimate
+from calibrant.formatting import estimate
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     from calibration.self_report.result import Validation

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from calibrant.formatting import counted, estimate, label
+from calibrant.formatting import estimate, label
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.result import Calibration
 from calibration.fit.search import LEAST_GROUPS
+from instrument.prose import counted
 from reliability.estimate import Estimate
 
 HEADLINES = {

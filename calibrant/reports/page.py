@@ -16,6 +16,7 @@ from calibrant import formatting
 from instrument.files.csv_output import csv_bytes
 from instrument.files.errors import InputError
 from instrument.files.output import write_file
+from instrument.prose import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,7 +118,7 @@ def _environment() -> Environment:
         "percent": formatting.percent,
         "estimate": formatting.estimate,
         "percent_estimate": formatting.percent_estimate,
-        "counted": formatting.counted,
+        "counted": counted,
         "label": formatting.label,
         "p_value": formatting.p_value,
         "clock": formatting.clock,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from calibration.cohort.results import IndicatorSummary
-from instrument.texts.log import listed
+from instrument.prose import listed_in_quotes
 
 FEW_GROUPS = 10
 #: A recogniser numbers the speakers of each recording afresh.
@@ -16,12 +16,12 @@ _ANONYMOUS = re.compile(r"(speaker|spk)[\s_-]*(\d+|[a-z])", re.IGNORECASE)
 def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[str]:
     if len(rubrics) > 1:
         yield (
-            f"The scores span {len(rubrics)} rubric versions or digests ({listed(rubrics)}), so a difference "
-            "may be the rubric's. Score all sessions again with one."
+            f"The scores span {len(rubrics)} rubric versions or digests ({listed_in_quotes(rubrics)}), so a "
+            "difference may be the rubric's. Score all sessions again with one."
         )
     spread = table.groupby("indicator")["raw"].agg(["nunique", "size"])
     if constant := list(spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]):
-        yield f"Every unit has the same score for {listed(constant)}, so no effect size is defined."
+        yield f"Every unit has the same score for {listed_in_quotes(constant)}, so no effect size is defined."
     if spread["size"].nunique() > 1:
         counts = ", ".join(f"{name} {size:,}" for name, size in spread["size"].items())
         yield f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows."
@@ -32,7 +32,7 @@ def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[st
     if whole and (divided := sorted(set(table["participant"]) - whole)):
         yield (
             "Scored only in segments, so in no distribution or comparison of whole sessions: "
-            f"{listed(divided)}."
+            f"{listed_in_quotes(divided)}."
         )
 
 
@@ -47,7 +47,7 @@ def summary_warnings(summaries: Mapping[str, IndicatorSummary], *, of_conversati
         if len(values) < 2:
             yield f"{by} has fewer than two values, so there is nothing to compare."
         elif few := [value for value, found in values.items() if found.groups < FEW_GROUPS]:
-            yield f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {listed(few)}."
+            yield f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {listed_in_quotes(few)}."
     if first.thirds and (limits := first.thirds.words_change.ci) and limits[0] * limits[1] > 0:
         yield (
             f"Participants spoke {'more' if limits[0] > 0 else 'less'} in closing than in opening thirds, "
@@ -64,8 +64,10 @@ def _recurring_people(table: pd.DataFrame) -> Iterator[str]:
     spread = table.groupby("person")[["participant", "group"]].nunique()
     if recurring := sorted(spread.index[spread["participant"] > 1]):
         apart = bool((spread["group"] > 1).any())
-        yield f"In shares and means, counted once for each time that they took part: {listed(recurring)}." + (
-            " Give their sessions one group_id, or the intervals are too narrow." if apart else ""
+        yield (
+            "In shares and means, counted once for each time that they took part: "
+            f"{listed_in_quotes(recurring)}."
+            + (" Give their sessions one group_id, or the intervals are too narrow." if apart else "")
         )
 
 
@@ -73,9 +75,9 @@ def _recurring_names(table: pd.DataFrame) -> Iterator[str]:
     sessions = table.groupby("speaker")["conversation"].nunique()
     if names := [name for name in sessions.index[sessions > 1] if not _ANONYMOUS.fullmatch(name)]:
         yield (
-            f"These names recur in several conversations, and each time count as another participant: "
-            f"{listed(names)}. If they are the same people, give --sessions a participant_id, and their "
-            "conversations one group_id. Leave out a facilitator with --leave-out."
+            "These names recur in several conversations, and each time count as another participant: "
+            f"{listed_in_quotes(names)}. If they are the same people, give --sessions a participant_id, and "
+            "their conversations one group_id. Leave out a facilitator with --leave-out."
         )
 
 

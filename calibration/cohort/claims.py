@@ -8,6 +8,7 @@ import pandas as pd
 from calibration.cohort.results import Correction, Distribution, Moment, Thirds
 from instrument.conversation import THIRDS, Conversation
 from instrument.evidence import extract
+from instrument.prose import counted
 from instrument.rubric.model import Rubric
 from reliability.estimate import Estimate
 
@@ -56,7 +57,7 @@ def thirds_sentence(thirds: Thirds, wording: Wording) -> str:
     again = f" ({thirds.pairs:,} times in all)" if thirds.pairs > thirds.participants else ""
     return (
         f"Across {_workshops(thirds.groups, thirds.conversations)} and "
-        f"{_counted(thirds.participants, 'participant')} who spoke in both the opening and the closing "
+        f"{counted(thirds.participants, 'participant')} who spoke in both the opening and the closing "
         f"third{again}, {wording.behaviour} in {_share(closing.appeared.tool)} of closing thirds "
         f"against {_share(opening.appeared.tool)} of opening thirds "
         f"({_change(thirds.change.tool)}).{corrected} They spoke {closing.words / thirds.pairs:,.0f} "
@@ -75,7 +76,7 @@ def overall_sentence(found: Distribution, wording: Wording, *, noun: str) -> str
         else ""
     )
     return (
-        f"Across {_counted(found.units, noun)} in {_counted(found.groups, 'group')}, "
+        f"Across {counted(found.units, noun)} in {counted(found.groups, 'group')}, "
         f"{wording.behaviour} in {_share(found.appeared.tool)} "
         f"({_interval(found.appeared.tool, 'z.0f')}), with {found.mean_words:,.0f} words each on "
         f"average.{correction} {SELF_SELECTION}"
@@ -116,12 +117,8 @@ def _stray(*shares: Estimate) -> str:
 
 
 def _workshops(groups: int, conversations: int) -> str:
-    inside = f" ({_counted(conversations, 'conversation')})" if conversations > groups else ""
-    return _counted(groups, "workshop") + inside
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    inside = f" ({counted(conversations, 'conversation')})" if conversations > groups else ""
+    return counted(groups, "workshop") + inside
 
 
 def _share(share: Estimate) -> str:

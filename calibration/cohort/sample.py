@@ -11,8 +11,8 @@ from calibration.fit.provenance import held_out_scores
 from calibration.fit.sealed import without_sealed
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
+from instrument.prose import listed_in_quotes
 from instrument.rubric.model import Rubric
-from instrument.texts.log import listed
 
 FEW_CODED_GROUPS = 10
 #: The weights should add up to about the number of units in the cohort. Beyond this factor, they do not.
@@ -39,8 +39,8 @@ def with_sample(
     unrated = {reference.units[n].unit_id for n in reference.unrated.unit}
     if reference.inclusion_probability is None and (unseen := set(alike) - set(coded["unit_id"]) - unrated):
         raise InputError(
-            f"Some of the cohort was not coded ({listed(sorted(unseen))}), and the coded units have no "
-            "inclusion probabilities. A convenience sample cannot correct a cohort. Draw one with "
+            f"Some of the cohort was not coded ({listed_in_quotes(sorted(unseen))}), and the coded units "
+            "have no inclusion probabilities. A convenience sample cannot correct a cohort. Draw one with "
             "`calibrant study sample`, or add an inclusion_probability column if it was random."
         )
     correction = Correction(
@@ -62,15 +62,15 @@ def with_sample(
 def _require_overlap(human: pd.DataFrame, scores: pd.DataFrame) -> None:
     if not human["indicator"].isin(scores["indicator"]).any():
         raise InputError(
-            f"The codes are of {listed(human['indicator'])}, and the scores of "
-            f"{listed(scores['indicator'])}. "
+            f"The codes are of {listed_in_quotes(human['indicator'])}, and the scores of "
+            f"{listed_in_quotes(scores['indicator'])}. "
             "Pair them with --map THEIRS=OURS."
         )
     if not human["unit_id"].isin(scores["unit_id"]).any():
         raise InputError(
-            f"No coded unit is in the cohort. The sample has {listed(human['unit_id'])}; the cohort has "
-            f"{listed(scores['unit_id'])}. Give the transcripts that were coded, with the same "
-            "speakers' names."
+            f"No coded unit is in the cohort. The sample has {listed_in_quotes(human['unit_id'])}; the "
+            f"cohort has {listed_in_quotes(scores['unit_id'])}. Give the transcripts that were coded, with "
+            "the same speakers' names."
         )
 
 
@@ -131,7 +131,7 @@ def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
 
 def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str]) -> Iterator[str]:
     if outside:
-        yield f"Coded, but not in the cohort, so not used: {listed(outside)}."
+        yield f"Coded, but not in the cohort, so not used: {listed_in_quotes(outside)}."
     if correction.groups < FEW_CODED_GROUPS:
         yield f"Few groups were coded ({correction.groups}), so the corrected intervals are rough."
     if correction.coded_by == "model":
@@ -150,8 +150,9 @@ def _group_doubts(coded: pd.DataFrame, reference: ReferenceSet) -> Iterator[str]
     ours = coded["group_id"].groupby(theirs).nunique()
     if split := list(ours.index[ours > 1]):
         yield (
-            f"The coded sample joins sessions into groups ({listed(split)}) that this cohort keeps apart, so "
-            "workshops are overcounted and intervals too narrow. Give the same groups with --groups."
+            f"The coded sample joins sessions into groups ({listed_in_quotes(split)}) that this cohort keeps "
+            "apart, so workshops are overcounted and intervals too narrow. Give the same groups with "
+            "--groups."
         )
 
 

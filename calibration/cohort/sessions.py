@@ -10,7 +10,7 @@ from instrument.conversation import Unit
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing
 from instrument.files.tables import Row, Table, TableSource, read_table
-from instrument.texts.log import listed
+from instrument.prose import listed_in_quotes
 
 #: The session itself, unless another column names that.
 _WORKSHOP = ("workshop_id", "workshop")
@@ -121,9 +121,9 @@ def _groups(table: Table, rows: Mapping[Key, list[str]]) -> dict[str, str]:
     groups = {session: group for (session, _), group in values.items()}
     if split := sorted({session for (session, _), group in values.items() if groups[session] != group}):
         raise InputError(
-            f"{table.name}: the speakers of {listed(split)} have more than one group_id. A group holds whole "
-            "conversations, such as those of one workshop. If the column is something to compare by, "
-            "rename it."
+            f"{table.name}: the speakers of {listed_in_quotes(split)} have more than one group_id. A group "
+            "holds whole conversations, such as those of one workshop. If the column is something to "
+            "compare by, rename it."
         )
     return groups
 
@@ -141,7 +141,7 @@ def _unmatched(table: Table, scored: set[Key], known: set[Key]) -> Iterator[str]
 
 
 def _listed(keys: set[Key]) -> str:
-    return listed(sorted(map(_shown, keys)))
+    return listed_in_quotes(sorted(map(_shown, keys)))
 
 
 def _shown(key: Key) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from instrument.conversation import THIRDS, Conversation, unit_id_of
 from instrument.files.errors import InputError
+from instrument.prose import listed_in_quotes
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import COLUMNS
 from instrument.scoring import batches, score_batch
-from instrument.texts.log import listed
 
 
 def scored_rows(
@@ -37,11 +37,14 @@ def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[st
     table = table.astype({"raw": float, "confidence": float, "level": int, "words": int})
     twice = table[table.duplicated(["unit_id", "indicator"])]["unit_id"].unique()
     if len(twice):
-        raise InputError(f"These are in the scores twice: {listed(sorted(twice))}. Keep one score for each.")
+        raise InputError(
+            f"These are in the scores twice: {listed_in_quotes(sorted(twice))}. Keep one score for each."
+        )
     groups = table.groupby("conversation")["group_id"].nunique()
     if split := list(groups.index[groups > 1]):
         raise InputError(
-            f"The scores put {listed(split)} in more than one group. Give each conversation one group_id."
+            f"The scores put {listed_in_quotes(split)} in more than one group. Give each conversation one "
+            "group_id."
         )
     keys = table[["unit_id", "conversation", "speaker", "segment"]].fillna("").itertuples(index=False)
     table["participant"] = [
@@ -58,6 +61,8 @@ def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[st
                 f"There is nothing to analyse but {what}. A cohort needs labelled speakers, or texts."
             )
         if left_out.any():
-            warnings.append(f"Left out {what}: {listed(sorted(table.loc[left_out, 'unit_id'].unique()))}.")
+            warnings.append(
+                f"Left out {what}: {listed_in_quotes(sorted(table.loc[left_out, 'unit_id'].unique()))}."
+            )
             table = table[~left_out.loc[table.index]]
     return table.sort_values("unit_id", kind="stable").reset_index(drop=True), warnings

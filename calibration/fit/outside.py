@@ -10,11 +10,12 @@ from calibration.agreement.coded import CodedIndicator
 from calibration.fit.crossfit import Scorer
 from calibration.fit.optimum import Floats
 from coders.reference.model import ReferenceSet
-from coders.reference.names import ROLES, listed, loose, squashed, tidy
+from coders.reference.names import ROLES, loose, squashed, tidy
 from instrument.conversation import text_unit_id, unit_id_of
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import Row, Table, TableSource, read_table
+from instrument.prose import listed
 from instrument.rubric.model import Rubric
 
 _COLUMNS = {

@@ -67,10 +67,9 @@ def fitted_rubric(
             indicator, markers=tuple(candidate.markers), cuts=candidate.cuts, cuts_origin="fitted"
         )
     units = np.unique(np.concatenate([found.fit.coded.rows for found in fits.values()]))
-    earlier = parent.provenance.get("lineage")
     provenance = {
         "format": FORMAT,
-        "lineage": [*(earlier if isinstance(earlier, list) else ()), parent.signature],
+        "lineage": [*parent.lineage, parent.signature],
         "reference": reference.digest,
         "coded_by": reference.coded_by,
         "reading": {

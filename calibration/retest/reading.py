@@ -9,10 +9,10 @@ from instrument.conversation import Conversation, unit_id_of
 from instrument.files.decoding import EmptyFileError
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
+from instrument.prose import listed_in_quotes
 from instrument.results import Progress
 from instrument.speech.recordings import MEDIA_ENDING
 from instrument.texts import ReadingLog, ReadingOptions
-from instrument.texts.log import listed
 from instrument.texts.options import composed
 from instrument.texts.reading import conversations_in
 from instrument.transcripts.reading import read_content
@@ -107,7 +107,7 @@ def _read_folder(
             continue
         if repeated := sorted(conversations.keys() & found.keys()):
             problems.append(
-                f"{origins[repeated[0]]} and {path} both hold {listed(repeated)}. "
+                f"{origins[repeated[0]]} and {path} both hold {listed_in_quotes(repeated)}. "
                 "Keep one transcript of a recording in each backend's folder."
             )
         found |= conversations

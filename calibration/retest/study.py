@@ -9,9 +9,9 @@ from calibration.retest.results import BackendRetest, Retest, Simulation
 from calibration.retest.summary import compare_pairs, summarise_backend
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
+from instrument.prose import listed_in_quotes
 from instrument.results import Progress, no_progress
 from instrument.rubric.model import Rubric
-from instrument.texts.log import listed
 
 #: Each backend's transcripts, by recording.
 Transcripts = Mapping[str, Mapping[str, Conversation]]
@@ -77,7 +77,7 @@ def _left_out(
     usable = {recording.name for recording in recordings if baseline or recording.comparisons}
     if unused := sorted(set().union(*transcripts.values()) - usable):
         lack = f"no words in {baseline}" if baseline else "nothing to be compared with"
-        yield f"These recordings have {lack}, and are left out: {listed(unused)}."
+        yield f"These recordings have {lack}, and are left out: {listed_in_quotes(unused)}."
 
 
 def _limits(
@@ -87,11 +87,17 @@ def _limits(
         name for found in transcripts.values() for name, transcript in found.items() if transcript.is_text
     }
     if whole := [r.name for r in recordings if not r.has_speakers and r.name not in texts]:
-        yield f"With no speakers to carry over, each of these recordings is one unit: {listed(whole)}."
+        yield (
+            "With no speakers to carry over, each of these recordings is one unit: "
+            f"{listed_in_quotes(whole)}."
+        )
     if len({recording.group for recording in recordings}) < FEWEST_GROUPS:
         yield f"With fewer than {FEWEST_GROUPS} recordings or groups, every verdict is uncertain."
     for name, backend in backends.items():
         if missing := [found.recording for found in backend.recordings if found.flag == "missing"]:
-            yield f"{name} lacks these recordings, so its figures cannot include them: {listed(missing)}."
+            yield (
+                f"{name} lacks these recordings, so its figures cannot include them: "
+                f"{listed_in_quotes(missing)}."
+            )
     if len(transcripts) == len(backends) == 2 and any(backend.flagged for backend in backends.values()):
         yield "With two backends and no baseline, a flag shows that one of them failed, but not which."

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from coders.reference.cells import CellRules, Reading
 from coders.reference.layout import find_roles, positions_of
 from coders.reference.log import Log
-from coders.reference.names import ROLES, TOTAL_WORDS, listed, squashed, tidy
+from coders.reference.names import ROLES, TOTAL_WORDS, squashed, tidy
 from coders.reference.options import MissingCodes, Pairs, Settings, column_roles, who_coded
 from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader
 from instrument.files.errors import InputError
 from instrument.files.numbers import number_problem
+from instrument.prose import listed
 from instrument.rubric.model import Rubric
 
 _ROLES: Mapping[str, Sequence[str]] = {

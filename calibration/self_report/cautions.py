@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from calibration.self_report.result import Correlation, Joining, Measure
-from coders.reference.names import listed
+from instrument.prose import listed
 
 FEW_GROUPS = 15
 USUAL_ALPHA = 0.7

@@ -12,9 +12,10 @@ from calibration.self_report.answers import Answers, Respondent
 from calibration.self_report.result import Joining, Unjoined
 from coders.reference.log import Log
 from coders.reference.matching import UnitIndex
-from coders.reference.names import listed, loose
+from coders.reference.names import loose
 from instrument.conversation import Unit
 from instrument.files.errors import InputError
+from instrument.prose import listed
 from reliability.arrays import Floats, Integers, codes_of
 
 

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from calibration.self_report.measures import baselines_by_name
 from calibration.self_report.result import Role, Settings
-from coders.reference.names import listed, squashed
+from coders.reference.names import squashed
 from coders.reference.options import Pairs, pairs_of
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
+from instrument.prose import listed
 
 
 class Declared(NamedTuple):

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coders.reference.log import Log
-from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, listed, skeleton, squashed
+from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, skeleton, squashed
 from coders.reference.options import Settings
 from coders.reference.scale import Scale
+from instrument.prose import listed
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -100,7 +101,7 @@ def check_scale(entries: Entries, names: Names, scale: Scale, log: Log) -> None:
 
 def warn_of_gaps(entries: Entries, names: Names, scale: Scale, log: Log) -> None:
     """A survey numbers a deleted option too, so that three options can arrive as 1, 2 and 4."""
-    for position, name in enumerate(names.indicators):
+    for position, name in sorted(enumerate(names.indicators), key=lambda numbered: numbered[1]):
         codes = entries.code[(entries.indicator == position) & ~np.isnan(entries.code)]
         used, counts = np.unique(codes, return_counts=True)
         if len(codes) < ENOUGH_TO_EXPECT_EVERY_LEVEL or len(used) < 3 or (used % 1).any():

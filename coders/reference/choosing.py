@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from coders.reference.layout import Layout, positions_of
 from coders.reference.layout_finder import layout_of
 from coders.reference.log import Log
-from coders.reference.names import listed, squashed
+from coders.reference.names import squashed
 from coders.reference.options import COLUMN_LISTS, Settings
 from coders.reference.roles import holds_codes
 from coders.reference.sheets import Sheet
 from coders.reference.titles import lacks_coder, nobodys
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
+from instrument.prose import listed
 
 
 def check_columns(sheets: Sequence[Sheet], settings: Settings) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from instrument.files.digests import content_digest
 from instrument.files.errors import InputError
 from instrument.files.json_documents import read_json
+from instrument.files.names import quoted
 
 MANIFEST = "reference.json"
 FORMAT = 1
@@ -34,7 +35,8 @@ def frozen_set(path: Path) -> FrozenSet | None:
         ]
         if not frozen:
             raise InputError(
-                f"The study {path} has no reference set yet. Freeze it first: calibrant study freeze {path}"
+                f"The study {path} has no reference set yet. Freeze it first: "
+                f"calibrant study freeze {quoted(path)}"
             )
         path = max(frozen, key=lambda folder: int(folder.name))
     manifest = path if path.name == MANIFEST else path / MANIFEST

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from coders.reference.log import Log
 from coders.reference.matching import UnitIndex, divisions, units_of
-from coders.reference.names import listed, loose
+from coders.reference.names import loose
 from coders.reference.options import ReferenceOptions
 from coders.reference.units import CodedUnit
 from instrument.conversation import Conversation, Unit
 from instrument.files.errors import InputError
+from instrument.prose import listed
 from instrument.texts import ReadingLog, read_texts
 from instrument.texts.options import read_groups
 

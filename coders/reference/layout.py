@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from coders.reference import names
-from coders.reference.names import listed, squashed
+from coders.reference.names import squashed
 from coders.reference.sheets import Sheet
 from instrument.files.errors import InputError
+from instrument.prose import listed
 
 
 @dataclass(frozen=True)

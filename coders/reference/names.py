@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 #: What a column can hold, with its usual headers. An earlier header wins over a later one.
 ROLES: Mapping[str, tuple[str, ...]] = {
@@ -159,8 +159,3 @@ def one_spelling(spellings: Iterable[str]) -> dict[str, str]:
         if (other := chosen.setdefault(form, name)) != name:
             chosen[form] = min(name, other, key=lambda one: (-len(one), one.isupper(), one))
     return {name: chosen[form] for name, form in forms.items()}
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    shown = ", ".join(names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"

@@ -15,13 +15,13 @@ from coders.reference.frozen import FrozenSet, frozen_set
 from coders.reference.layout import Layout
 from coders.reference.log import Log
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed
 from coders.reference.options import ReferenceOptions, Settings
 from coders.reference.sheets import BARE, Sheet
 from coders.reference.sources import SourceReader, paths_of, short_name
 from coders.reference.titles import lacks_coder, lacks_indicator, with_titles
 from instrument.files.errors import InputError
 from instrument.files.grids import is_frame
+from instrument.prose import listed
 
 if TYPE_CHECKING:
     from instrument.rubric import Rubric

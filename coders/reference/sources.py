@@ -13,7 +13,7 @@ from coders.reference.exports.qualtrics import qualtrics_sheet, unlooped
 from coders.reference.exports.records import answer_text, mappings
 from coders.reference.exports.redcap import dictionary_choices, redcap_sheet
 from coders.reference.log import Log
-from coders.reference.names import ROLES, listed, squashed, take_name
+from coders.reference.names import ROLES, squashed, take_name
 from coders.reference.options import Settings
 from coders.reference.sheets import Sheet, sheet_of, sheet_of_records, top_rows
 from instrument.files.decoding import read_text
@@ -21,6 +21,7 @@ from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.grids import TABLE_SUFFIXES, Grid, is_frame, read_grids
 from instrument.files.json_documents import parse_json
+from instrument.prose import listed
 
 JSON_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
 #: Passing over one of these would lose a coder, so it is opened, and refused with a remedy.

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coders.reference.frozen import FORMAT, MANIFEST, file_digest
-from coders.reference.names import listed
 from coders.reference.options import who_coded
 from coders.reference.reading import read_codes
 from coders.study import store
@@ -18,6 +17,7 @@ from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.files.folders import NOTICE
 from instrument.files.output import output_folder
+from instrument.prose import listed
 from instrument.results import Result, to_json
 
 

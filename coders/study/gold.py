@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed
 from coders.study import store
 from coders.study.draws import shuffled
 from coders.study.matching import whole_level_problems
@@ -15,6 +14,7 @@ from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
+from instrument.prose import listed
 from instrument.results import Result
 
 Key = tuple[str, str]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed
 from coders.study import store
 from coders.study.independence import converging, twins
 from coders.study.matching import Matched, Matcher
@@ -14,6 +13,7 @@ from coders.study.model import Code, Slot, code_text
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
+from instrument.prose import listed
 from instrument.results import Result
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Set
 from itertools import combinations
 from statistics import fmean
 
-from coders.reference.names import listed
 from coders.study.model import Code
 from coders.study.store import Study
+from instrument.prose import listed
 
 #: Independent coders all but never agree on this many varied codes.
 ENOUGH_TO_DIFFER = 30

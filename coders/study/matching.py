@@ -9,13 +9,14 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from coders.reference.model import ReferenceSet
-from coders.reference.names import listed, loose, skeleton, squashed, take_name, words
+from coders.reference.names import loose, skeleton, squashed, take_name, words
 from coders.study.assigning import known_name
 from coders.study.draws import looks_opaque
 from coders.study.model import Code, CodedBy, Item, Slot
 from coders.study.store import Study
 from instrument.conversation import Unit
 from instrument.files.errors import InputError
+from instrument.prose import listed
 
 #: In a mapping of coders' names, this stands for the only coder of a file.
 SOLE_CODER = ""

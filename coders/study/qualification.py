@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coders.reference.names import listed
 from coders.study import store
 from coders.study.assigning import known_name
 from coders.study.codebook import Codebook
@@ -16,6 +15,7 @@ from coders.study.packets.content import Packet, Page
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
+from instrument.prose import listed
 from instrument.results import UNEXPORTED, Result
 from reliability.averages import mean, share
 from reliability.estimate import Estimate

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from coders.reference.names import listed
 from coders.study import store
 from coders.study.codebook import Codebook, unknown_indicators
 from coders.study.frame import highest_scores, likely_among, read_strata
@@ -18,6 +17,7 @@ from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.output import write_folder
 from instrument.files.tables import TableSource
+from instrument.prose import listed
 from instrument.results import Result
 from instrument.rubric import Rubric, rubric_text
 from instrument.texts import ReadingLog

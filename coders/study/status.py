@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from coders.reference.frozen import frozen_set
-from coders.reference.names import listed
 from coders.study import store
 from coders.study.adjudication import queue, queue_file
 from coders.study.assignment import training_items
@@ -17,6 +16,7 @@ from coders.study.reference_files import sample_codes
 from coders.study.seal import sealed_uses
 from coders.study.store import Study
 from instrument.files.errors import InputError
+from instrument.prose import listed
 from instrument.results import Result
 
 if TYPE_CHECKING:

@@ -1,14 +1,13 @@
 """What was noticed while texts were read, and the checks that need every source."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from instrument.files.errors import InputError
+from instrument.prose import listed_in_quotes
 from instrument.texts.options import ReadingOptions
 
 MOST_WARNINGS = 200
-MOST_LISTED = 5
 _GUESSED_ENCODING = re.compile(r"(.+) is not UTF-8 and was read as ([^.]+)\. If accented")
 
 
@@ -63,7 +62,7 @@ class ReadingLog:
                 if (owner := owners.setdefault(identifier, index)) != index:
                     clashes.setdefault((owner, index), []).append(identifier)
         return [
-            f"{self.ids[first][0]} and {self.ids[second][0]} both hold {listed(ids)}. "
+            f"{self.ids[first][0]} and {self.ids[second][0]} both hold {listed_in_quotes(ids)}. "
             "Remove one if they are the same, or rename one if they are not."
             for (first, second), ids in clashes.items()
         ]
@@ -76,7 +75,7 @@ class ReadingLog:
             encodings = " or ".join(dict.fromkeys(guess[2] for guess in guesses))
             self.warnings.insert(
                 0,
-                f"Not UTF-8, and read as {encodings}: {listed(guess[1] for guess in guesses)}. "
+                f"Not UTF-8, and read as {encodings}: {listed_in_quotes(guess[1] for guess in guesses)}. "
                 "If accented letters look wrong, save them as UTF-8.",
             )
 
@@ -95,18 +94,15 @@ class ReadingLog:
         unused = set(options.groups).difference(*(ids for _, ids in self.ids))
         if len(unused) == len(options.groups):
             raise InputError(
-                f"The groups list {listed(sorted(unused))}, but the texts are {listed(ungrouped)}. "
-                "Name each conversation as its file is named, without the extension."
+                f"The groups list {listed_in_quotes(sorted(unused))}, but the texts are "
+                f"{listed_in_quotes(ungrouped)}. Name each conversation as its file is named, without the "
+                "extension."
             )
         if ungrouped:
             self.warnings.append(
-                f"Not listed in the groups, so grouped as without them: {listed(ungrouped)}."
+                f"Not listed in the groups, so grouped as without them: {listed_in_quotes(ungrouped)}."
             )
         if unused:
-            self.warnings.append(f"Listed in the groups, but not among the texts: {listed(sorted(unused))}.")
-
-
-def listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - MOST_LISTED:,} more" if len(distinct) > MOST_LISTED else ""
-    return ", ".join(f'"{name}"' for name in distinct[:MOST_LISTED]) + more
+            self.warnings.append(
+                f"Listed in the groups, but not among the texts: {listed_in_quotes(sorted(unused))}."
+            )

@@ -12,8 +12,9 @@ from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices
 from instrument.files.names import without_folder
 from instrument.files.tables import Table
+from instrument.prose import listed_in_quotes
 from instrument.results import UNEXPORTED, Result
-from instrument.texts.log import ReadingLog, listed
+from instrument.texts.log import ReadingLog
 from instrument.texts.options import ReadingOptions, composed
 from instrument.texts.reading import conversations_in, no_texts
 from instrument.transcripts.formats import TABLE
@@ -91,7 +92,7 @@ def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None 
 def _choose(conversations: list[Conversation], wanted: str | None, path: Path) -> Conversation:
     chosen = [c for c in conversations if wanted is None or c.id == composed(wanted)]
     if len({conversation.id for conversation in chosen}) != 1:
-        ids = listed(conversation.id for conversation in conversations)
+        ids = listed_in_quotes(conversation.id for conversation in conversations)
         raise InputError(f"{path} holds the conversations {ids}. Choose one of them with --conversation.")
     if len(chosen) == 1:
         return chosen[0]

@@ -8,7 +8,7 @@ from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.grid import SuspectCell
 from instrument.files.tables import Table
-from instrument.texts.log import listed
+from instrument.prose import listed_in_quotes
 
 MOST_PROBLEMS = 1000
 
@@ -56,7 +56,7 @@ def read_text_rows(
         (ungrouped, "Texts without a group, each taken as a group of its own"),
         (changed, "Texts that the spreadsheet holds as a date, a time or a formula"),
     ):
-        warnings += [f"{table.name}: {what}: {listed(units)}."] if units else []
+        warnings += [f"{table.name}: {what}: {listed_in_quotes(units)}."] if units else []
 
 
 def _digest(text: str, group: str) -> int:

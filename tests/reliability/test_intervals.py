@@ -10,8 +10,9 @@ from reliability import resampling
 from reliability.agreement import agreement
 from reliability.alpha import LEVELS, alpha
 from reliability.association import pearson, qwk, qwk_difference, smd
-from reliability.averages import mean, mean_difference, ratio, share
+from reliability.averages import mean, ratio, share
 from reliability.bounds import CORRELATION
+from reliability.contrasts import difference
 from reliability.icc import icc
 from reliability.ranks import auc, auc_difference, partial_spearman, spearman, spearman_difference
 from reliability.ratings import Ratings
@@ -67,10 +68,6 @@ PEERS = {
     "mean": (lambda a, b, c, **k: mean(a, **k), lambda a, b, c: a.mean()),
     "share": (lambda a, b, c, **k: share(a == b, **k), lambda a, b, c: (a == b).mean()),
     "ratio": (lambda a, b, c, **k: ratio(a, b, **k), lambda a, b, c: a.sum() / b.sum()),
-    "mean_difference": (
-        lambda a, b, c, **k: mean_difference(a, b > 2, **k),
-        lambda a, b, c: a[b > 2].mean() - a[b <= 2].mean(),
-    ),
 }
 
 
@@ -189,9 +186,9 @@ def test_one_group_gives_an_estimate_with_no_interval():
 
 
 def test_a_contrast_takes_its_degrees_of_freedom_from_the_smaller_side():
-    found = mean_difference(sample(80)[0], GROUPS < 3, groups=GROUPS)
+    found = difference(sample(80)[0], GROUPS < 3, GROUPS)
     assert found.ci[1] - found.estimate == pytest.approx(stats.t.ppf(0.975, 2) * found.se)
-    assert mean_difference(sample(80)[0], GROUPS == 0, groups=GROUPS).ci is None
+    assert difference(sample(80)[0], GROUPS == 0, GROUPS).ci is None
 
 
 @pytest.mark.parametrize("digits", [0, 1], ids=["few values", "many values"])
