@@ -1,0 +1,129 @@
+"""What a release promised: its interface, and the files that it stored.
+
+After adding to the interface, record the additions with `python tests/test_compatibility.py`.
+"""
+
+import csv
+import dataclasses
+import inspect
+import json
+import shutil
+import typing
+from pathlib import Path
+
+import pytest
+import typer
+
+import calibrant
+from calibrant.commands.main import build_app
+
+STORED = Path(__file__).resolve().parent.parent / "fixtures" / "stored"
+RELEASE = STORED / "0.1.0"
+INTERFACE = STORED / "interface.txt"
+
+
+def python_interface():
+    for name in calibrant.__all__:
+        member = getattr(calibrant, name)
+        yield name
+        if inspect.isclass(member):
+            fields = [f.name for f in dataclasses.fields(member)] if dataclasses.is_dataclass(member) else []
+            fields += getattr(member, "model_fields", ())
+            yield from (
+                f"{name}.{part}" for part in (*fields, *vars(member)) if not part.startswith(("_", "model_"))
+            )
+            continue
+        for position, argument in enumerate(inspect.signature(member).parameters.values()):
+            if argument.kind == argument.VAR_KEYWORD:
+                (options,) = typing.get_args(eval_annotation(argument.annotation, member))
+                yield from (f"{name}({key}=)" for key in options.__annotations__)
+                continue
+            place = f"{position}: " if argument.kind != argument.KEYWORD_ONLY else ""
+            plain = isinstance(argument.default, str | int | float | None)
+            default = "" if argument.default is argument.empty else f"={argument.default!r}" if plain else "="
+            yield f"{name}({place}{argument.name}{default})"
+
+
+def eval_annotation(annotation, function):
+    from calibrant.api.reference import ReferenceOptions
+
+    names = function.__globals__ | {"ReferenceOptions": ReferenceOptions, "Unpack": typing.Unpack}
+    return eval(annotation, names) if isinstance(annotation, str) else annotation
+
+
+def command_interface(command, words="calibrant"):
+    for parameter in command.params:
+        yield from (f"{words} {flag}" for flag in (*parameter.opts, *parameter.secondary_opts))
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from command_interface(inner, f"{words} {name}")
+
+
+def interface():
+    return {*python_interface(), *command_interface(typer.main.get_command(build_app([])))}
+
+
+def pinned():
+    return set(INTERFACE.read_text(encoding="utf-8").splitlines())
+
+
+def keys(document, path=""):
+    if isinstance(document, dict):
+        return {
+            found
+            for key, value in document.items()
+            for found in {f"{path}.{key}"} | keys(value, f"{path}.{key}")
+        }
+    return {found for item in document for found in keys(item, path)} if isinstance(document, list) else set()
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    shutil.copytree(RELEASE, tmp_path / "stored")
+    monkeypatch.chdir(tmp_path / "stored")
+    monkeypatch.delenv("CALIBRANT_REGISTRY", raising=False)
+    return tmp_path / "stored"
+
+
+def test_nothing_has_left_the_interface():
+    assert pinned() - interface() == set()
+
+
+def test_all_of_the_interface_is_pinned():
+    assert interface() - pinned() == set()
+
+
+def test_a_stored_rubric_gives_its_stored_scores(cli, stored):
+    with (stored / "scores.csv").open(encoding="utf-8-sig", newline="") as stream:
+        before = list(csv.DictReader(stream))
+    now = csv.DictReader(
+        cli("score", "turns.csv", "--rubric", "rubric.toml", "--format", "csv").out.splitlines()
+    )
+    assert [{key: row[key] for key in before[0]} for row in now] == before
+
+
+def test_stored_scores_open(stored):
+    figures = [calibrant.analyze_cohort(name).to_frame() for name in ("scores.csv", "turns-scores.json")]
+    assert figures[0].equals(figures[1])
+    assert calibrant.analyze_cohort("scores.csv").participants == 24
+
+
+def test_a_stored_study_opens_whole(cli, stored):
+    frozen = json.loads((stored / "study/frozen/1/reference.json").read_text(encoding="utf-8"))
+    assert calibrant.read_reference("study", rubric="rubric.toml").digest == frozen["digest"]
+    assert len(calibrant.code_history("study").to_frame()) == 48
+    assert cli("study", "status", "study").status == 0
+
+
+def test_a_stored_release_verifies_and_reproduces(stored):
+    assert calibrant.verify_release("gratitude@1.1.0", reference="study").reproduced
+
+
+@pytest.mark.parametrize("path", sorted((RELEASE / "json").glob("*.json")), ids=lambda path: path.stem)
+def test_json_keeps_its_keys(cli, stored, path):
+    recorded = json.loads(path.read_text(encoding="utf-8"))
+    assert set(recorded["keys"]) - keys(cli(*recorded["command"], "--json").json()) == set()
+
+
+if __name__ == "__main__":
+    earlier = pinned() if INTERFACE.exists() else set()
+    INTERFACE.write_text("".join(f"{line}\n" for line in sorted(earlier | interface())), encoding="utf-8")
