@@ -9,6 +9,9 @@ from markupsafe import Markup
 from calibrant.reports.page import Report, highlight, render
 from instrument.evidence import ExtractedEvidence
 
+#: Broad markers lighter than this match so often that they would hide the hits that matter.
+FAINT_WEIGHT = 0.2
+
 
 class Highlightable(Protocol):
     @property
@@ -44,12 +47,13 @@ def build(evidence: ExtractedEvidence) -> Report:
         rules=[rules[key] for key in sorted(rules)],
         marked=marked,
         tone=tone,
+        faint_weight=FAINT_WEIGHT,
     )
     return Report(html, tables={"evidence": evidence.to_frame(), "scores": scores.to_frame()})
 
 
 def marked(text: str, hits: Iterable[Highlightable]) -> Markup:
-    """The text with each hit marked as counting, counting against, or skipped."""
+    """The text with each hit marked as counting, counting against, skipped, or faint."""
     return highlight(
         text,
         (
@@ -60,4 +64,6 @@ def marked(text: str, hits: Iterable[Highlightable]) -> Markup:
 
 
 def tone(hit: Highlightable) -> str:
+    if 0 < abs(hit.weight) < FAINT_WEIGHT:
+        return "faint"
     return "skipped" if hit.skipped else "against" if hit.weight < 0 else "counts"

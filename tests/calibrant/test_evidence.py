@@ -60,6 +60,14 @@ def test_a_hit_in_unpunctuated_speech_is_shown_with_bounded_context(small_rubric
     assert hit.sentence.startswith("… w4") and hit.sentence.endswith(" …") and len(hit.sentence) < 420
 
 
+def test_faint_hits_are_folded_away_but_still_listed(small_rubric):
+    (insult,) = small_rubric.indicators["contempt"].markers
+    rubric = small_rubric.with_indicator("contempt", markers=[insult.model_copy(update={"weight": 0.05})])
+    page = calibrant.report(calibrant.extract_evidence({"a": "Stupid."}, rubric=rubric)).html
+    assert '<mark class="faint" title="contempt, insult: +0.05">Stupid</mark>' in page
+    assert "<summary>1 faint match</summary>" in page
+
+
 def test_participants_text_stays_text_in_the_page(browser, small_rubric):
     text = 'Stupid <script>document.title="x"</script><img src=x> & "more"'
     page = browser.new_page()
