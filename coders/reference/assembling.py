@@ -41,6 +41,7 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     log.stop_on_problems()
     checks.warn_of_lookalikes(entries, names, log)
     checks.warn_of_gaps(entries, names, settings.scale, log)
+    checks.warn_of_unlikely_coders(names, log)
 
     coded = [units[position] for position in _used(entries.unit)]
     texts = join_texts(coded, options, log, needs_text=settings.needs_text, source=source)

@@ -1,5 +1,6 @@
 """Checks that need all the codes at once: the scale, stray fractions, duplicates."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coders.reference.log import Log
-from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, skeleton, squashed
+from coders.reference.names import NO_PERSON_WORDS, RESOLVED_WORDS, SUMMARY_WORDS, skeleton, squashed
 from coders.reference.options import Settings
 from coders.reference.scale import Scale
 from instrument.prose import listed
@@ -78,6 +79,15 @@ def set_summaries_apart(entries: Entries, names: Names, log: Log) -> Entries:
     return entries.without(
         summary & np.isin(cell, cell[independent]), "it summarises other coders' codes", log
     )
+
+
+def warn_of_unlikely_coders(names: Names, log: Log) -> None:
+    unlikely = [c for c in names.coders if re.split(r"[\W\d_]", c.casefold())[0] in NO_PERSON_WORDS]
+    if unlikely and len(names.coders) > 1:
+        log.warnings.append(
+            f"Counted as an independent coder: {listed(sorted(unlikely))}. If that is an answer key or a "
+            "program, remove its codes, or the coders' agreement will be wrong."
+        )
 
 
 def check_scale(entries: Entries, names: Names, scale: Scale, log: Log) -> None:

@@ -40,6 +40,10 @@ UNIT_ROLES = ("unit_id", "conversation", "speaker")
 CODER_WORDS = frozenset({"coder", "rater", "annotator", "judge", "observer", "reviewer", "scorer", "worker"})
 CODE_WORDS = frozenset({"score", "scores", "rating", "ratings", "code", "codes", "coding", "level", "value"})
 RESOLVED_WORDS = frozenset({"consensus", "adjudicated", "resolved", "reconciled", "agreed", "final"})
+#: Such a "coder" may be an answer key or a program. Some are also surnames, so they earn only a warning.
+NO_PERSON_WORDS = frozenset(
+    {"gold", "key", "truth", "tool", "auto", "llm", "gpt", "chatgpt", "liwc", "calibrant"}
+)
 SUMMARY_WORDS = frozenset(
     {"total", "totals", "sum", "mean", "means", "average", "avg", "median", "majority", "summary"}
 )

@@ -171,6 +171,12 @@ def test_a_consensus_or_a_mean_is_no_coder(desk):
     assert (reference.account.adjudicated, reference.account.excluded) == (1, 1)
 
 
+@pytest.mark.parametrize(("coder", "doubted"), [("gold", True), ("GPT-4", True), ("Goldberg", False)])
+def test_a_coder_who_may_be_an_answer_key_or_a_program_earns_a_warning(desk, coder, doubted):
+    reference = desk.read(HEAD + f"u1,a,curiosity,1\nu1,{coder},curiosity,2\n")
+    assert any(f"independent coder: {coder}" in warning for warning in reference.warnings) == doubted
+
+
 def test_all_problems_come_at_once(desk):
     message = desk.refusal(HEAD + "u1,a,curiosity,2/3\nu2,a,curiosity,99\nu3,,curiosity,1\n,a,curiosity,1\n")
     assert message.startswith("4 problems")
