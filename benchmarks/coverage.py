@@ -3,8 +3,8 @@
     python benchmarks/coverage.py [REPLICATIONS]
 
 A latent trait is shared in part within a group, as are each coder's and each scorer's errors. Three
-coders and two scorers cut it into five levels. True values come from 600,000 units. An interval that
-cannot be computed counts as a miss. The status is 1 if the jackknife leaves 92% to 98% in a design
+coders and two scorers cut it into five levels. True values come from 600,000 units. A missing interval
+is scored as not covering. The status is 1 if the jackknife leaves 92% to 98% in a design
 with common codes.
 """
 

@@ -51,8 +51,8 @@ def calibrate(
 ) -> Calibration:
     """Fit a rubric to coders' ratings, and judge the fit on groups that it has not seen.
 
-    An indicator's fit is adopted only if there are at least five groups and the 95% interval of its
-    paired out-of-fold gain in QWK lies above 0. Keeping the old rubric is a normal result.
+    Adopting an indicator's fit takes five or more groups, and a paired gain in held-out QWK whose whole
+    95% interval is positive. Often the old rubric stays.
 
     Args:
         reference: The codes. `read_reference` describes this and the other `options`.

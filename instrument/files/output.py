@@ -1,4 +1,4 @@
-"""Output that is written whole or not at all, and replaces nothing without `force`."""
+"""Atomic output: a failure leaves nothing behind, and overwriting takes `force`."""
 
 import os
 import shutil

@@ -13,7 +13,7 @@ class Confidence(Table):
     full_hits: PositiveCount
     short_words: Count
     short_cap: Share
-    # Under this, output tells the reader to read the evidence first.
+    # Scores under this are flagged as resting on little.
     low: Annotated[Share, Role.PROSE]
 
 

@@ -33,7 +33,7 @@ class Pattern(Table):
 
 
 class Marker(Table):
-    """A named family of phrases or patterns with one weight. A negative weight counts against."""
+    """Wordings that share a name and a weight. With a negative weight, it is a counter-marker."""
 
     name: Annotated[Prose, Field(min_length=1)]
     weight: Weight
