@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from reliability.arrays import ROUNDING, Floats, columns, divide, standardised
 from reliability.bounds import CORRELATION
 from reliability.estimate import Estimate
+from reliability.rare_events import on_varying_groups
 from reliability.resampling import Design, resample_sums
 
 NO_VARIATION = "one of the two sets of scores does not vary"
@@ -71,7 +72,7 @@ def qwk_difference(new: ArrayLike, old: ArrayLike, codes: ArrayLike, **design: U
 def pearson(a: ArrayLike, b: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """Pearson's correlation."""
     first, second = (standardised(column)[0] for column in columns(a, b))
-    sums = resample_sums(moment_features(first, second), **design)
+    sums = on_varying_groups(resample_sums(moment_features(first, second), **design), a, b, design)
     return sums.estimate(lambda s: Moments.of(s).pearson, reason=NO_VARIATION, bounds=CORRELATION)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from reliability.arrays import ROUNDING, Floats, columns, divide, standardised
 from reliability.bounds import CORRELATION
 from reliability.estimate import Estimate
+from reliability.rare_events import on_varying_groups
 from reliability.resampling import Design, resample_sums
 
 
@@ -33,7 +34,7 @@ def partial_pearson(a: ArrayLike, b: ArrayLike, *controls: ArrayLike, **design: 
         return correlation
 
     features = [np.ones(len(variables[0])), *variables, *(variables[i] * variables[j] for i, j in pairs)]
-    return resample_sums(features, **design).estimate(
+    return on_varying_groups(resample_sums(features, **design), a, b, design).estimate(
         statistic,
         reason="one of the two sets of scores does not vary apart from the control",
         bounds=CORRELATION,

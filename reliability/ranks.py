@@ -13,6 +13,7 @@ from reliability.arrays import Floats, Integers, codes_of, columns, divide, midr
 from reliability.association import NO_VARIATION
 from reliability.bounds import CORRELATION, SHARE
 from reliability.estimate import Estimate
+from reliability.rare_events import on_varying_groups
 from reliability.resampling import Design, Replicates, resample
 
 ONE_CLASS = "it takes both positive and negative cases"
@@ -20,7 +21,7 @@ ONE_CLASS = "it takes both positive and negative cases"
 
 def spearman(a: ArrayLike, b: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """Spearman's rank correlation."""
-    found = _rank_correlations([a, b], [(0, 1)], design)
+    found = on_varying_groups(_rank_correlations([a, b], [(0, 1)], design), a, b, design)
     return found.estimate(lambda r: r[0], reason=NO_VARIATION, bounds=CORRELATION)
 
 
@@ -36,7 +37,8 @@ def partial_spearman(a: ArrayLike, b: ArrayLike, control: ArrayLike, **design: U
     """The correlation of the ranks of `a` and `b` once the ranks of `control` are regressed out of both."""
     if np.unique(np.asarray(control)).size < 2:
         return spearman(a, b, **design)
-    return _rank_correlations([a, b, control], [(0, 1), (0, 2), (1, 2)], design).estimate(
+    found = _rank_correlations([a, b, control], [(0, 1), (0, 2), (1, 2)], design)
+    return on_varying_groups(found, a, b, design).estimate(
         lambda r: (r[0] - r[1] * r[2]) * np.sqrt(divide(1.0, (1 - r[1] ** 2) * (1 - r[2] ** 2))),
         reason="one of the two sets of scores does not vary apart from the control",
         bounds=CORRELATION,

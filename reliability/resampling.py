@@ -28,6 +28,7 @@ SMALL_GROUP_SHARE = 0.01
 _DRAWS_AT_ONCE = 1_000_000
 
 ONE_GROUP = "no interval: it takes at least two groups"
+ONE_VARYING_GROUP = "no interval: all groups but one have the same value throughout"
 NO_SPREAD = "no interval: too few groups differ to show how far the value could move"
 
 
@@ -59,6 +60,8 @@ class Replicates:
     summaries: Floats
     groups: int
     interval: Interval
+    #: How many groups give the degrees of freedom, where that is not all of them.
+    varying: int | None = None
 
     def value(self, statistic: Callable[[Floats], Any]) -> float:
         """The statistic on the whole sample. NaN when undefined."""
@@ -89,6 +92,8 @@ class Replicates:
             return Estimate(value)
         if self.groups < 2:
             return Estimate(value, reason=ONE_GROUP)
+        if self.varying == 1:
+            return Estimate(value, reason=ONE_VARYING_GROUP)
         if value in (bounds.lower, bounds.upper) and slip is not None:
             limits = _guarded(value, bounds, slip * unseen_share(self.groups))
             if limits:
@@ -108,7 +113,7 @@ class Replicates:
             low, high = np.quantile(replicates[defined], [TAIL, 1 - TAIL])
             return float(replicates[defined].std()), (float(low), float(high))
         se = math.sqrt((self.groups - 1) * float(filled.var()))
-        return se, bounds.around(value, se * float(stdtrit(self.groups - 1, 1 - TAIL)))
+        return se, bounds.around(value, se * float(stdtrit((self.varying or self.groups) - 1, 1 - TAIL)))
 
 
 def unseen_share(groups: int) -> float:

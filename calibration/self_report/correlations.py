@@ -15,6 +15,7 @@ from reliability.estimate import Estimate
 from reliability.partial import partial_pearson
 from reliability.questionnaires import disattenuated
 from reliability.ranks import partial_spearman, spearman
+from reliability.rare_events import varying_groups
 
 FEWEST_UNITS = 5
 #: Dividing by the root of a lower reliability mostly enlarges noise.
@@ -49,6 +50,7 @@ def correlate(
         measure=pair.measure,
         units=len(values),
         groups=len(np.unique(groups)),
+        varying_groups=varying_groups(raw, values, groups),
         role=declared.role,
         direction=declared.direction,
         spearman=undefined or spearman(raw, values, groups=groups),
@@ -69,6 +71,7 @@ def _adjusted(found: Correlation, pair: Pair, baseline: Floats) -> Correlation:
     groups, undefined = pair.groups[has], _undefined(pair, raw, values)
     return replace(
         found,
+        varying_groups=varying_groups(raw, values, groups),
         spearman_given_baseline=undefined or partial_spearman(raw, values, before, groups=groups),
         pearson_given_baseline=undefined or partial_pearson(raw, values, before, groups=groups),
         spearman_given_baseline_and_words=undefined

@@ -54,6 +54,8 @@ class Correlation:
     measure: str
     units: int
     groups: int
+    #: The groups that the tested correlation rests on: fewer, where most units share one score or answer.
+    varying_groups: int
     role: Role
     spearman: Estimate
     pearson: Estimate

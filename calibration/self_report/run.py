@@ -51,7 +51,7 @@ def validation_of(
         else joined.values[name]
         for name in measure_names(answers, scales)
     }
-    measures, tested_groups = {}, {}
+    measures = {}
     for name, own in values.items():
         measure = measuring.described(own, scores.words[joined.rows].astype(float), joined.groups)
         if name in scales:
@@ -59,7 +59,7 @@ def validation_of(
         if before := plan.baselines.get(name):
             own = own - values[before]
             measure = measuring.with_baseline(measure, before, own, joined.groups)
-        measures[name], tested_groups[name] = measure, len(np.unique(joined.groups[np.isfinite(own)]))
+        measures[name] = measure
     found: list[Correlation] = []
     for pair in _pairs(scores, joined, values, plan):
         progress("Correlating", len(found), len(values) * len(scores.indicators))
@@ -79,7 +79,7 @@ def validation_of(
         answered_by="model" if by_model else "people" if answers.answered_by == {"people"} else "unstated",
         joining=joined.account,
         measures=measures,
-        correlations=with_verdicts(found, tested_groups, settings, by_model=by_model),
+        correlations=with_verdicts(found, settings, by_model=by_model),
         settings=settings,
         cautions=said,
         caveats=(*CAVEATS, *rubric.caveats),

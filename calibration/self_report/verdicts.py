@@ -1,6 +1,6 @@
 """Verdicts on the pairs that were declared beforehand, with Holm's correction over all of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from calibration.self_report.result import Correlation, Settings, Verdict
@@ -13,38 +13,41 @@ FEWEST_GROUPS = 5
 
 
 def with_verdicts(
-    correlations: Sequence[Correlation], groups: Mapping[str, int], settings: Settings, *, by_model: bool
+    correlations: Sequence[Correlation], settings: Settings, *, by_model: bool
 ) -> tuple[Correlation, ...]:
-    """`groups` counts, for each measure, the groups that its tested correlations rest on."""
     declared = [found for found in correlations if found.role != "exploratory"]
-    p_values = [_p_value(found, groups[found.measure], settings) for found in declared]
+    p_values = [_p_value(found, settings) for found in declared]
     # A declared pair that could not be tested still counts among the tests.
     adjusted = holm([1.0 if p is None else p for p in p_values])
     judged = {}
     for found, p, p_holm in zip(declared, p_values, adjusted, strict=True):
         tested = replace(found, p_value=p, p_holm=None if p is None else p_holm)
-        verdict, explanation = _verdict(tested, groups[found.measure], settings)
+        verdict, explanation = _verdict(tested, settings)
         if by_model:
             verdict, explanation = "inconclusive", "A model wrote these answers, so they are no evidence."
         judged[found.indicator, found.measure] = replace(tested, verdict=verdict, explanation=explanation)
     return tuple(judged.get((found.indicator, found.measure), found) for found in correlations)
 
 
-def _p_value(found: Correlation, groups: int, settings: Settings) -> float | None:
+def _p_value(found: Correlation, settings: Settings) -> float | None:
     if found.role == "convergent":
-        return p_value(found.tested, groups=groups, bounds=CORRELATION)
-    return equivalence_p_value(found.tested, margin=settings.max_discriminant, groups=groups)
+        return p_value(found.tested, groups=found.varying_groups, bounds=CORRELATION)
+    return equivalence_p_value(found.tested, margin=settings.max_discriminant, groups=found.varying_groups)
 
 
-def _verdict(found: Correlation, groups: int, settings: Settings) -> tuple[Verdict, str]:
+def _verdict(found: Correlation, settings: Settings) -> tuple[Verdict, str]:
     value, limits = found.tested.estimate, found.tested.ci
     if value is None or limits is None or found.p_holm is None:
         return (
             "inconclusive",
             f"It could not be tested: {found.tested.reason or 'the correlation has no spread'}.",
         )
-    if groups < FEWEST_GROUPS:
-        return "inconclusive", f"A verdict takes at least {FEWEST_GROUPS} groups, and there are {groups}."
+    if found.varying_groups < FEWEST_GROUPS:
+        return (
+            "inconclusive",
+            f"A verdict takes at least {FEWEST_GROUPS} groups that differ in score and in answer, and there "
+            f"are {found.varying_groups}.",
+        )
     significant = found.p_holm < SIGNIFICANCE
     if found.role == "discriminant":
         return _discriminant(limits, significant, settings.max_discriminant)

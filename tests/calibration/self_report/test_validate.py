@@ -306,3 +306,14 @@ def test_the_command_lists_the_unjoined_and_its_public_copy_names_nobody(cli, ex
         ]
     assert cli(*arguments).status == 2
     assert "warmth_post (given baseline)" in cli(*arguments[:-2]).out
+
+
+@pytest.mark.parametrize("role", ["convergent", "discriminant"])
+@pytest.mark.parametrize("showing", [1, 4])
+def test_a_few_speakers_cannot_carry_a_verdict(texts, role, showing):
+    worried = (np.arange(PEOPLE) % 3 == 0) & (np.arange(PEOPLE) < 3 * showing)
+    said = texts.assign(text=np.where(worried, " ".join(SIGNS), "The bus came at noon."))
+    answers = pd.DataFrame({"unit_id": texts.unit_id, "worry": 3 * worried + np.arange(PEOPLE) % 2})
+    result = calibrant.validate(said, self_report=answers, rubric="stress", **{role: ["stress=worry"]})
+    found = pair(result, "worry")
+    assert (found.groups, found.varying_groups, found.verdict) == (20, showing, "inconclusive")

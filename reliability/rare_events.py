@@ -1,0 +1,47 @@
+"""Wider intervals for figures that a few rare events decide, which the plain jackknife takes too lightly."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from reliability.arrays import codes_of, columns
+from reliability.bounds import UNBOUNDED, Bounds
+from reliability.estimate import Estimate
+from reliability.resampling import TAIL, Design, Replicates
+
+
+def varying_groups(a: ArrayLike, b: ArrayLike, groups: ArrayLike | None) -> int:
+    """The groups that a correlation rests on: where one value fills most rows, only those with another."""
+    pair = columns(a, b)
+    group = np.arange(len(pair[0])) if groups is None else codes_of(groups)
+    if not len(group):
+        return 0
+    departures = [values != np.median(values) for values in pair]
+    counted = [group, *(group[departs] for departs in departures if departs.mean() < 0.5)]
+    return min(int(np.count_nonzero(np.bincount(some))) for some in counted)
+
+
+def on_varying_groups(replicates: Replicates, a: ArrayLike, b: ArrayLike, design: Design) -> Replicates:
+    """Give a correlation of `a` and `b` the degrees of freedom of the groups that it rests on."""
+    if replicates.interval.method == "none":
+        return replicates
+    return replace(replicates, varying=varying_groups(a, b, design.get("groups")))
+
+
+def allowing_one_more(found: Estimate, shift: float, *, groups: int, bounds: Bounds = UNBOUNDED) -> Estimate:
+    """Widen a jackknife interval for one more rare event, which would move the estimate by `shift`.
+
+    A sample that missed the large errors looks both better and more certain than it should. So the limit on
+    that side is taken with one more error in the estimate and in its variance.
+    """
+    if found.estimate is None or found.ci is None or found.se is None or not shift:
+        return found
+    moved = found.estimate + shift
+    margin = math.hypot(found.se, shift) * float(stdtrit(groups - 1, 1 - TAIL))
+    low, high = bounds.around(moved, margin) if bounds.transforms(moved) else (moved - margin, moved + margin)
+    if shift < 0:
+        return replace(found, ci=(min(found.ci[0], max(low, bounds.lower)), found.ci[1]))
+    return replace(found, ci=(found.ci[0], max(found.ci[1], min(high, bounds.upper))))
