@@ -4,12 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from calibration.retest.results import BackendRetest
 
-_OPENINGS = {
-    "survives": "use",
-    "raw only": "use the raw scores, not the levels, of",
-    "groups only": "compare only group means of",
-    "fails": "do not use",
-    "uncertain": "this study cannot tell about",
+_ADVICE = {
+    "survives": "use {}",
+    "raw only": "use the raw scores, not the levels, of {}",
+    "groups only": "compare only group means of {}",
+    "fails": "do not use {}",
+    "uncertain": "this study cannot tell about {}",
+}
+#: A simulation's verdicts often differ from a real backend's, so they are told and not recommended.
+_OUTCOMES = {
+    "survives": "{} held up",
+    "raw only": "only the raw scores of {} held up",
+    "groups only": "only group means of {} held up",
+    "fails": "{} broke down",
+    "uncertain": "the result is unclear for {}",
 }
 
 
@@ -24,8 +32,9 @@ def advise(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulat
             "With no baseline, these verdicts say only that backends agree with each other. They can share "
             "errors, above all when they run the same model."
         )
+    wording = _OUTCOMES if simulated else _ADVICE
     for name, backend in backends.items():
-        yield f"With {name}, {_verdicts(backend)}.{_missing(backend)}{_failures(backend)}"
+        yield f"With {name}, {_verdicts(backend, wording)}.{_missing(backend)}{_failures(backend)}"
     if any(
         indicator.verdict != "fails"
         for backend in backends.values()
@@ -38,10 +47,10 @@ def advise(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulat
         )
 
 
-def _verdicts(backend: BackendRetest) -> str:
+def _verdicts(backend: BackendRetest, wording: Mapping[str, str]) -> str:
     return "; ".join(
-        f"{opening} {_listed(names)}"
-        for verdict, opening in _OPENINGS.items()
+        clause.format(_listed(names))
+        for verdict, clause in wording.items()
         if (names := [name for name, found in backend.indicators.items() if found.verdict == verdict])
     )
 

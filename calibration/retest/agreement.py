@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.retest.results import Agreement, Verdict
-from reliability.arrays import Floats, divide
+from reliability.arrays import Floats, codes_of, divide, sum_by
 from reliability.association import qwk
 from reliability.averages import mean, share
-from reliability.bounds import UNBOUNDED, Bounds
+from reliability.bounds import CORRELATION, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 from reliability.icc import icc
+from reliability.rare_events import allowing_one_more
 from reliability.resampling import resample_sums
 
 Z = 1.96
@@ -32,10 +33,11 @@ VERDICTS = {
 
 
 class Column(NamedTuple):
-    """One indicator's scores, a value a unit."""
+    """One indicator's scores, a value a unit. `at_stake` is what the unit's strongest hit is worth."""
 
     raw: Floats
     level: NDArray[np.intp]
+    at_stake: Floats
 
 
 def agreement_of(
@@ -43,7 +45,7 @@ def agreement_of(
 ) -> Agreement:
     difference = backend.raw - baseline.raw
     correlation, flips = absolute_icc(baseline, backend, groups), flip_rate(baseline, backend, groups)
-    lower, upper, smallest = _limits(difference, groups, baseline_is_true=baseline_is_true)
+    lower, upper, smallest = _limits(baseline, backend, groups, baseline_is_true=baseline_is_true)
     showing = {group for group, raw in zip(groups, baseline.raw, strict=True) if raw}
     verdict, explanation = _verdict(correlation, flips, len(showing), all_lost=not backend.raw.any())
     return Agreement(
@@ -65,8 +67,18 @@ def agreement_of(
 def absolute_icc(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
     if len(groups) < 2:
         return Estimate.undefined("it takes two units")
-    found = icc(np.column_stack([first.raw, second.raw]), groups=groups)["icc_2_1"]
-    return _explained(found, "the scores do not vary between units")
+    table = np.column_stack([first.raw, second.raw])
+    found = _explained(icc(table, groups=groups)["icc_2_1"], "the scores do not vary between units")
+    # One less the ICC is close to the sum of squared differences over the total sum of squares.
+    fall = float(divide(_next_error(first, second, groups), table.var() * table.size))
+    return allowing_one_more(found, -fall, groups=len(set(groups)), bounds=CORRELATION)
+
+
+def _next_error(first: Column, second: Column, groups: Sequence[str]) -> float:
+    """The squared difference that one more mishap could add: the worst group's again, or a lost hit."""
+    worst = sum_by(codes_of(groups), (second.raw - first.raw) ** 2).max(initial=0.0)
+    stakes = np.concatenate([first.at_stake, second.at_stake])
+    return float(max(worst, (stakes**2).sum() / max(np.count_nonzero(stakes), 1)))
 
 
 def _explained(found: Estimate, reason: str) -> Estimate:
@@ -79,25 +91,30 @@ def flip_rate(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
 
 
 def _limits(
-    difference: Floats, groups: Sequence[str], *, baseline_is_true: bool
+    baseline: Column, backend: Column, groups: Sequence[str], *, baseline_is_true: bool
 ) -> tuple[Estimate, Estimate, Estimate]:
     """Bland and Altman's limits, and the smallest detectable change, 1.96 √2 SEM.
 
     Against a true baseline, a difference is one transcript's error, so the SEM is their SD. Between two
     backends it holds two errors, so the SEM is their SD over √2.
     """
+    difference = backend.raw - baseline.raw
     sums = resample_sums([np.ones(len(difference)), difference, difference**2], groups=groups)
 
     def spread(s: Floats) -> Floats:
         return np.sqrt(np.maximum(divide(s[2] - s[1] ** 2 / s[0], s[0] - 1), 0))
 
+    seen = sums.value(spread)
+    rise = math.sqrt(seen**2 + _next_error(baseline, backend, groups) / max(len(difference) - 1, 1)) - seen
+
     def estimate(centre: float, factor: float, bounds: Bounds) -> Estimate:
-        return sums.estimate(
+        found = sums.estimate(
             lambda s: centre * s[1] / s[0] + factor * spread(s),
             reason="it takes two units",
             bounds=bounds,
             never_exact=True,
         )
+        return allowing_one_more(found, factor * rise, groups=sums.groups, bounds=bounds)
 
     change = Z * math.sqrt(2) if baseline_is_true else Z
     return estimate(1, -Z, UNBOUNDED), estimate(1, Z, UNBOUNDED), estimate(0, change, Bounds(lower=0.0))

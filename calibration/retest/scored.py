@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
 from instrument.rubric.model import Rubric
-from instrument.scores import levels_of
+from instrument.scores import Evidence, levels_of
 from instrument.scoring import score_conversations
 from reliability.arrays import Floats
 
@@ -26,10 +26,14 @@ class Hit(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """`raw` and `level` have a row for each of the baseline's speakers, and a column for each indicator."""
+    """The arrays have a row for each of the baseline's speakers, and a column for each indicator.
+
+    `at_stake` is the part of `raw` that rests on the strongest hit, which one misheard word can take away.
+    """
 
     raw: Floats
     level: NDArray[np.intp]
+    at_stake: Floats
     hits: tuple[Hit, ...]
 
 
@@ -52,11 +56,13 @@ def score_versions(
     ]
     scores = score_conversations(versions, rubric, evidence=True)
     raw = np.zeros((len(scripts), len(speakers), len(rubric.indicators)))
+    at_stake = np.zeros_like(raw)
     hits: list[list[Hit]] = [[] for _ in scripts]
     for unit, values, evidence in zip(scores.units, scores.raw, scores.evidence or (), strict=True):
         if unit.speaker in speakers:
-            number = int(unit.group_id)
-            raw[number, speakers.index(unit.speaker)] = values
+            number, row = int(unit.group_id), speakers.index(unit.speaker)
+            raw[number, row] = values
+            at_stake[number, row] = values * [_strongest_share(evidence, name) for name in scores.indicators]
             hits[number] += [
                 Hit(e.indicator, e.marker, unit.speaker, *scripts[number].span(e.turn, e.start, e.end))
                 for e in evidence
@@ -65,4 +71,9 @@ def score_versions(
             ]
     cuts = [indicator.cuts for indicator in rubric.indicators.values()]
     level = np.stack([levels_of(raw[..., column], cut) for column, cut in enumerate(cuts)], axis=-1)
-    return [Scored(*version) for version in zip(raw, level, map(tuple, hits), strict=True)]
+    return [Scored(*version) for version in zip(raw, level, at_stake, map(tuple, hits), strict=True)]
+
+
+def _strongest_share(evidence: Sequence[Evidence], indicator: str) -> float:
+    weights = [e.weight for e in evidence if e.indicator == indicator and e.weight > 0 and not e.skipped]
+    return max(weights) / sum(weights) if weights else 0.0

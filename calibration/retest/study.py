@@ -26,14 +26,7 @@ def run_retest(
     warnings: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> Retest:
-    names = sorted(transcripts[baseline] if baseline else set().union(*transcripts.values()))
-    diarised = {backend for backend, found in transcripts.items() if _tells_speakers_apart(found)}
-    recordings = []
-    for done, name in enumerate(names):
-        progress("Comparing recordings", done, len(names))
-        versions = {backend: found[name] for backend, found in transcripts.items() if name in found}
-        if recording := compare_recording(name, versions, rubric, baseline=baseline, diarised=diarised):
-            recordings.append(recording)
+    recordings = list(compare_recordings(transcripts, rubric, baseline=baseline, progress=progress))
     if not any(recording.comparisons and recording.units for recording in recordings):
         raise InputError(
             "No recording has a speaker to score in two transcripts. Give a recording the same file name "
@@ -64,6 +57,18 @@ def run_retest(
             *_limits(transcripts, recordings, backends),
         ),
     )
+
+
+def compare_recordings(
+    transcripts: Transcripts, rubric: Rubric, *, baseline: str | None, progress: Progress = no_progress
+) -> Iterator[Recording]:
+    names = sorted(transcripts[baseline] if baseline else set().union(*transcripts.values()))
+    diarised = {backend for backend, found in transcripts.items() if _tells_speakers_apart(found)}
+    for done, name in enumerate(names):
+        progress("Comparing recordings", done, len(names))
+        versions = {backend: found[name] for backend, found in transcripts.items() if name in found}
+        if recording := compare_recording(name, versions, rubric, baseline=baseline, diarised=diarised):
+            yield recording
 
 
 def _tells_speakers_apart(transcripts: Mapping[str, Conversation]) -> bool:

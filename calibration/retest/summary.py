@@ -30,7 +30,7 @@ ERROR_COUNTS = ("baseline_words", "substitutions", "deletions", "insertions")
 
 
 @dataclass(frozen=True)
-class _Sample:
+class Sample:
     """Some recordings that a backend transcribed."""
 
     backend: str
@@ -48,7 +48,8 @@ class _Sample:
         scores = [getattr(comparison.stages, stage) for comparison in self.comparisons]
         raw = np.concatenate([np.zeros(0), *(score.raw[:, position] for score in scores)])
         level = np.concatenate([np.zeros(0, np.intp), *(score.level[:, position] for score in scores)])
-        return Column(raw, level)
+        at_stake = np.concatenate([np.zeros(0), *(score.at_stake[:, position] for score in scores)])
+        return Column(raw, level, at_stake)
 
     def error_rate(self) -> Estimate:
         errors = [comparison.errors for comparison in self.comparisons]
@@ -75,8 +76,8 @@ def summarise_backend(
     flags = flags_of(
         [r.comparisons[backend].errors if backend in r.comparisons else None for r in recordings]
     )
-    whole = _Sample(backend, [recording for recording in recordings if backend in recording.comparisons])
-    sound = _Sample(
+    whole = Sample(backend, [recording for recording in recordings if backend in recording.comparisons])
+    sound = Sample(
         backend, [recording for recording, flag in zip(recordings, flags, strict=True) if not flag]
     )
     found = {
@@ -110,7 +111,7 @@ def compare_pairs(
 ) -> Iterator[BackendPair]:
     for names in combinations(backends, 2):
         shared = [recording for recording in recordings if set(names) <= recording.comparisons.keys()]
-        samples = [_Sample(name, shared) for name in names]
+        samples = [Sample(name, shared) for name in names]
         groups = samples[0].unit_groups
         for position, indicator in enumerate(indicators):
             a, b = (sample.column("attribution", position) for sample in samples)
@@ -119,8 +120,8 @@ def compare_pairs(
             )
 
 
-def _indicator(whole: _Sample, sound: _Sample, position: int, baseline_is_true: bool) -> IndicatorRetest:
-    def agreement(sample: _Sample, stage: str) -> Agreement:
+def _indicator(whole: Sample, sound: Sample, position: int, baseline_is_true: bool) -> IndicatorRetest:
+    def agreement(sample: Sample, stage: str) -> Agreement:
         columns = sample.column("baseline", position), sample.column(stage, position)
         return agreement_of(*columns, sample.unit_groups, baseline_is_true=baseline_is_true)
 

@@ -4,11 +4,14 @@ import shutil
 
 import numpy as np
 import pytest
-from scipy.stats import zscore
+from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 import calibrant
-from calibration.retest.agreement import Column, agreement_of
+from calibration.retest.agreement import Column, absolute_icc, agreement_of
+from calibration.retest.scored import score_versions
+from calibration.retest.script import Script
+from instrument.conversation import Conversation
 
 # One marker of weight 1 and a divisor of 100, so that `raw` is the number of hits.
 RUBRIC = """
@@ -71,12 +74,17 @@ def retest(study, **options):
     return calibrant.retest(study, **{"baseline": "human", "rubric": study.parent / "rubric.toml"} | options)
 
 
+def column(raw, level=None, hit=0.0):
+    """Each unit that scores has a hit worth `hit`."""
+    return Column(raw, np.zeros(len(raw), int) if level is None else level, hit * (raw != 0))
+
+
 def test_statistics_against_a_worked_example():
     # Judges 1 and 4 of Shrout and Fleiss (1979).
     first, second = np.array([9.0, 6, 8, 7, 10, 6]), np.array([8.0, 2, 8, 6, 9, 7])
     levels = [np.digitize(raw, [6.5, 8.5]) for raw in (first, second)]
     found = agreement_of(
-        Column(first, levels[0]), Column(second, levels[1]), list("abcdef"), baseline_is_true=True
+        column(first, levels[0]), column(second, levels[1]), list("abcdef"), baseline_is_true=True
     )
     # The differences are -1, -4, 0, -1, -1, 1: mean -1, variance 14/5. The row sums have variance 226/15.
     rows, error, columns = 226 / 30, 7 / 5, 3.0
@@ -87,7 +95,7 @@ def test_statistics_against_a_worked_example():
     assert (found.lower_limit.estimate, found.upper_limit.estimate) == pytest.approx((-1 - reach, -1 + reach))
     assert found.smallest_change.estimate == pytest.approx(reach * math.sqrt(2))
     peers = agreement_of(
-        Column(first, levels[0]), Column(second, levels[1]), list("abcdef"), baseline_is_true=False
+        column(first, levels[0]), column(second, levels[1]), list("abcdef"), baseline_is_true=False
     )
     assert peers.smallest_change.estimate == pytest.approx(reach)
 
@@ -104,14 +112,52 @@ def test_statistics_against_a_worked_example():
 )
 def test_verdicts_follow_the_noise(noise, step, verdict):
     # The true ICC is 2 / (2 + noise²): about 1, 0.99, 0.88, 0.75 and 0.33.
-    true, error = zscore(np.random.default_rng(1).normal(size=(2, 400)), axis=1)
-    columns = [Column(raw, (raw // step).astype(int)) for raw in (true, true + noise * error)]
+    true, error = stats.zscore(np.random.default_rng(1).normal(size=(2, 400)), axis=1)
+    columns = [column(raw, (raw // step).astype(int)) for raw in (true, true + noise * error)]
     assert agreement_of(*columns, [str(n // 2) for n in range(400)], baseline_is_true=True).verdict == verdict
 
 
 def test_a_behaviour_that_hardly_occurs_cannot_survive():
-    rare = Column(np.arange(50.0) * (np.arange(50) < 4), np.zeros(50, int))
+    rare = column(np.arange(50.0) * (np.arange(50) < 4))
     assert agreement_of(rare, rare, list(map(str, range(50))), baseline_is_true=True).verdict == "uncertain"
+
+
+def test_a_study_in_which_no_marker_happened_to_be_lost_is_not_certain():
+    # Six of 15 speakers have one hit of 1, which a changed word count moves by a hair.
+    true = (np.arange(15) < 6) * 1.0
+    heard = true * (1 + 1e-6 * np.arange(15))
+    found = agreement_of(
+        column(true, hit=1), column(heard, hit=1), list("abcdefghijklmno"), baseline_is_true=True
+    )
+    # One lost hit is 1 of a total sum of squares of 30 * 0.4 * 0.6, in the estimate and in its error.
+    fall, t = 1 / 7.2, stats.t.ppf(0.975, 14)
+    lowest = math.tanh(math.atanh(1 - fall) - t * fall / (1 - (1 - fall) ** 2))
+    assert (found.icc.estimate, *found.icc.ci) == pytest.approx((1, lowest, 1), abs=1e-4)
+    assert found.verdict == "uncertain"
+    # It would raise the SD of the differences from nothing to the root of 1/14.
+    reach = 1.96 * math.sqrt(1 / 14)
+    assert (found.lower_limit.ci[0], found.upper_limit.ci[1]) == pytest.approx(
+        (-reach * (1 + t), reach * (1 + t)), rel=1e-4
+    )
+    assert found.smallest_change.ci[1] == pytest.approx(reach * math.sqrt(2) * math.exp(t), rel=1e-4)
+
+
+def test_the_lower_limit_seldom_exceeds_the_true_icc_when_losses_are_rare():
+    # Hits come at a mean of 1 and 5% are lost: the covariance is 0.95, and the variances 1 and 0.95.
+    true_icc = 2 * 0.95 / (1 + 0.95 + 0.05**2)
+    rng, groups = np.random.default_rng(0), [str(n // 2) for n in range(30)]
+    flattered = 0
+    for hits in rng.poisson(1, (200, 30)):
+        sides = hits, rng.binomial(hits, 0.95) * rng.normal(1, 0.005, 30)
+        flattered += absolute_icc(*(column(side, hit=1) for side in sides), groups).ci[0] > true_icc
+    assert flattered <= 10
+
+
+def test_what_is_at_stake_is_one_hit_and_not_the_whole_score(study):
+    recording = Conversation("r", "r", *zip(*lines(3), strict=True))
+    rubric = calibrant.load_rubric(study.parent / "rubric.toml")
+    (found,) = score_versions([Script.of(recording)], recording, ["Ana", "Ben"], rubric)
+    assert (found.raw.tolist(), found.at_stake.tolist()) == ([[3], [0]], [[1], [0]])
 
 
 def test_the_same_words_without_speakers_move_nothing(study):
@@ -265,6 +311,7 @@ def test_a_simulation_says_so_hits_its_rates_and_repeats(example, cli):
     assert first == cli(*command, "--json").json()
     assert first["backends"] != cli(*command, "--json", "--seed", 1).json()["backends"]
     assert "SIMULATION" in cli(*command).out
+    assert not any(" use " in sentence for sentence in first["advice"] if sentence.startswith("With"))
 
 
 def test_the_report_ends_with_advice_and_keeps_text_as_text(study, cli):
