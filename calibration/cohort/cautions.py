@@ -27,6 +27,8 @@ def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[st
         yield f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows."
     if (groups := table["group"].nunique()) < FEW_GROUPS:
         yield f"There are few groups ({groups}), so the intervals are rough, and wide."
+    else:
+        yield from _rare_behaviours(table)
     yield from _recurring_people(table) if "person" in table else _recurring_names(table)
     whole = set(table.loc[table["segment"].isna(), "participant"])
     if whole and (divided := sorted(set(table["participant"]) - whole)):
@@ -57,6 +59,16 @@ def summary_warnings(summaries: Mapping[str, IndicatorSummary], *, of_conversati
         yield (
             "No speaker has a score in both an opening and a closing third, so those are not compared. "
             "Saved scores have thirds only if they were made with --segments 3."
+        )
+
+
+def _rare_behaviours(table: pd.DataFrame) -> Iterator[str]:
+    """A few strong instances make most of such a mean, and a sample that missed them cannot show it."""
+    showing = table["group"].where(table["level"] > 0).groupby(table["indicator"]).nunique()
+    if rare := list(showing.index[showing < FEW_GROUPS]):
+        yield (
+            f"Fewer than {FEW_GROUPS} groups get above the lowest level of {listed_in_quotes(rare)}, so the "
+            "interval of the mean raw score may stop too low. Report the share in which it appeared."
         )
 
 

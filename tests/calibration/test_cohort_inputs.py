@@ -168,3 +168,9 @@ def test_workshops_come_from_the_sessions_and_are_checked_against_the_sample(exa
     cohort = calibrant.analyze_cohort(texts, sessions=sessions, **options)
     assert cohort.headline.startswith("Across 5 workshops (15 conversations)")
     assert "keeps apart" not in " ".join(cohort.warnings)
+
+
+@pytest.mark.parametrize(("showing", "warned"), [(9, True), (10, False)])
+def test_the_mean_of_a_rare_behaviour_comes_with_a_warning(showing, warned):
+    scores = saved(*((f"w{n}", f"p{n}", None, int(n < showing)) for n in range(20)))
+    assert any("may stop too low" in text for text in calibrant.analyze_cohort(scores).warnings) == warned
