@@ -4,8 +4,8 @@
 
 A latent trait is shared in part within a group, as are each coder's and each scorer's errors. Three
 coders and two scorers cut it into five levels. True values come from 600,000 units. A missing interval
-is scored as not covering. The status is 1 if the jackknife leaves 92% to 98% in a design
-with common codes.
+is scored as not covering. In brackets is the share that lie wholly above the truth.
+The status is 1 if the jackknife leaves 92% to 98% in a design with common codes.
 """
 
 import sys
@@ -83,12 +83,15 @@ def coverage(scenario: Scenario, replications: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(0)
     population = simulate(scenario._replace(groups=TRUE_UNITS, size=1), rng)
     truth = [found.estimate for found in estimates(population, NO_INTERVAL, grouped=False)]
-    hits = {name: np.zeros(len(truth)) for name in METHODS}
+    hits = {name: np.zeros((len(truth), 2)) for name in METHODS}
     for _ in range(replications):
         study = simulate(scenario, rng)
         for name, (interval, grouped) in METHODS.items():
             found = estimates(study, interval, grouped=grouped)
-            hits[name] += [bool(f.ci and f.ci[0] <= t <= f.ci[1]) for f, t in zip(found, truth, strict=True)]
+            hits[name] += [
+                (f.ci[0] <= t <= f.ci[1], t < f.ci[0]) if f.ci else (0, 0)
+                for f, t in zip(found, truth, strict=True)
+            ]
     return {name: count / replications for name, count in hits.items()}
 
 
@@ -98,11 +101,10 @@ def main(replications: int) -> int:
     for scenario in SCENARIOS:
         found = coverage(scenario, replications)
         for name, shares in found.items():
-            print(
-                f"| {scenario.name} | {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True
-            )
+            cells = (f"{covering:.1%} ({above:.1%})" for covering, above in shares)
+            print(f"| {scenario.name} | {name} | {' | '.join(cells)} |", flush=True)
         missed |= scenario.cuts == EVEN and not all(
-            LOWEST <= share <= HIGHEST for share in found["jackknife"]
+            LOWEST <= share <= HIGHEST for share in found["jackknife"][:, 0]
         )
     return int(missed)
 
