@@ -52,7 +52,7 @@ def calibrate(
     """Fit a rubric to coders' ratings, and judge the fit on groups that it has not seen.
 
     Adopting an indicator's fit takes five or more groups, and a paired gain in held-out QWK whose whole
-    95% interval is positive. Often the old rubric stays.
+    95% interval is positive, as is that of the fit's own QWK. Often the old rubric stays.
 
     Args:
         reference: The codes. `read_reference` describes this and the other `options`.

@@ -120,8 +120,9 @@ def _fitting(result: Calibration) -> Iterator[str]:
         )
     yield (
         "It was adopted only where there were at least five groups and the 95% interval of the paired "
-        "out-of-fold gain in quadratic weighted kappa (QWK) lay above zero. Intervals come from a jackknife "
-        "that deletes one group at a time, holding the out-of-fold predictions fixed."
+        "out-of-fold gain in quadratic weighted kappa (QWK) lay above zero, as did that of its own QWK. "
+        "Intervals come from a jackknife that deletes one group at a time, holding the out-of-fold "
+        "predictions fixed."
     )
 
 

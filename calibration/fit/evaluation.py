@@ -101,7 +101,7 @@ def evaluate(fit: CrossFit, *, marks: PassMarks, seed: int, parent_saw_these: bo
         when: {**tools[when].statistics, **_spread(level, codes)} for when, (_, level) in scored.items()
     }
     gain = _gain(fit)
-    decision, reason = decide(gain["qwk"], groups=codes.group_count)
+    decision, reason = decide(gain["qwk"], figures.get("after", {}).get("qwk"), groups=codes.group_count)
     adopted = tools.get("after" if decision == "refit" or not fit.parent.cuts else "before")
     adopted = adopted or judged(fit.candidate.raw, fit.candidate.level, seen=True)
     names = (*adopted.statistics, "mae", "sd_ratio")

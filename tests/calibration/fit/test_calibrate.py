@@ -72,7 +72,18 @@ def test_noise_leaves_the_parent_unchanged_and_the_verdict_describes_it(study, t
     [((0.001, 0.2), 5, "refit"), ((0.0, 0.2), 50, "kept"), ((0.05, 0.2), 4, "kept"), (None, 9, "kept")],
 )
 def test_the_adoption_rule(interval, groups, decision):
-    assert decide(Estimate(0.1, interval), groups=groups)[0] == decision
+    assert decide(Estimate(0.1, interval), Estimate(0.5, (0.4, 0.6)), groups=groups)[0] == decision
+
+
+def test_a_constant_does_not_replace_a_rubric_whose_few_hits_all_miss():
+    unit = np.arange(60)
+    texts = [f"The bus came at {n}." + " You idiot." * (n % 10 == 1) for n in range(60)]
+    codes = pd.DataFrame(
+        {"unit_id": unit, "text": texts, "coder": "a", "indicator": "contempt", "code": 3 * (unit % 5 == 0)}
+    )
+    found = calibrate(codes, objective="qwk").indicators["contempt"]
+    assert found.held_out.before["qwk"].ci[1] < found.held_out.after["qwk"].estimate == 0
+    assert (found.decision, "not shown to beat chance" in found.reason) == ("kept", True)
 
 
 def test_row_order_changes_no_byte(fitted, codes, toy):
