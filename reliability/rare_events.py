@@ -13,13 +13,13 @@ from reliability.estimate import Estimate
 from reliability.resampling import TAIL, Design, Replicates
 
 
-def varying_groups(a: ArrayLike, b: ArrayLike, groups: ArrayLike | None) -> int:
-    """The groups that a correlation rests on: where one value fills most rows, only those with another."""
-    pair = columns(a, b)
-    group = np.arange(len(pair[0])) if groups is None else codes_of(groups)
+def varying_groups(*arrays: ArrayLike, groups: ArrayLike | None) -> int:
+    """The groups that an association rests on: where one value fills most rows, only those with another."""
+    variables = columns(*arrays)
+    group = np.arange(len(variables[0])) if groups is None else codes_of(groups)
     if not len(group):
         return 0
-    departures = [values != np.median(values) for values in pair]
+    departures = [values != np.median(values) for values in variables]
     counted = [group, *(group[departs] for departs in departures if departs.mean() < 0.5)]
     return min(int(np.count_nonzero(np.bincount(some))) for some in counted)
 
@@ -28,7 +28,7 @@ def on_varying_groups(replicates: Replicates, a: ArrayLike, b: ArrayLike, design
     """Give a correlation of `a` and `b` the degrees of freedom of the groups that it rests on."""
     if replicates.interval.method == "none":
         return replicates
-    return replace(replicates, varying=varying_groups(a, b, design.get("groups")))
+    return replace(replicates, varying=varying_groups(a, b, groups=design.get("groups")))
 
 
 def allowing_one_more(found: Estimate, shift: float, *, groups: int, bounds: Bounds = UNBOUNDED) -> Estimate:

@@ -15,11 +15,12 @@ from calibration.agreement.cautions import (
     sample_warnings,
 )
 from calibration.agreement.coded import CodedIndicator
-from calibration.agreement.verdict import DEFAULT_MARKS, Outcome, PassMarks, outcome_of
+from calibration.agreement.verdict import DEFAULT_MARKS, FEWEST_GROUPS, Outcome, PassMarks, outcome_of
 from instrument.results import Result
 from reliability import agreement as statistics
 from reliability.alpha import FEW_VALUES
 from reliability.estimate import Estimate
+from reliability.rare_events import varying_groups
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE, Interval
 
@@ -76,6 +77,7 @@ def between_coders(
     prevalence = prevalence_of(statistics.positions_on(codes, scale), scale) if scale else ()
     paradox = paradox_notes(alpha, found["percent_agreement"], prevalence, mark=marks.min_alpha)
     confirmed = _confirmed(paired, level, alpha)
+    outcome, reading = _judged(alpha, marks.min_alpha, informative_groups(paired))
     return CoderAgreement(
         units=codes.units,
         groups=codes.group_count,
@@ -83,8 +85,8 @@ def between_coders(
         ratings=len(codes.value),
         double_coded_units=paired.units,
         headline=headline,
-        outcome=outcome_of(alpha, marks.min_alpha),
-        reading=_reading(alpha, marks.min_alpha),
+        outcome=outcome,
+        reading=reading,
         confirmed=confirmed,
         agreement=found,
         prevalence=prevalence,
@@ -94,6 +96,21 @@ def between_coders(
             *([UNCONFIRMED] if confirmed is False else []),
         ),
     )
+
+
+def informative_groups(codes: Ratings) -> int:
+    """For a rare behaviour, the groups in which any coder saw it."""
+    return varying_groups(codes.value, groups=codes.rating_design(JACKKNIFE)["groups"])
+
+
+def _judged(alpha: Estimate, mark: float, groups: int) -> tuple[Outcome, str]:
+    outcome = outcome_of(alpha, mark)
+    if outcome == "met" and groups < FEWEST_GROUPS:
+        return "inconclusive", (
+            f"It is not settled whether the coders agree well enough: alpha is {alpha}, but their codes vary "
+            f"in fewer than {FEWEST_GROUPS} groups."
+        )
+    return outcome, _reading(alpha, mark)
 
 
 def _reading(alpha: Estimate, mark: float) -> str:

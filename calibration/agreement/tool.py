@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calibration.agreement.baselines import Scored, constant_scorer, nearest_levels, word_count_scorer
-from calibration.agreement.between import CoderAgreement, headline_level
+from calibration.agreement.between import CoderAgreement, headline_level, informative_groups
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import (
     DEFAULT_MARKS,
@@ -182,6 +182,8 @@ def _doubts(coded: CodedIndicator, fitted_on_these: bool) -> Iterator[str]:
         yield "The codes are a model's, and only people's codes can validate the tool."
     if coded.codes.group_count < FEWEST_GROUPS:
         yield f"It takes at least {FEWEST_GROUPS} groups to validate the tool."
+    elif informative_groups(coded.codes) < FEWEST_GROUPS:
+        yield f"All but a few codes are the same: a pass takes others in {FEWEST_GROUPS} groups or more."
 
 
 def _notes(

@@ -50,7 +50,7 @@ def correlate(
         measure=pair.measure,
         units=len(values),
         groups=len(np.unique(groups)),
-        varying_groups=varying_groups(raw, values, groups),
+        varying_groups=varying_groups(raw, values, groups=groups),
         role=declared.role,
         direction=declared.direction,
         spearman=undefined or spearman(raw, values, groups=groups),
@@ -71,7 +71,7 @@ def _adjusted(found: Correlation, pair: Pair, baseline: Floats) -> Correlation:
     groups, undefined = pair.groups[has], _undefined(pair, raw, values)
     return replace(
         found,
-        varying_groups=varying_groups(raw, values, groups),
+        varying_groups=varying_groups(raw, values, groups=groups),
         spearman_given_baseline=undefined or partial_spearman(raw, values, before, groups=groups),
         pearson_given_baseline=undefined or partial_pearson(raw, values, before, groups=groups),
         spearman_given_baseline_and_words=undefined

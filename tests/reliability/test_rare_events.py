@@ -32,7 +32,7 @@ def rare(showing):
     [(rare(4), WORDS, 4), (WORDS, 7 - rare(3), 3), (rare(6), rare(2), 2), (WORDS, WORDS.round(), 30)],
 )
 def test_only_groups_that_depart_from_a_value_of_the_majority_count(a, b, expected):
-    assert varying_groups(a, b, GROUPS) == expected
+    assert varying_groups(a, b, groups=GROUPS) == expected
 
 
 @pytest.mark.parametrize("correlation", CORRELATIONS)

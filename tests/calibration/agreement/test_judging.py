@@ -103,6 +103,17 @@ def test_nothing_passes_on_its_own_texts_a_models_codes_or_one_coder(good):
         assert found.verdict == "inconclusive" and why in found.explanation
 
 
+@pytest.mark.parametrize(("showing", "outcome"), [(4, "inconclusive"), (5, "met")])
+def test_a_behaviour_seen_in_a_few_groups_passes_neither_coders_nor_tool(showing, outcome):
+    true = np.zeros(UNITS, int)
+    true[: 4 * showing] = 3
+    indicator, marks = coded(np.tile(true[:, None], 3)), PassMarks(min_qwk=0, max_degradation=1, min_alpha=0)
+    between = between_coders(indicator, marks=marks)
+    tool = tool_against_coders(indicator, ToolScores(true, true, np.full(UNITS, 50)), between, marks=marks)
+    assert {criterion.outcome for criterion in tool.criteria} == {"met"}
+    assert (between.outcome, tool.verdict) == (outcome, outcome)
+
+
 def test_it_is_said_when_length_alone_does_better(good):
     found = judged(good, noise=1.0, words=np.round(400 - 50 * TRAIT))
     assert found.baselines["word_count"].statistics["qwk"].estimate > 0.85
