@@ -9,6 +9,7 @@ Flagged recordings are left out. Without a baseline, the backends are simulated 
 
 import argparse
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,25 +17,33 @@ import numpy as np
 from calibration.retest.agreement import FEWEST_GROUPS, Column, agreement_of
 from calibration.retest.flags import flags_of
 from calibration.retest.reading import backend_folders, read_backends
+from calibration.retest.results import Agreement
 from calibration.retest.simulation import simulated_backends
-from calibration.retest.study import compare_recordings
+from calibration.retest.study import Transcripts, compare_recordings
 from calibration.retest.summary import Sample
 from instrument.results import no_progress
 from instrument.rubric import load_rubric
 from instrument.texts import ReadingOptions, read_texts
+from reliability.arrays import Integers
 
 SIZES, RATES, STUDIES = (8, 15, 30), (0.05, 0.2), 2400
-FIGURES = ("ICC", "QWK", "Flips", "Smallest change")
+#: Each figure's field in the result, and whether higher is better.
+FIGURES = {
+    "ICC": ("icc", True),
+    "QWK": ("qwk", True),
+    "Flips": ("flip_rate", False),
+    "Smallest change": ("smallest_change", False),
+}
 
 
-def transcripts_of(folder, baseline):
+def transcripts_of(folder: Path, baseline: str | None) -> tuple[Transcripts, str]:
     if baseline:
         return read_backends(*backend_folders(folder, baseline), ReadingOptions(), no_progress)[0], baseline
     original = {conversation.id: conversation for conversation in read_texts(folder)}
     return {"original": original, **simulated_backends(original, RATES, seed=0)}, "original"
 
 
-def populations(transcripts, baseline):
+def populations(transcripts: Transcripts, baseline: str) -> Iterator[tuple[Column, Column, list[Integers]]]:
     """For each backend and indicator: both columns of scores, and each recording's rows in them."""
     rubric = load_rubric("dialogue")
     recordings = list(compare_recordings(transcripts, rubric, baseline=baseline))
@@ -48,22 +57,21 @@ def populations(transcripts, baseline):
             yield sound.column("baseline", position), sound.column("attribution", position), rows
 
 
-def study(baseline, backend, rows):
+def study(baseline: Column, backend: Column, rows: list[Integers]) -> Agreement:
     groups = [str(number) for number, own in enumerate(rows) for _ in own]
     columns = (Column(*(part[np.concatenate(rows)] for part in column)) for column in (baseline, backend))
     return agreement_of(*columns, groups, baseline_is_true=True)
 
 
-def flattery(found, truth):
+def flattery(found: Agreement, truth: Agreement) -> Iterator[tuple[str, bool]]:
     """For each figure with an interval: is even its worse end better than the truth?"""
-    higher_is_better = {"icc": True, "qwk": True, "flip_rate": False, "smallest_change": False}
-    for figure, (name, higher) in zip(FIGURES, higher_is_better.items(), strict=True):
+    for figure, (name, higher) in FIGURES.items():
         limits, true = getattr(found, name).ci, getattr(truth, name).estimate
         if limits and true is not None:
             yield figure, limits[0] > true if higher else limits[1] < true
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--baseline")

@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from reliability.arrays import Flags, Floats, Integers, divide
 from reliability.estimate import Estimate
-from reliability.resampling import TAIL, resample_sums, unseen_share
+from reliability.resampling import resample_sums, t_quantile, unseen_share
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ def resting_on(found: Estimate, groups: int, what: str) -> Estimate:
         return Estimate(found.estimate, reason=f"no interval: it takes at least two {what}")
     if found.se is None:
         return found
-    margin = found.se * float(stdtrit(groups - 1, 1 - TAIL))
+    margin = found.se * t_quantile(groups)
     return replace(found, ci=(found.estimate - margin, found.estimate + margin))
 
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from reliability.arrays import codes_of, columns
 from reliability.bounds import UNBOUNDED, Bounds
 from reliability.estimate import Estimate
-from reliability.resampling import TAIL, Design, Replicates
+from reliability.resampling import Design, Replicates, t_quantile
 
 
 def varying_groups(*arrays: ArrayLike, groups: ArrayLike | None) -> int:
@@ -40,7 +39,7 @@ def allowing_one_more(found: Estimate, shift: float, *, groups: int, bounds: Bou
     if found.estimate is None or found.ci is None or found.se is None or not shift:
         return found
     moved = found.estimate + shift
-    margin = math.hypot(found.se, shift) * float(stdtrit(groups - 1, 1 - TAIL))
+    margin = math.hypot(found.se, shift) * t_quantile(groups)
     low, high = bounds.around(moved, margin) if bounds.transforms(moved) else (moved - margin, moved + margin)
     if shift < 0:
         return replace(found, ci=(min(found.ci[0], max(low, bounds.lower)), found.ci[1]))

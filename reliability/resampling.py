@@ -113,7 +113,12 @@ class Replicates:
             low, high = np.quantile(replicates[defined], [TAIL, 1 - TAIL])
             return float(replicates[defined].std()), (float(low), float(high))
         se = math.sqrt((self.groups - 1) * float(filled.var()))
-        return se, bounds.around(value, se * float(stdtrit((self.varying or self.groups) - 1, 1 - TAIL)))
+        return se, bounds.around(value, se * t_quantile(self.varying or self.groups))
+
+
+def t_quantile(groups: int) -> float:
+    """How many standard errors a 95% interval reaches each way, when it rests on this many groups."""
+    return float(stdtrit(groups - 1, 1 - TAIL))
 
 
 def unseen_share(groups: int) -> float:
@@ -131,7 +136,7 @@ def limited_by_smaller_side(contrast: Estimate, inside: Flags, design: Design) -
         return Estimate(contrast.estimate, reason="no interval: each side needs at least two groups")
     if design.get("interval", JACKKNIFE).method == "bootstrap":
         return contrast
-    margin = contrast.se * float(stdtrit(fewest - 1, 1 - TAIL))
+    margin = contrast.se * t_quantile(fewest)
     return Estimate(contrast.estimate, UNBOUNDED.around(contrast.estimate, margin), contrast.se)
 
 

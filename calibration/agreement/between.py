@@ -100,31 +100,25 @@ def between_coders(
 
 def informative_groups(codes: Ratings) -> int:
     """For a rare behaviour, the groups in which any coder saw it."""
-    return varying_groups(codes.value, groups=codes.rating_design(JACKKNIFE)["groups"])
+    return varying_groups(codes.value, groups=codes.groups[codes.unit])
 
 
 def _judged(alpha: Estimate, mark: float, groups: int) -> tuple[Outcome, str]:
+    """The outcome, and the same in a sentence."""
     outcome = outcome_of(alpha, mark)
-    if outcome == "met" and groups < FEWEST_GROUPS:
-        return "inconclusive", (
-            f"It is not settled whether the coders agree well enough: alpha is {alpha}, but their codes vary "
-            f"in fewer than {FEWEST_GROUPS} groups."
-        )
-    return outcome, _reading(alpha, mark)
-
-
-def _reading(alpha: Estimate, mark: float) -> str:
+    unsettled = f"It is not settled whether the coders agree well enough: alpha is {alpha},"
     if alpha.estimate is None:
-        return f"Agreement between coders is undefined: {alpha.reason}."
+        return outcome, f"Agreement between coders is undefined: {alpha.reason}."
     if alpha.ci is None:
-        return f"The coders' alpha is {alpha}, with {alpha.reason}."
-    return {
+        return outcome, f"The coders' alpha is {alpha}, with {alpha.reason}."
+    if outcome == "met" and groups < FEWEST_GROUPS:
+        return "inconclusive", f"{unsettled} but their codes vary in fewer than {FEWEST_GROUPS} groups."
+    return outcome, {
         "met": f"The coders agree well enough: alpha is {alpha}, above the mark of {mark:g}.",
         "not met": f"The coders agree poorly: alpha is {alpha}, below the mark of {mark:g}, "
         "so one coder's code says little of what another would give.",
-        "inconclusive": f"It is not settled whether the coders agree well enough: alpha is {alpha}, "
-        f"and its interval spans the mark of {mark:g}.",
-    }[outcome_of(alpha, mark)]
+        "inconclusive": f"{unsettled} and its interval spans the mark of {mark:g}.",
+    }[outcome]
 
 
 def _confirmed(paired: Ratings, level: HeadlineLevel, alpha: Estimate) -> bool | None:

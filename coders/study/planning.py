@@ -12,6 +12,7 @@ from scipy import optimize, special
 from coders.study.sampling import sealed_count
 from instrument.files.errors import InputError
 from instrument.results import Result
+from reliability.resampling import t_quantile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +60,7 @@ def plan(
     spread = _spread(agreement, speakers, icc, zeros)
 
     def width_at(conversations: int) -> float:
-        return float(2 * special.stdtrit(conversations - 1, 0.975) * spread / math.sqrt(conversations))
+        return float(2 * t_quantile(conversations) * spread / math.sqrt(conversations))
 
     def row(total: int) -> PlanRow:
         sealed = sealed_count(total, seal)
