@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from instrument.files.decoding import open_input
 from instrument.files.errors import InputError
 from instrument.files.grids import TABLE_SUFFIXES
 from instrument.files.json_documents import read_json
@@ -28,7 +29,7 @@ Place = Callable[[str], str]
 
 def holds_scores(source: TableSource) -> bool:
     if isinstance(source, Path) and source.suffix.lower() == ".json":
-        with source.open("rb") as stream:
+        with open_input(source) as stream:
             return bool(_JSON_START.match(stream.read(200).replace(b"\0", b"")))
     if isinstance(source, Path) and source.suffix.lower() not in {*TABLE_SUFFIXES} - {".txt"}:
         return False

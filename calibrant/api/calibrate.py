@@ -18,6 +18,7 @@ from calibration.fit.run import run_calibration, with_sealed
 from calibration.fit.settings import MOST_PHRASES, Fit, Settings
 from instrument.files.csv_output import csv_bytes
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
 from instrument.results import Progress, no_progress, to_json
@@ -30,6 +31,7 @@ FILES = (RUBRIC_FILE, "candidate.toml", "fit.json", "report.html", "report-share
 PROPOSALS = "proposals.csv"
 
 
+@recording_inputs()
 def calibrate(
     reference: ReferenceSource,
     *,
@@ -85,17 +87,14 @@ def calibrate(
     if problems:
         raise InputError(problems)
     proposes = fit == "phrases" and accept is None
-    given = (reference, rubric, scores, accept, vocabulary, options.get("transcripts"), options.get("groups"))
-    inputs = [item for source in given for item in (source if isinstance(source, list | tuple) else [source])]
-    if out is not None:
-        check_folder(Path(out), (*FILES, *[PROPOSALS] * proposes), force=force, inputs=inputs)
-
     codes = read_reference(
         reference, rubric=parent, text="required" if scores is None else "optional", **options
     )
     if use_sealed and not codes.sealed.any():
         raise InputError("--use-sealed was given, but the reference set has no sealed units. Leave it out.")
     outside = None if scores is None else read_outside(scores, codes)
+    if out is not None:
+        check_folder(Path(out), (*FILES, *[PROPOSALS] * proposes), force=force)
     result = run_calibration(
         codes, parent, settings, name=name, marks=pass_marks, outside=outside, progress=progress
     )
@@ -104,7 +103,7 @@ def calibrate(
     )
     if out is not None:
         progress("Writing the report", 0, None)
-        write_folder(Path(out), _files(result, proposes=proposes), force=force, inputs=inputs)
+        write_folder(Path(out), _files(result, proposes=proposes), force=force)
     return result
 
 

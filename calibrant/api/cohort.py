@@ -22,6 +22,7 @@ from coders.reference.matching import units_of
 from instrument.conversation import THIRDS, Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
 from instrument.results import Progress, no_progress, to_json
@@ -37,6 +38,7 @@ __all__ = ["Cohort", "analyze_cohort"]
 RESULT_FILE = "cohort.json"
 
 
+@recording_inputs()
 def analyze_cohort(
     texts: "TextSource | Scores | Sequence[Scores]",
     *,
@@ -63,9 +65,8 @@ def analyze_cohort(
     """
     if not (isinstance(moments, Integral) and isinstance(at_least, Integral) and moments >= 0):
         raise InputError(f"moments is {moments!r} and at_least is {at_least!r}. Give whole numbers, from 0.")
-    inputs = [*(texts if isinstance(texts, list | tuple) else [texts]), sessions, reference]
     if out is not None:
-        check_folder(Path(out), [RESULT_FILE, "report.html"], force=force, inputs=inputs)
+        check_folder(Path(out), [RESULT_FILE, "report.html"], force=force)
     log, conversations, saved = ReadingLog(), list[Conversation](), _saved_rows(texts)
     if saved is None:
         loaded: Rubric | None = load_rubric(rubric or "dialogue")
@@ -90,9 +91,7 @@ def analyze_cohort(
     question = Question(loaded, conversations, names, by, at_least, moments)
     cohort = analyse(table, question, correction, [*log.warnings, *warnings, *unmatched, *doubts])
     if out is not None:
-        write_folder(
-            Path(out), {RESULT_FILE: to_json(cohort), **report(cohort).files()}, force=force, inputs=inputs
-        )
+        write_folder(Path(out), {RESULT_FILE: to_json(cohort), **report(cohort).files()}, force=force)
     return cohort
 
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import write_folder
 from instrument.results import Result
 
@@ -20,6 +21,7 @@ class Example(Result):
     files: tuple[str, ...]
 
 
+@recording_inputs()
 def write_example(folder: str | os.PathLike[str], *, force: bool = False) -> Example:
     """Write out a small study to try things on. It is model-written and model-labelled."""
     home = next(home for home in _HOMES if home.is_dir())

@@ -9,6 +9,7 @@ from calibration.agreement.from_table import Agreement, table_agreement, table_a
 from calibration.agreement.table import interval_of, read_ratings
 from calibration.agreement.verdict import DEFAULT_MARKS, PassMarks
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.results import Progress, no_progress
 from reliability.alpha import LEVELS, Level
 from reliability.estimate import Estimate
@@ -117,6 +118,7 @@ def agreement(
     return found
 
 
+@recording_inputs()
 def reliability(
     reference: "ReferenceSource",
     *,
@@ -176,14 +178,8 @@ def reliability(
         progress=progress,
     )
     if out is not None:
-        reliability_files.write(result, out, force=force, inputs=_paths(reference, *options.values()))
+        reliability_files.write(result, out, force=force)
     return result
-
-
-def _paths(*given: Any) -> list[str | os.PathLike[str]]:
-    """Whatever among the arguments could name an input, which `force` must never replace."""
-    flat = [item for value in given for item in (value if isinstance(value, list | tuple) else [value])]
-    return [item for item in flat if isinstance(item, str | os.PathLike)]
 
 
 def _warn(cautions: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from calibration.retest.results import Retest, Simulation
 from calibration.retest.simulation import parse_rates, simulated_backends
 from calibration.retest.study import run_retest
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import check_folder, write_folder
 from instrument.results import Progress, no_progress, to_json
 from instrument.rubric.catalog import RubricSource, load_rubric
@@ -16,6 +17,7 @@ from instrument.texts import ReadingOptions
 from instrument.texts.options import GroupSource
 
 
+@recording_inputs()
 def retest(
     folder: str | Path,
     *,

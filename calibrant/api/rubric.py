@@ -10,7 +10,8 @@ from calibrant.api.score import TextOptions
 from instrument.checking import RubricCheck, check
 from instrument.comparison import RubricDiff, compare
 from instrument.files.errors import InputError
-from instrument.files.output import write_file
+from instrument.files.inputs import recording_inputs
+from instrument.files.output import update_file, write_file
 from instrument.rubric import catalog
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.rubric.editing import Part, bumped, drafted
@@ -53,6 +54,7 @@ def describe_rubric(rubric: RubricSource = "dialogue", *, indicator: str | None 
     return describe(load_rubric(rubric), indicator)
 
 
+@recording_inputs()
 def new_rubric(
     name: str,
     *,
@@ -73,6 +75,7 @@ def check_rubric(rubric: RubricSource) -> RubricCheck:
     return check(load_rubric(rubric))
 
 
+@recording_inputs()
 def bump_rubric(
     path: PathLike,
     *,
@@ -97,7 +100,10 @@ def bump_rubric(
             f"{source} is released, and a release never changes. Give --out FILE for the new version."
         )
     rubric, text = bumped(source, part=part, name=name)
-    write_file(target, text, force=force or in_place)
+    if in_place:
+        update_file(target, text)
+    else:
+        write_file(target, text, force=force)
     return RubricSummary.of(rubric, target)
 
 

@@ -11,6 +11,7 @@ from coders.reference.reading import read_codes
 from coders.study import assigning, gold, starting, status, store
 from coders.study.assignment import Rota
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.texts import ReadingLog, read_texts
@@ -179,6 +180,7 @@ def assign_coders(
         return assigning.assign(opened, rota, conversations=conversations, training=training)
 
 
+@recording_inputs()
 def write_packets(
     study: Folder,
     *,

@@ -10,6 +10,7 @@ from coders.study import adjudication, drift, freezing, importing, qualification
 from coders.study.matching import SOLE_CODER
 from coders.study.returned import read_returned
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import check_file, open_output
 from instrument.results import Progress, no_progress
 
@@ -44,6 +45,7 @@ def code_history(study: Folder) -> importing.History:
     return importing.history_of(store.open_study(Path(study)))
 
 
+@recording_inputs()
 def qualify_coder(
     study: Folder,
     coder: str,
@@ -77,6 +79,7 @@ def qualify_coder(
         return result
 
 
+@recording_inputs()
 def coder_drift(study: Folder, *, out: Folder | None = None, force: bool = False) -> drift.Drift:
     """How far each coder lies from the hidden gold, the others and their own first codes, by batch.
 
@@ -93,6 +96,7 @@ def coder_drift(study: Folder, *, out: Folder | None = None, force: bool = False
     return result
 
 
+@recording_inputs()
 def queue_disagreements(
     study: Folder,
     *,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from instrument.files.inputs import recording_inputs
 from instrument.results import Progress, no_progress
 from instrument.speech.backends import parse_choice
 from instrument.speech.recordings import find_recordings
@@ -10,6 +11,7 @@ from instrument.speech.results import Transcription
 from instrument.speech.transcribing import transcribe_recordings
 
 
+@recording_inputs()
 def transcribe(
     recordings: str | Path | Sequence[str | Path],
     *,

@@ -12,6 +12,7 @@ from calibration.self_report.run import measure_names, validation_of
 from coders.reference.log import Log
 from coders.reference.options import MissingCodes, Pairs
 from instrument.conversation import Conversation
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
 from instrument.results import Progress, no_progress, to_json
@@ -25,6 +26,7 @@ __all__ = ["Validation", "validate"]
 REPORT_FILE, RESULT_FILE, PUBLIC_FOLDER = "report.html", "validation.json", "public"
 
 
+@recording_inputs()
 def validate(
     texts: "TextSource",
     *,
@@ -86,13 +88,8 @@ def validate(
     settings = Settings(min_answered, min_convergent, max_discriminant, seed)
     check_settings(settings)
     loaded, log = load_rubric(rubric), Log()
-    inputs = [
-        part
-        for given in (texts, self_report, key, groups)
-        for part in (given if isinstance(given, list | tuple) else [given])
-    ]
     if out is not None:
-        check_folder(Path(out), (REPORT_FILE, RESULT_FILE), force=force, inputs=inputs)
+        check_folder(Path(out), (REPORT_FILE, RESULT_FILE), force=force)
     answers = read_answers(self_report, loaded, log, column=column, missing=missing, label=label)
     scales = {} if key is None else scales_of(read_key(key), answers.by_measure, answers.times)
     check_ranges(answers, scales, log)
@@ -123,7 +120,7 @@ def validate(
         progress=progress,
     )
     if out is not None:
-        write_folder(Path(out), _files(result), force=force, inputs=inputs)
+        write_folder(Path(out), _files(result), force=force)
     return result
 
 

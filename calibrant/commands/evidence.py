@@ -60,7 +60,7 @@ def command(
     if kind == TERMINAL:
         _print(evidence)
         return
-    with destination(out, kind=kind, force=force, inputs=texts) as stream:
+    with destination(out, kind=kind, force=force) as stream:
         if kind == "csv":
             write_csv(stream, COLUMNS, evidence.rows())
             terminal.note(evidence.caveats[:1])

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import typer
 
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 
 #: In the order of `--help`. Each is a module here with a `command` function or an `app` of subcommands.
 COMMANDS = (
@@ -46,6 +47,7 @@ def _main(arguments: Sequence[str]) -> None:
     sys.exit(run(arguments))
 
 
+@recording_inputs()
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its status."""
     _write_utf8()

@@ -27,14 +27,14 @@ def chosen_format(given: str | None, *, as_json: bool, out: Path | None, formats
 
 
 @contextmanager
-def destination(out: Path | None, *, kind: str, force: bool, inputs: Sequence[Path]) -> Iterator[TextIO]:
+def destination(out: Path | None, *, kind: str, force: bool) -> Iterator[TextIO]:
     """A stream whose content reaches the file, or standard output, only if all goes well."""
     from tempfile import TemporaryFile
 
     from instrument.files.output import open_output
 
     if out:
-        with open_output(out, force=force, inputs=inputs) as stream:
+        with open_output(out, force=force) as stream:
             if kind == "csv":
                 stream.write("\N{BYTE ORDER MARK}")  # without it, Excel misreads accented names
             yield stream

@@ -76,7 +76,7 @@ def command(
         )
         batches = _noting_warnings(batches, warnings)
         if kind != TERMINAL:
-            with destination(out, kind=kind, force=force, inputs=paths) as stream:
+            with destination(out, kind=kind, force=force) as stream:
                 (write_scores_json if kind == "json" else write_scores_csv)(stream, batches)
         elif paths:
             _print_levels(batches, loaded)

@@ -15,6 +15,7 @@ from markupsafe import Markup, escape
 from calibrant import formatting
 from instrument.files.csv_output import csv_bytes
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import write_file
 from instrument.prose import counted
 
@@ -35,10 +36,12 @@ class Report:
     figures: Mapping[str, "Figure"] = field(default_factory=dict)
     tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
 
+    @recording_inputs()
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the page."""
         write_file(Path(path), self.html, force=force)
 
+    @recording_inputs()
     def save_figure(self, name: str, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write one figure as SVG, PDF or PNG, going by the extension."""
         from calibrant.reports.figures import figure_bytes

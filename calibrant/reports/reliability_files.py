@@ -1,7 +1,6 @@
 """The folder that `reliability --out` writes."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from calibration.agreement.result import Reliability
@@ -19,7 +18,7 @@ def check(folder: Location, *, force: bool) -> None:
     check_folder(Path(folder), [REPORT, DOCUMENT, *map(_table_file, TABLES)], force=force)
 
 
-def write(result: Reliability, folder: Location, *, force: bool, inputs: Iterable[Location]) -> None:
+def write(result: Reliability, folder: Location, *, force: bool) -> None:
     """A table with no rows is written only to replace one that an earlier run left."""
     from calibrant.reports.reliability import page
 
@@ -30,7 +29,7 @@ def write(result: Reliability, folder: Location, *, force: bool, inputs: Iterabl
             files[name] = csv_bytes(
                 list(rows[0]) if rows else ["indicator"], (list(r.values()) for r in rows)
             )
-    write_folder(Path(folder), files, force=force, inputs=[Path(path) for path in inputs])
+    write_folder(Path(folder), files, force=force)
 
 
 def _table_file(table: str) -> str:

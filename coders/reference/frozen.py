@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from instrument.files.decoding import open_input
 from instrument.files.digests import content_digest
 from instrument.files.errors import InputError
+from instrument.files.inputs import record_input
 from instrument.files.json_documents import read_json
 from instrument.files.names import quoted
 
@@ -24,12 +26,15 @@ class FrozenSet:
 
 
 def file_digest(path: Path) -> str:
-    return content_digest(path.read_bytes())
+    with open_input(path) as stream:
+        return content_digest(stream.read())
 
 
 def frozen_set(path: Path) -> FrozenSet | None:
     """The frozen set that a path names: its folder, its manifest, or a study, whose newest set is meant."""
     if (path / _STUDY_FILE).is_file():
+        for file in path.iterdir():
+            record_input(file)
         frozen = [
             found.parent for found in path.glob(f"frozen/*/{MANIFEST}") if found.parent.name.isdecimal()
         ]

@@ -16,7 +16,7 @@ from coders.reference.log import Log
 from coders.reference.names import ROLES, squashed, take_name
 from coders.reference.options import Settings
 from coders.reference.sheets import Sheet, sheet_of, sheet_of_records, top_rows
-from instrument.files.decoding import read_text
+from instrument.files.decoding import open_input, read_text
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.grids import TABLE_SUFFIXES, Grid, is_frame, read_grids
@@ -173,7 +173,7 @@ def _of_tool(sheet: Sheet) -> Sheet:
 def _starts_as_json(path: Path) -> bool:
     if path.suffix.lower() in TABLE_SUFFIXES or not path.is_file():
         return False
-    with path.open("rb") as stream:
+    with open_input(path) as stream:
         return stream.read(200).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from instrument.files.errors import InputError
-from instrument.files.output import write_file
+from instrument.files.output import update_file
 
 FORMAT = 1
 DIGEST_LENGTH = 12
@@ -31,7 +31,7 @@ def document_text(record: Any) -> str:
 
 def append_records(path: Path, earlier: Iterable[Any], added: Iterable[Any]) -> None:
     """The file is replaced in one step, since a true append could be cut short."""
-    write_file(path, records_text([*earlier, *added]), force=True)
+    update_file(path, records_text([*earlier, *added]))
 
 
 def read_records(path: Path, kind: type[Record]) -> tuple[Record, ...]:

@@ -3,10 +3,11 @@
 import io
 import zipfile
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from instrument.files.encodings import HEAD_BYTES, detect_encoding
 from instrument.files.errors import InputError
+from instrument.files.inputs import record_input
 from instrument.files.limits import MEGABYTE, MOST_BYTES
 
 ZIP_START = b"PK\x03\x04"
@@ -53,10 +54,12 @@ def read_bytes(path: str | Path) -> bytes:
     return b"".join(pieces)
 
 
-def open_input(path: str | Path) -> BinaryIO:
+def open_input(path: str | Path) -> io.BufferedReader:
+    """Every reader opens a user's file through this, so that the run's output cannot replace it."""
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file in it.")
+    record_input(path)
     try:
         return path.open("rb")
     except FileNotFoundError:

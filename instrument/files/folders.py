@@ -7,6 +7,7 @@ from pathlib import Path
 
 from instrument.files.decoding import missing_file, read_text
 from instrument.files.errors import InputError
+from instrument.files.inputs import record_input
 
 NOTICE = ".notice"
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"})
@@ -24,6 +25,7 @@ def list_files(paths: str | Path | Iterable[str | Path]) -> list[Path]:
         if not found:
             problems.append(f"The folder {path} holds no files.")
         for file in found:
+            record_input(file)
             files.setdefault(os.path.normcase(os.path.normpath(file.absolute())), file)
     if problems:
         raise InputError(problems)

@@ -1,51 +1,55 @@
-"""Atomic output: a failure leaves nothing behind, and overwriting takes `force`."""
+"""Atomic output: a failure leaves nothing behind, overwriting takes `force`, and inputs always stay."""
 
 import os
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from instrument.files.errors import InputError
+from instrument.files.inputs import is_input, is_recording
+from instrument.files.replacing import can_swap, move_files, swap_folder
 
-#: What a command reads. Anything that is not a path (a DataFrame, None, a rubric's name) is ignored.
-Inputs = Iterable[object]
 
-
-def check_file(path: str | Path, *, force: bool, inputs: Inputs = ()) -> None:
+def check_file(path: str | Path, *, force: bool) -> None:
     """Fail now, before long work, if the file could not be written."""
-    _raise(_file_problems(Path(path), force, _existing(inputs)))
+    _raise(_file_problems(Path(path), force))
 
 
-def check_folder(path: str | Path, names: Iterable[str] = (), *, force: bool, inputs: Inputs = ()) -> None:
+def check_folder(path: str | Path, names: Iterable[str] = (), *, force: bool) -> None:
     """Fail now, before long work, if files of these names could not be written in the folder."""
-    folder, read = Path(path), _existing(inputs)
-    _raise(_folder_problems(folder))
-    _raise([problem for name in names for problem in _file_problems(folder / name, force, read)])
+    _raise(_folder_problems(Path(path)))
+    _raise([problem for name in names for problem in _file_problems(Path(path, name), force)])
 
 
-def write_file(path: str | Path, content: str | bytes, *, force: bool, inputs: Inputs = ()) -> None:
-    with _staged_file(Path(path), force, inputs) as staged:
+def write_file(path: str | Path, content: str | bytes, *, force: bool) -> None:
+    check_file(path, force=force)
+    update_file(Path(path), content)
+
+
+def update_file(path: Path, content: str | bytes) -> None:
+    """For a file that a command reads in order to change it, such as a study's record."""
+    _raise(_folder_problems(path.parent))
+    with _staged_file(path) as staged:
         staged.write_bytes(_encoded(content))
 
 
 @contextmanager
-def open_output(path: str | Path, *, force: bool, inputs: Inputs = ()) -> Iterator[TextIO]:
+def open_output(path: str | Path, *, force: bool) -> Iterator[TextIO]:
     """A UTF-8 stream that becomes the file only if the block ends well."""
-    with (
-        _staged_file(Path(path), force, inputs) as staged,
-        staged.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
-    ):
-        yield stream
+    check_file(path, force=force)
+    with _staged_file(Path(path)) as staged:
+        with staged.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            yield stream
+        # Inputs may have been read while the stream was filled.
+        check_file(path, force=force)
 
 
-def write_folder(
-    path: str | Path, files: Mapping[str, str | bytes], *, force: bool, inputs: Inputs = ()
-) -> None:
+def write_folder(path: str | Path, files: Mapping[str, str | bytes], *, force: bool) -> None:
     """Write files, named with `/` between folders. Other files in the folder are left alone."""
-    with output_folder(path, force=force, inputs=inputs) as staging:
+    with output_folder(path, force=force) as staging:
         for name, content in files.items():
             if not (staging / name).resolve().is_relative_to(staging.resolve()):
                 raise InputError(f'"{name}" cannot be the name of a file in {path}. Choose a plain name.')
@@ -54,34 +58,33 @@ def write_folder(
 
 
 @contextmanager
-def output_folder(path: str | Path, *, force: bool, inputs: Inputs = ()) -> Iterator[Path]:
+def output_folder(path: str | Path, *, force: bool) -> Iterator[Path]:
     """An empty folder to fill. If the block ends well, its files move to `path`, beside any others there."""
-    folder = Path(path)
-    check_folder(folder, force=force)
-    with _scratch_near(folder) as scratch:
+    check_folder(path, force=force)
+    folder = Path(path).resolve()
+    whole = force and can_swap(folder)
+    with _scratch_in(folder.parent if whole else folder) as scratch:
         staging = scratch / "new"
         staging.mkdir()
         yield staging
-        names = sorted(str(file.relative_to(staging)) for file in staging.rglob("*") if file.is_file())
-        check_folder(folder, names, force=force, inputs=inputs)
+        names = sorted(file.relative_to(staging).as_posix() for file in staging.rglob("*") if file.is_file())
+        check_folder(path, names, force=force)
         for name in names:
             _flush_to_disk(staging / name)
-        if folder.exists():
-            _move_all(names, staging, folder, scratch)
-        else:
+        if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
             staging.rename(folder)
+        elif not (whole and swap_folder(names, staging, folder)):
+            move_files(names, staging, folder, aside=scratch)
 
 
 @contextmanager
-def _staged_file(path: Path, force: bool, inputs: Inputs) -> Iterator[Path]:
-    check_file(path, force=force, inputs=inputs)
+def _staged_file(path: Path) -> Iterator[Path]:
     target = path.resolve()
-    with _scratch_near(target.parent) as scratch:
+    with _scratch_in(target.parent) as scratch:
         staged = scratch / "new"
         yield staged
         _flush_to_disk(staged)
-        check_file(path, force=force)
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists():
             shutil.copymode(target, staged)
@@ -89,10 +92,18 @@ def _staged_file(path: Path, force: bool, inputs: Inputs) -> Iterator[Path]:
 
 
 @contextmanager
-def _scratch_near(folder: Path) -> Iterator[Path]:
+def _scratch_in(folder: Path) -> Iterator[Path]:
     """A hidden folder on the same disk, since only there is a move atomic."""
-    with tempfile.TemporaryDirectory(prefix=".calibrant-", dir=_nearest_existing(folder)) as scratch:
-        yield Path(scratch)
+    scratch = _nearest_existing(folder) / f".calibrant-{uuid.uuid4().hex[:12]}"
+    try:
+        # Not mkdtemp: on Windows what is made in its folder is the owner's alone, and it retries a refusal.
+        scratch.mkdir()
+    except PermissionError:
+        raise InputError(_unwritable(scratch.parent)) from None
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _flush_to_disk(path: Path) -> None:
@@ -101,29 +112,13 @@ def _flush_to_disk(path: Path) -> None:
         os.fsync(stream.fileno())
 
 
-def _move_all(names: list[str], staging: Path, folder: Path, scratch: Path) -> None:
-    """Move every file, or put the old ones back: on Windows, one that is open in Excel cannot be replaced."""
-    moves: list[tuple[Path, Path]] = []
-    try:
-        for number, name in enumerate(names):
-            target = folder / name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            set_aside = [(target, scratch / f"old-{number}")] if target.exists() else []
-            for origin, destination in [*set_aside, (staging / name, target)]:
-                origin.replace(destination)
-                moves.append((origin, destination))
-    except BaseException:
-        for origin, destination in reversed(moves):
-            destination.replace(origin)
-        raise
-
-
-def _file_problems(path: Path, force: bool, inputs: list[Path]) -> list[str]:
+def _file_problems(path: Path, force: bool) -> list[str]:
+    assert is_recording() or not force, "only a run that records its inputs may replace files"
     if not path.exists():
         return _folder_problems(path.parent)
     if not path.is_file():
         return [f"{path} is {'a folder' if path.is_dir() else 'not an ordinary file'}. Name a file to write."]
-    if any(path.samefile(read) or read.resolve() in path.resolve().parents for read in inputs):
+    if is_input(path):
         return [f"{path} is one of the inputs, and is never replaced. Write the output somewhere else."]
     if not force:
         return [f"{path} already exists. Give --force to replace it, or write somewhere else."]
@@ -134,21 +129,15 @@ def _folder_problems(folder: Path) -> list[str]:
     existing = _nearest_existing(folder)
     if not existing.is_dir():
         return [f"{existing} is a file, where a folder is needed. Write the output somewhere else."]
-    if not os.access(existing, os.W_OK):
-        return [f"You may not write in {existing}. Write the output somewhere else."]
-    return []
+    return [] if os.access(existing, os.W_OK) else [_unwritable(existing)]
+
+
+def _unwritable(folder: Path) -> str:
+    return f"You may not write in {folder}. Write the output somewhere else."
 
 
 def _nearest_existing(path: Path) -> Path:
     return next((place for place in (path, *path.parents) if place.exists()), path)
-
-
-def _existing(inputs: object) -> list[Path]:
-    if isinstance(inputs, str | Path):
-        return [Path(inputs)] if inputs and os.access(inputs, os.F_OK) else []
-    if isinstance(inputs, Sequence | Set | Iterator | ValuesView):
-        return [path for item in inputs for path in _existing(item)]
-    return []
 
 
 def _encoded(content: str | bytes) -> bytes:

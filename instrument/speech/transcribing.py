@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from instrument.files.decoding import open_input
 from instrument.files.errors import InputError
 from instrument.files.output import check_folder, write_file
 from instrument.results import Progress, to_json
@@ -93,7 +94,7 @@ def _opened(recordings: Sequence[Recording], progress: Progress) -> list[Source]
             except InputError as error:
                 problems += error.problems
                 continue
-            with path.open("rb") as stream:
+            with open_input(path) as stream:
                 fingerprints.append(
                     {"speaker": speaker, "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}
                 )
