@@ -24,6 +24,7 @@ class Sound:
     """A file that is known to hold decodable sound. Reading it adds to `warnings`."""
 
     path: Path
+    channels: int
     declared_seconds: float | None
     warnings: list[str]
     decoded_seconds: float = 0.0
@@ -72,7 +73,7 @@ def open_sound(path: Path) -> Sound:
                 if len(streams) > 1
                 else []
             )
-            sound = Sound(path, _declared_seconds(container), warnings)
+            sound = Sound(path, streams[0].channels, _declared_seconds(container), warnings)
             if next(sound._frames(container), None) is None:
                 raise InputError(f"{path}: no sound could be decoded. {CONVERT}")
             return sound
@@ -102,7 +103,7 @@ def _resampled(frames: Iterator[Any]) -> Iterator[Samples]:
     for frame in frames:
         if layout != (current := (frame.format.name, frame.layout.name, frame.sample_rate)):
             yield from _converted(resampler, None)
-            resampler, layout = _av().AudioResampler(format="flt", layout="mono", rate=RATE), current
+            resampler, layout = _av().AudioResampler(format="flt", rate=RATE), current
         if frame.time is not None:
             if due is not None and frame.time - due > TOLERANCE_SECONDS:
                 yield from _silence(frame.time - due)
@@ -113,8 +114,10 @@ def _resampled(frames: Iterator[Any]) -> Iterator[Samples]:
 
 
 def _converted(resampler: Any, frame: Any) -> Iterator[Samples]:
+    """The mean of the channels. FFmpeg's own mix is for loudspeakers, and drops what it takes for bass."""
     for converted in resampler.resample(frame) if resampler else ():
-        yield np.nan_to_num(converted.to_ndarray()[0], posinf=0.0, neginf=0.0)
+        channels = converted.to_ndarray().reshape(converted.samples, -1)
+        yield np.nan_to_num(channels, posinf=0.0, neginf=0.0).mean(axis=1)
 
 
 def _silence(seconds: float) -> Iterator[Samples]:

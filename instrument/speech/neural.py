@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import zlib
 from importlib.metadata import version
@@ -78,6 +79,10 @@ def _load(name: str, backend: str, auto_class: str) -> tuple[Any, Any]:
     transformers = require("transformers", f"The {backend} backend")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    # `local_files_only` stops neither the hub's telemetry nor transformers' request to convert a model.
+    # The hub reads its variables once, and a notebook may have imported it already.
+    require("huggingface_hub.constants", f"The {backend} backend").HF_HUB_DISABLE_TELEMETRY = True
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
     is_folder = Path(name).is_dir()
     if not is_folder and not _HUB_NAME.fullmatch(name):
         raise InputError(f"{name}: there is no such model folder. Check the path, or give a model's name.")

@@ -95,9 +95,10 @@ def _opened(recordings: Sequence[Recording], progress: Progress) -> list[Source]
                 problems += error.problems
                 continue
             with open_input(path) as stream:
-                fingerprints.append(
-                    {"speaker": speaker, "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}
-                )
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            # From three channels on, the way of mixing decides who is heard.
+            mix = {"mix": "mean"} if sounds[-1].channels > 2 else {}
+            fingerprints.append({"speaker": speaker, "sha256": digest, **mix})
         sources.append(Source(recording, tuple(sounds), fingerprints))
     if problems:
         raise InputError(dict.fromkeys(problems))

@@ -154,6 +154,31 @@ def test_usual_formats_decode_to_the_same_sound(name, codec, spoken, tmp_path):
     assert correlate(decoded, original).max() / np.linalg.norm(decoded) / np.linalg.norm(original) > 0.9
 
 
+@pytest.mark.parametrize("channels", [2, 3, 4, 6, 8, 9, 16])
+@pytest.mark.parametrize("rate", [RATE, 48_000])
+def test_every_microphone_is_heard_alike(channels, rate, tmp_path):
+    """Each has a tone of amplitude 0.5 for a second of its own, so the mean has 0.5 / channels throughout."""
+    tone = 0.5 * np.sin(2 * np.pi * 440 * np.arange(rate) / rate)
+    with wave.open(str(tmp_path / "room.wav"), "wb") as file:
+        file.setparams((channels, 2, rate, 0, "NONE", ""))
+        file.writeframes((np.kron(np.eye(channels), tone[:, None]) * 32767).astype("<i2").tobytes())
+    seconds = samples_of(tmp_path / "room.wav").reshape(channels, RATE)
+    assert np.sqrt(2) * seconds.std(axis=1) == pytest.approx([0.5 / channels] * channels, rel=0.01)
+
+
+def test_a_surround_track_keeps_its_bass_channel(tmp_path):
+    import av
+
+    sound = np.zeros((6, RATE), dtype=np.float32)
+    sound[3] = 0.6 * np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE)
+    with av.open(str(tmp_path / "room.flac"), "w") as container:
+        stream = container.add_stream("flac", rate=RATE, layout="5.1")
+        frame = av.AudioFrame.from_ndarray(sound, format="fltp", layout="5.1")
+        frame.sample_rate, frame.pts = RATE, 0
+        container.mux(stream.encode(frame) + stream.encode())
+    assert np.abs(samples_of(tmp_path / "room.flac")).max() == pytest.approx(0.1, rel=0.01)
+
+
 def test_a_hole_in_a_track_keeps_its_time(spoken, tmp_path):
     decoded = samples_of(encode(tmp_path / "a.webm", "libopus", spoken[FIRST], hole_at=2))
     assert (len(decoded) - len(spoken[FIRST])) / RATE == pytest.approx(10, abs=0.1)
