@@ -6,9 +6,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from typing import TextIO, cast
 
 import typer
 
+from calibrant.commands.terminal import Inert
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 
@@ -50,7 +53,11 @@ def _main(arguments: Sequence[str]) -> None:
 @recording_inputs()
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its status."""
-    _write_utf8()
+    with redirect_stdout(_for_text(sys.stdout)), redirect_stderr(_for_text(sys.stderr)):
+        return _status_of(arguments)
+
+
+def _status_of(arguments: Sequence[str]) -> int:
     try:
         try:
             build_app(arguments)(list(arguments), prog_name="calibrant")
@@ -103,8 +110,8 @@ def _root(
     """Validate and calibrate deterministic text instruments against human coders."""
 
 
-def _write_utf8() -> None:
-    """Output has the same bytes in every locale."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+def _for_text(stream: TextIO) -> TextIO:
+    """Output has the same bytes in every locale, and none that a terminal obeys."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    return cast(TextIO, Inert(stream))

@@ -1,6 +1,5 @@
 """For commands whose result is one document: which format, and to where."""
 
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from instrument.files.errors import InputError
+from instrument.files.limits import MEGABYTE
 
 TERMINAL = "table"
 
@@ -43,4 +43,5 @@ def destination(out: Path | None, *, kind: str, force: bool) -> Iterator[TextIO]
     with TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="") as held:
         yield held
         held.seek(0)
-        shutil.copyfileobj(held, sys.stdout)
+        while lines := held.readlines(MEGABYTE):
+            sys.stdout.write("".join(lines))

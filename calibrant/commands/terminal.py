@@ -7,14 +7,28 @@ import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, TextIO
 
 from instrument.results import Progress, to_json
 
 QUIET_SECONDS = 2.0
 SECONDS_BETWEEN_LOG_LINES = 5.0
 PIPED_WIDTH = 160
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f](?<!\r(?=\n))")
 _NUMERIC = re.compile(r"[-+−]?[\d.,]+%?( \[.*\])?|undefined|")
+
+
+class Inert:
+    """A stream that spells out control characters, so that no file's text can command a terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        return self.stream.write(_printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
 
 
 def print_json(result: object) -> None:
@@ -23,7 +37,6 @@ def print_json(result: object) -> None:
 
 def say(text: str = "") -> None:
     """Print prose, wrapped in a terminal and left whole in a pipe."""
-    text = _printable(text)
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, 100)
         text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
@@ -32,12 +45,12 @@ def say(text: str = "") -> None:
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        print(f"Warning: {_printable(warning)}", file=sys.stderr)
+        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def note(notes: Iterable[str]) -> None:
     for text in notes:
-        print(f"Note: {_printable(text)}", file=sys.stderr)
+        print(f"Note: {text}", file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -54,13 +67,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(Text(title), justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         table.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)
+    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, color_system=None).print(table)
 
 
 @contextmanager
 def progress() -> Iterator[Progress]:
     """Show progress once work has taken a while: one changing line in a terminal, a few lines in a log."""
-    live = sys.stderr.isatty()
+    # The changing line needs its carriage returns.
+    stream = sys.stderr.stream if isinstance(sys.stderr, Inert) else sys.stderr
+    live = stream.isatty()
     due = time.monotonic() + (QUIET_SECONDS if live else SECONDS_BETWEEN_LOG_LINES)
     shown = 0
 
@@ -70,15 +85,15 @@ def progress() -> Iterator[Progress]:
             return
         due = time.monotonic() + (0.1 if live else SECONDS_BETWEEN_LOG_LINES)
         line = f"{_printable(task)}: {done:,}" + (f" of {total:,}" if total else "")
-        sys.stderr.write(f"\r{line:<{shown}}" if live else f"{line}\n")
-        sys.stderr.flush()
+        stream.write(f"\r{line:<{shown}}" if live else f"{line}\n")
+        stream.flush()
         shown = len(line)
 
     try:
         yield show
     finally:
         if live and shown:
-            sys.stderr.write(f"\r{'':<{shown}}\r")
+            stream.write(f"\r{'':<{shown}}\r")
 
 
 def _wrapped(line: str, width: int) -> str:
@@ -92,4 +107,5 @@ def _wrapped(line: str, width: int) -> str:
 
 
 def _printable(text: str) -> str:
-    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+    """As JSON spells them, so that JSON stays exact."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,6 +1,8 @@
 """A report: one self-contained page, with its figures and tables."""
 
+import html
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,7 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+import regex
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from calibrant import formatting
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
 
 PAGE_FILE = "report.html"
 FIGURE_FORMATS = ("svg", "pdf", "png")
+#: The places just before a character that would be markup there.
+_MARKDOWN = regex.compile(r"(?=[\\`*|~$#]|\][(\[:])|(?<![^\W_])(?=_)|^ ?\K(?=[-+=])|^ ?\d+\K(?=[.)](?: |$))")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,8 +80,8 @@ class Report:
 
 
 def render(template: str, **context: Any) -> str:
-    """Fill a template from `templates/`. In a page everything is escaped, so users' text stays text."""
-    return _environment().get_template(template).render(**context)
+    """Fill a template from `templates/`. Every value is escaped, so users' text stays text."""
+    return _environment(markdown=template.endswith(".md")).get_template(template).render(**context)
 
 
 def highlight(text: str, spans: Iterable[tuple[int, int, str, str]]) -> Markup:
@@ -100,6 +105,14 @@ def highlight(text: str, spans: Iterable[tuple[int, int, str, str]]) -> Markup:
     return Markup().join(parts)
 
 
+def _markdown_text(value: object) -> str:
+    """On one line, with nothing that Markdown reads as a tag, link, table cell, emphasis or heading."""
+    if isinstance(value, Markup):
+        return value
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(value))
+    return _MARKDOWN.sub(r"\\", html.escape(text, quote=False))
+
+
 def _inline_svg(figure: "Figure") -> Markup:
     from calibrant.reports.figures import svg
 
@@ -107,10 +120,11 @@ def _inline_svg(figure: "Figure") -> Markup:
 
 
 @cache
-def _environment() -> Environment:
+def _environment(*, markdown: bool) -> Environment:
     environment = Environment(
         loader=PackageLoader("calibrant.reports"),
-        autoescape=select_autoescape(disabled_extensions=["md"], default=True),
+        autoescape=not markdown,
+        finalize=_markdown_text if markdown else None,
         keep_trailing_newline=True,
         undefined=StrictUndefined,
         trim_blocks=True,

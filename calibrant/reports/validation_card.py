@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from markupsafe import Markup
+
 from calibrant import formatting
 from calibrant.reports.page import render
 from calibration.release.contents import Contents
@@ -28,7 +30,7 @@ def validation_card(contents: Contents, statements: Mapping[str, str]) -> str:
             f"--state {topic}: no such topic. Choose from: {', '.join(TOPICS)}." for topic in unknown
         )
     stated = {
-        topic: " ".join(statements.get(topic, "").split()) or f"*Not stated: {question}.*"
+        topic: statements.get(topic, "").strip() or Markup(f"*Not stated: {question}.*")
         for topic, question in TOPICS.items()
     }
     return render(

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from instrument.rubric.base import Count, Origin, Phrases, PositiveCount, Prose, Role, Table, Weight
+from instrument.rubric.expressions import checked_expression
 
 
 class Wording(Table):
@@ -17,19 +18,8 @@ class Wording(Table):
 class Pattern(Table):
     """A regular expression over a sentence's plain words, tried only where an anchor phrase occurs."""
 
-    regex: str
+    regex: Annotated[str, AfterValidator(checked_expression)]
     anchors: Phrases = ()
-
-    @field_validator("regex")
-    @classmethod
-    def _compiles(cls, expression: str) -> str:
-        import regex
-
-        try:
-            regex.compile(expression)
-        except (regex.error, RecursionError, OverflowError) as error:
-            raise ValueError(f"{expression!r} is no regular expression ({error}); correct it") from None
-        return expression
 
 
 class Marker(Table):
