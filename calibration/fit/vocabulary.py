@@ -11,31 +11,17 @@ from typing import Self
 from instrument.conversation import Conversation
 from instrument.scanner.vocabulary import fold
 
-WORD_LIST = Path(__file__).with_name("general_words.txt")
+WORD_LIST = Path(__file__).with_name("permitted_words.txt")
 #: The words of these sections of the list are allowed only after one of their cues.
 CUES = {"personal": {"my", "our"}, "felt": {"feel", "feels", "felt", "feeling", "am"}}
 ARTICLES = ("a", "an", "the")
-#: Each ending, with what it may have replaced: "hoping" from "hope", "tries" from "try".
-ENDINGS = {
-    "s": ("",),
-    "es": ("",),
-    "ies": ("y",),
-    "ed": ("", "e"),
-    "ied": ("y",),
-    "ing": ("", "e"),
-    "est": ("", "e"),
-    "ly": ("", "le"),
-    "ily": ("y",),
-    "ness": ("",),
-}
-SHORTEST_STEM = 3
 _WORD = re.compile(r"[^\W\d_]+")
 _MID_SENTENCE_WORD = re.compile(r"(?<=[a-z,] )[^\W\d_]{2,}")
 
 
 @dataclass(frozen=True)
 class Screen:
-    """Names are always kept out. With `general_only`, so is any word that no list vouches for."""
+    """Only listed words pass, so that no name or rare word is learned. `general_only` bars topics too."""
 
     general_only: bool
     names: frozenset[str]
@@ -48,9 +34,8 @@ class Screen:
     def allows_word(self, word: str) -> bool:
         if word in self.extra:
             return True
-        if word in self.names or not word.replace("'", "").isalpha():
-            return False
-        return not self.general_only or _is_general(word) or any(_listed(word, section) for section in CUES)
+        sections = ("glue", "general", *CUES, *(() if self.general_only else ["stressors"]))
+        return word not in self.names and any(word in _sections()[section] for section in sections)
 
     def allows_phrase(self, words: Sequence[str]) -> bool:
         """Given that each word is allowed by itself."""
@@ -68,7 +53,7 @@ class Screen:
 
 
 def _names(conversations: Sequence[Conversation]) -> set[str]:
-    """Speakers' names, and words that are mostly written with a capital in mid-sentence."""
+    """For listed words such as Hope: speakers' names, and words mostly capitalised in mid-sentence."""
     written = Counter(w for c in conversations for text in c.texts for w in _MID_SENTENCE_WORD.findall(text))
     lead = Counter[str]()
     for word, count in written.items():
@@ -80,22 +65,13 @@ def _names(conversations: Sequence[Conversation]) -> set[str]:
 
 
 def _is_cued(word: str, earlier: Sequence[str]) -> bool:
-    return any(_listed(word, section) and not cues.isdisjoint(earlier) for section, cues in CUES.items())
+    return any(
+        word in _sections()[section] and not cues.isdisjoint(earlier) for section, cues in CUES.items()
+    )
 
 
 def _is_general(word: str) -> bool:
-    return word in _sections()["glue"] or _listed(word, "general")
-
-
-def _listed(word: str, section: str) -> bool:
-    stems = {word}
-    for ending, replaced in ENDINGS.items():
-        stem = word.removesuffix(ending)
-        if stem != word and len(stem) >= SHORTEST_STEM - (ending[0] == "i"):
-            stems.update(stem + letters for letters in replaced if len(stem + letters) >= SHORTEST_STEM)
-            if stem[-1] == stem[-2] and ending in ("ed", "ing", "est"):
-                stems.add(stem[:-1])
-    return not _sections()[section].isdisjoint(stems)
+    return word in _sections()["glue"] or word in _sections()["general"]
 
 
 @cache

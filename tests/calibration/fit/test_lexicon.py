@@ -205,3 +205,24 @@ def test_the_screen(phrase, allowed):
     talk = Conversation("c", "c", ["Will", "Grant"], ["So will you, and will they?", "Ask him."])
     screen, words = Screen.of([talk], general_only=True, extra=()), phrase.split()
     assert (all(map(screen.allows_word, words)) and screen.allows_phrase(words)) == allowed
+
+
+@pytest.mark.parametrize("engine", ["stress", "dialogue"])
+def test_no_name_is_learned_however_it_is_written(engine):
+    """Each name tells the code exactly. None has a capital in mid-sentence to give it away."""
+    frames = [
+        "Zebedee came round.",
+        "A letter from McAllister.",
+        "I saw okonkwo.",
+        "I met harding.",
+        "MBEKI rang.",
+    ]
+    indicator = "stress" if engine == "stress" else "personal_disclosure"
+    rows = [
+        (f"d{day}", f"{frames[day % 5] if day % 2 else 'Quiet.'} Day {day}.", "a", indicator, 3 * (day % 2))
+        for day in range(100)
+    ]
+    codes = pd.DataFrame(rows, columns=["unit_id", "text", "coder", "indicator", "code"])
+    found = learned(calibrate(codes, rubric=engine, fit="phrases").candidate, indicator)
+    assert "learned" in found
+    assert not any(name in found for name in ("zebedee", "mcallister", "okonkwo", "harding", "mbeki"))
