@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.agreement.between import CoderAgreement, between_coders
-from calibration.agreement.coded import CodedIndicator, coded_indicator
+from calibration.agreement.coded import CodedIndicator, coded_indicator, unratable_notes
 from calibration.agreement.coders import coder_pairs, coder_profiles
 from calibration.agreement.confusions import confused_codes, disputed_units
 from calibration.agreement.result import IndicatorReliability, Reliability
@@ -87,10 +87,11 @@ class _Study:
     def of(self, coded: CodedIndicator) -> IndicatorReliability:
         reference, marks, interval = self.reference, self.marks, self.interval
         between = between_coders(coded, marks=marks, interval=interval)
-        compared, tool, level = coded.keep_units(~reference.sealed[coded.rows]), None, None
+        unsealed = coded.keep_units(~reference.sealed[coded.rows])
+        compared, tool, level = unsealed.ratable(), None, None
         if coded.name in self.scores and compared.codes.units:
             scores = ToolScores(*(np.asarray(column)[compared.rows] for column in self.scores[coded.name]))
-            tool, level = self._tool(compared, scores, between), np.asarray(scores.level, dtype=float)
+            tool, level = self._tool(unsealed, scores, between), np.asarray(scores.level, dtype=float)
         return IndicatorReliability(
             **vars(between),
             per_coder=coder_profiles(
@@ -106,13 +107,13 @@ class _Study:
             ),
         )
 
-    def _tool(self, compared: CodedIndicator, scores: ToolScores, between: CoderAgreement) -> ToolAgreement:
+    def _tool(self, unsealed: CodedIndicator, scores: ToolScores, between: CoderAgreement) -> ToolAgreement:
         marks, interval = self.marks, self.interval
-        if compared.codes.units < between.units:
-            between = between_coders(compared, marks=marks, interval=interval)
-        fitted = compared.name in self.fitted
+        if unsealed.codes.units < between.units:
+            between = between_coders(unsealed, marks=marks, interval=interval)
+        fitted = unsealed.name in self.fitted
         return tool_against_coders(
-            compared, scores, between, marks=marks, interval=interval, fitted_on_these=fitted
+            unsealed.ratable(), scores, between, marks=marks, interval=interval, fitted_on_these=fitted
         )
 
 
@@ -150,6 +151,8 @@ def _scope_notes(reference: ReferenceSet, rubric: Rubric, judged: Sequence[str])
             f"The tool was not judged on {', '.join(unknown)}, which {rubric.name}@{rubric.version} lacks. "
             "To pair an indicator with one of the rubric's, give --map THEIRS=OURS."
         )
+    if judged:
+        yield from unratable_notes(reference)
     if judged and reference.sealed.any():
         yield (
             f"The tool was not judged on the {int(reference.sealed.sum()):,} sealed units, which are kept "

@@ -8,6 +8,7 @@ import numpy as np
 
 from coders.reference.model import CodedBy, ReferenceSet
 from coders.reference.scale import Scale
+from instrument.prose import counted
 from reliability.agreement import MOST_CATEGORIES
 from reliability.arrays import Flags, Integers
 from reliability.ratings import Ratings
@@ -27,15 +28,31 @@ class CodedIndicator:
     #: Every whole code of the scale, or None when the codes are continuous.
     categories: tuple[int, ...] | None
     coded_by: CodedBy
+    #: The positions in the reference set of units that were resolved as "cannot rate".
+    unratable: Integers
 
     @cached_property
     def levels(self) -> Ratings:
         """The codes mapped onto the rubric's levels, so possibly fractions."""
         return self.codes.with_values(self.scale.to_levels(self.codes.value))
 
+    def ratable(self) -> Self:
+        """What a scorer is fitted to and judged on. The coders' own agreement keeps every unit, since to
+        drop those that they disputed would flatter it."""
+        return self.keep_units(~np.isin(self.rows, self.unratable)) if len(self.unratable) else self
+
     def keep_units(self, kept: Flags) -> Self:
         unit_ids = tuple(self.unit_ids[position] for position in np.flatnonzero(kept))
         return replace(self, rows=self.rows[kept], unit_ids=unit_ids, codes=self.codes.keep_units(kept))
+
+
+def unratable_notes(reference: ReferenceSet) -> list[str]:
+    if not (count := len(reference.unratable)):
+        return []
+    return [
+        f'Resolved as "cannot rate", so in no fit and no figure of the tool: {counted(count, "code")}. '
+        "The coders' own agreement includes them."
+    ]
 
 
 def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
@@ -63,4 +80,5 @@ def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
         scale=scale,
         categories=scale.categories if categorical else None,
         coded_by=reference.coded_by,
+        unratable=reference.of(name, reference.unratable).unit,
     )

@@ -84,7 +84,7 @@ def tool_against_coders(
     interval: Interval = JACKKNIFE,
     fitted_on_these: bool = False,
 ) -> ToolAgreement:
-    """`between` must be of the same units. Neither a model's codes nor `fitted_on_these` can give "met"."""
+    """`between` has these units and the unratable ones. A model's codes or `fitted_on_these` bar "met"."""
     raw, level, words = columns(*scores)
     codes, tool = coded.levels, Scored(raw, level)
     # Mid-ranks would put the tool's whole levels apart from codes that map to fractions.
@@ -105,7 +105,7 @@ def tool_against_coders(
     return ToolAgreement(
         units=codes.units,
         groups=codes.group_count,
-        double_coded_units=between.double_coded_units,
+        double_coded_units=int((codes.counts > 1).sum()),
         verdict=verdict,
         explanation=explanation,
         criteria=criteria,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from calibration.agreement.between import CoderAgreement, between_coders
+from calibration.agreement.between import CoderAgreement
 from calibration.agreement.tool import ToolAgreement, ToolScores, tool_against_coders
 from calibration.agreement.verdict import PassMarks, Verdict
 from calibration.fit.adoption import Decision, decide
@@ -85,9 +85,10 @@ class IndicatorFit(Result):
         )
 
 
-def evaluate(fit: CrossFit, *, marks: PassMarks, seed: int, parent_saw_these: bool) -> IndicatorFit:
+def evaluate(
+    fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: int, parent_saw_these: bool
+) -> IndicatorFit:
     coded, codes = fit.coded, fit.coded.levels
-    between = between_coders(coded, marks=marks)
 
     def judged(raw: Floats, level: Ints, *, seen: bool = parent_saw_these) -> ToolAgreement:
         scores = ToolScores(raw, level, fit.words)
@@ -113,10 +114,10 @@ def evaluate(fit: CrossFit, *, marks: PassMarks, seed: int, parent_saw_these: bo
     levels = {"coders": np.floor(codes.value + 0.5).astype(np.intp)}
     levels |= {when: level[codes.unit] for when, (_, level) in scored.items()}
     return IndicatorFit(
-        units=between.units,
-        groups=between.groups,
-        coders=between.coders,
-        ratings=between.ratings,
+        units=codes.units,
+        groups=codes.group_count,
+        coders=len(codes.coders),
+        ratings=len(codes.value),
         decision=decision,
         reason=reason,
         verdict=adopted.verdict,

@@ -135,7 +135,7 @@ def held_out_scores(
     parent, settings = parent_of(rubric), _settings_of(rubric)
     found = {}
     for name in (name for name in seen if name in rubric.provenance["indicators"]):
-        coded = coded_indicator(open_part, name)
+        coded = coded_indicator(open_part, name).ratable()
         if coded.codes.group_count > 1:
             fit = cross_fit(open_part, coded, parent, settings, progress)
             found[name] = HeldOutScores(coded.unit_ids, fit.held_out_raw, fit.held_out_level)

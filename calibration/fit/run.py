@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from calibration.agreement.coded import coded_indicator
+from calibration.agreement.between import between_coders
+from calibration.agreement.coded import coded_indicator, unratable_notes
 from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks
 from calibration.fit.crossfit import cross_fit, cross_fit_outside
 from calibration.fit.evaluation import IndicatorFit, evaluate
@@ -37,21 +38,23 @@ def run_calibration(
     """The sealed share is left untouched; `with_sealed` adds what is known of it."""
     usable = without_sealed(_scored(reference, outside))
     order = [*parent.indicators, *reference.indicators]
-    names = sorted((key for key in reference.indicators if len(usable.of(key))), key=order.index)
+    codes = {key: coded_indicator(usable, key) for key in reference.indicators if len(usable.of(key))}
+    names = sorted((key for key in codes if codes[key].ratable().codes.units), key=order.index)
     if not names:
         raise InputError(
-            "Every coded unit is sealed, so there is nothing to fit on. Seal only a share of the groups."
+            'Every coded unit is sealed, or resolved as "cannot rate", so there is nothing to fit on. Seal '
+            "only a share of the groups."
         )
     seen = {} if outside else overlap(parent, usable)
     fits: dict[str, IndicatorFit] = {}
     for key in names:
-        coded = coded_indicator(usable, key)
+        coded, between = codes[key].ratable(), between_coders(codes[key], marks=marks)
         if outside:
             fit = cross_fit_outside(usable, coded, outside.scorer(coded, parent), settings)
         else:
             fit = cross_fit(usable, coded, parent, settings, progress)
         progress(f"Evaluating {key}", len(fits), len(names))
-        fits[key] = evaluate(fit, marks=marks, seed=settings.seed, parent_saw_these=key in seen)
+        fits[key] = evaluate(fit, between, marks=marks, seed=settings.seed, parent_saw_these=key in seen)
     rubric, candidate = (parent, parent) if outside else _rubrics(parent, fits, reference, settings, name)
     cautions = [*_design_cautions(reference, fits), *_fit_cautions(parent, settings, fits, outside)]
     return Calibration(
@@ -139,6 +142,7 @@ def _rubrics(
 def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) -> Iterator[str]:
     if reference.coded_by == "model":
         yield "These codes are model-labelled, wholly or in part. The figures are no evidence of validity."
+    yield from unratable_notes(reference)
     if single := [name for name, found in fits.items() if not found.between.double_coded_units]:
         yield (
             f"No unit has codes from two coders ({', '.join(single)}), so "

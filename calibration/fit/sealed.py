@@ -47,7 +47,9 @@ def sealed_test(
     """The adopted rubric, or the `outside` numbers with these cuts, against the sealed units' codes."""
     seen, found = overlap(rubric, sealed) if outside is None else {}, {}
     for name in (name for name in cuts if len(sealed.of(name))):
-        coded = coded_indicator(sealed, name)
+        everything = coded_indicator(sealed, name)
+        if not (coded := everything.ratable()).codes.units:
+            continue
         if outside is None:
             scanned = ScannedUnits.of(
                 sealed.conversations or (), sealed.segments, coded.unit_ids, rubric, name
@@ -58,7 +60,7 @@ def sealed_test(
             raw, words = outside[name][coded.rows], written_words(sealed)[coded.rows]
         scores, between = (
             ToolScores(raw, levels_of(raw, cuts[name]), words),
-            between_coders(coded, marks=marks),
+            between_coders(everything, marks=marks),
         )
         found[name] = tool_against_coders(coded, scores, between, marks=marks, fitted_on_these=name in seen)
     return found

@@ -194,7 +194,8 @@ def _kinds(entries: Entries) -> dict[str, Mask]:
         "ratings": independent & (entries.occasion == 1),
         "repeats": independent & (entries.occasion > 1),
         "adjudicated": rated & entries.adjudicated,
-        "unrated": ~rated,
+        "unrated": ~rated & ~entries.adjudicated,
+        "unratable": ~rated & entries.adjudicated,
     }
 
 
@@ -250,7 +251,7 @@ def _account(parts: dict[str, Ratings], log: Log) -> Account:
         repeats=len(parts["repeats"]),
         adjudicated=len(parts["adjudicated"]),
         missing=log.missing,
-        cannot_rate=len(parts["unrated"]),
+        cannot_rate=len(parts["unrated"]) + len(parts["unratable"]),
         excluded=excluded,
         exclusions=log.exclusions,
     )

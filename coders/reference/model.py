@@ -74,7 +74,8 @@ class ReferenceSet(Result):
 
     `ratings` holds each coder's first, independent code, which is what agreement is measured on.
     `repeats` holds their later codes of the same units, and `adjudicated` the resolved ones.
-    `unrated` holds the answers "cannot rate", whose `code` is NaN.
+    `unrated` holds the coders' answers "cannot rate", whose `code` is NaN, and `unratable` the same
+    resolution, which keeps a unit from every fit and every judgement of a scorer.
     """
 
     indicators: tuple[str, ...]
@@ -84,6 +85,7 @@ class ReferenceSet(Result):
     repeats: Ratings
     adjudicated: Ratings
     unrated: Ratings
+    unratable: Ratings
     scale: Scale
     #: Indicators whose codes are means or measurements, not whole points of the scale.
     continuous: frozenset[str]
@@ -111,7 +113,7 @@ class ReferenceSet(Result):
     frozen_path: Path | None = None
 
     def of(self, indicator: str, ratings: Ratings | None = None) -> Ratings:
-        """One indicator's independent ratings, or its share of `repeats`, `adjudicated` or `unrated`."""
+        """One indicator's independent ratings, or its share of another kind, such as `repeats`."""
         ratings = self.ratings if ratings is None else ratings
         return ratings.where(ratings.indicator == self.indicators.index(indicator))
 

@@ -73,7 +73,9 @@ def frozen_sets(study: Study) -> list[Summary]:
 
 
 def contents_digest(study: Study) -> str:
-    return digest_of([*sample_codes(study), *study.resolutions])
+    """Resolutions of "cannot rate" count twice, so that a set frozen without them shows as outdated."""
+    unratable = [found for found in study.resolved.values() if found.code is None]
+    return digest_of([*sample_codes(study), *study.resolutions, *unratable])
 
 
 def unstated_coders(study: Study) -> list[str]:
@@ -119,7 +121,7 @@ def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> S
         sealed_units=int(reference.sealed.sum()),
         ratings=len(reference.ratings),
         repeats=len(reference.repeats),
-        adjudicated=len(reference.adjudicated),
+        adjudicated=len(reference.adjudicated) + len(reference.unratable),
         unresolved=len(queue(study).disagreements),
         complete=not _lacking(study),
         contents=contents_digest(study),
@@ -187,11 +189,6 @@ def _warnings(study: Study, summary: Summary) -> Iterator[str]:
         yield f"Nothing was coded in these strata, so estimates say nothing of them: {listed(empty)}."
     if summary.unresolved:
         yield f"{summary.unresolved:,} queued disagreements are not resolved."
-    if unrated := sorted({found.unit_id for found in study.resolved.values() if found.code is None}):
-        yield (
-            'A resolution of "cannot rate" gives no adjudicated code, so the coders\' own still count for '
-            f"{listed(unrated)}."
-        )
     yield from converging(study)
     if models := [name for name, kind in summary.coders.items() if kind == "model"]:
         yield f"Reports will call this set model-labelled, because of {listed(models)}."

@@ -100,6 +100,8 @@ def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict
                     (round(level), note)
                 )
         given |= own
+    for unit, indicator in zip(reference.unratable.unit, reference.unratable.indicator, strict=True):
+        given.pop((reference.units[unit].unit_id, reference.indicators[indicator]), None)
     settled = {}
     for key, codes in given.items():
         [(code, votes)] = Counter(code for code, _ in codes).most_common(1)

@@ -101,7 +101,9 @@ class Matcher:
                     matched.add(self._code(slot, row, file, reference.coded_by), row.place)
             except InputError as error:
                 problems += error.problems
-        matched.warnings += _left_out_warnings(file, left_out, has_adjudicated=len(reference.adjudicated) > 0)
+        matched.warnings += _left_out_warnings(
+            file, left_out, has_adjudicated=len(reference.adjudicated) + len(reference.unratable) > 0
+        )
         if not matched.codes and not problems:
             problems = [f"{file} holds no code for this study's units. Check that it is the right file."]
             problems += matched.warnings

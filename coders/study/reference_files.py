@@ -51,7 +51,7 @@ def reference_files(study: Study, coded_by: Mapping[str, str]) -> dict[str, str]
 def _code_rows(study: Study, coded_by: Mapping[str, str]) -> Iterator[dict[str, object]]:
     probability = _probabilities(study)
     codebooks = {item.slot("")[:3]: item.codebook for item in study.items}
-    resolutions = [found for _, found in sorted(study.resolved.items()) if found.code is not None]
+    resolutions = [found for _, found in sorted(study.resolved.items())]
     records: list[Code | Resolution] = [*sample_codes(study), *resolutions]
     for record in records:
         own: dict[str, object]

@@ -136,12 +136,47 @@ def test_a_queue_given_to_import_is_sent_to_resolve(disagreeing):
         calibrant.import_codes(disagreeing.study, filled)
 
 
-def test_freezing_says_that_cannot_rate_settles_no_code(disagreeing):
-    filled = disagreeing.filled_queue(calibrant.queue_disagreements(disagreeing.study).file, "cannot rate")
-    calibrant.resolve_disagreements(disagreeing.study, filled, by="lee")
-    frozen = calibrant.freeze_study(disagreeing.study, coded_by="model")
-    assert frozen.adjudicated == 0
-    assert "the coders' own still count" in " ".join(frozen.warnings)
+def test_a_resolution_of_cannot_rate_keeps_a_unit_from_the_tool_but_not_from_the_coders_alpha(world):
+    """Both coders give the truth, but for three units where both are far from it and from each other."""
+    world.start(seal=0)
+    calibrant.assign_coders(world.study, ["ana", "ben"], repeats=0, gold=0)
+    garbled = [unit for (unit, name), code in world.truth.items() if name == "warmth" and code < 2][:3]
+
+    def giving(wrong):
+        return lambda i, name: (
+            wrong if name == "warmth" and i.unit_id in garbled else world.true_code(i, name)
+        )
+
+    calibrant.import_codes(
+        world.study, [world.returned(c, code=giving(n)) for c, n in (("ana", 2), ("ben", 4))]
+    )
+    calibrant.freeze_study(world.study, coded_by="model")
+    before = calibrant.reliability(world.study, rubric=world.rubric).indicators["warmth"]
+    filled = world.filled_queue(calibrant.queue_disagreements(world.study).file, "cannot rate")
+    calibrant.resolve_disagreements(world.study, filled, by="lee")
+    assert calibrant.freeze_study(world.study, coded_by="model").adjudicated == 3
+
+    fit = calibrant.calibrate(world.study, rubric=world.rubric)
+    rows, warmth = fit.held_out_scores().query("indicator == 'warmth'"), fit.indicators["warmth"]
+    assert (len(rows), set(rows.unit_id) & set(garbled), fit.indicators["scorn"].units) == (33, set(), 36)
+    assert warmth.held_out.after["qwk"].estimate == pytest.approx(1)
+    assert "3 codes" in " ".join(fit.warnings)
+    after = calibrant.reliability(world.study, rubric=world.rubric).indicators["warmth"]
+    assert (before.tool.units, after.tool.units, after.coders) == (36, 33, 2)
+    assert before.alpha == after.alpha == warmth.between.alpha and after.alpha.estimate < 1
+    cohort = calibrant.analyze_cohort(world.folder / "talk", rubric=world.rubric, reference=world.study)
+    # This rubric's cuts are out of reach, so the corrected mean is that of the codes that count.
+    rest = [code for (unit, name), code in world.truth.items() if name == "warmth" and unit not in garbled]
+    assert cohort.indicators["warmth"].overall.mean_level.corrected.estimate == pytest.approx(sum(rest) / 33)
+
+
+def test_gold_that_was_resolved_as_cannot_rate_is_no_gold(world):
+    world.start()
+    rows = [f"key00,{who},{c},1" for who in ("Ida_control", "Wen_control") for c in "ab"]
+    file = world.write(
+        "g.csv", "conversation,speaker,coder,warmth", *rows, "key00,Ida_control,consensus,cannot rate"
+    )
+    assert calibrant.add_gold(world.study, file, transcripts=world.transcripts("key", 1)).codes == 1
 
 
 def test_drift_says_when_the_gold_is_too_little_to_test(world):
