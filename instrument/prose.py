@@ -1,6 +1,24 @@
 """Counts and lists of names, as messages word them."""
 
 from collections.abc import Iterable, Sequence
+from typing import Self
+
+
+class Caution(str):
+    """A warning that bears on the figures, so that a shareable report keeps it. `names` fill its `{}`."""
+
+    without_names: str
+
+    def __new__(cls, text: str, names: Iterable[str] = ()) -> Self:
+        names = list(dict.fromkeys(names))
+        caution = super().__new__(cls, text.replace("{}", listed_in_quotes(names), 1) if names else text)
+        caution.without_names = text.replace("{}", f"{len(names):,} (not named here)", 1) if names else text
+        return caution
+
+    def reworded(self, text: str) -> Self:
+        caution = type(self)(text)
+        caution.without_names = self.without_names
+        return caution
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -14,6 +14,7 @@ from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSou
 from calibrant.api.report import report
 from calibrant.api.score import TextOptions
 from calibration.cohort.analysis import Question, analyse
+from calibration.cohort.facilitators import without_facilitators
 from calibration.cohort.results import Cohort
 from calibration.cohort.sample import with_sample
 from calibration.cohort.sessions import with_sessions
@@ -48,6 +49,7 @@ def analyze_cohort(
     indicators: Sequence[str] = (),
     at_least: int = 1,
     moments: int = 3,
+    keep_facilitators: bool = False,
     reference: "ReferenceSource | None" = None,
     reference_options: ReferenceOptions | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -60,8 +62,9 @@ def analyze_cohort(
     `texts` holds transcripts, as for `score`, or saved scores. `sessions` is a table with a row per
     conversation, whose columns `by` can name. A behaviour has appeared when it reaches the level `at_least`.
     `reference` is a coded probability sample of this cohort, which corrects the estimates for the tool's
-    error, and `reference_options` say how to read it, as for `read_reference`. `out` is a folder for
-    `report.html`, `cohort.json` and the estimates as CSV.
+    error, and `reference_options` say how to read it, as for `read_reference`. Speakers labelled as a
+    facilitator, moderator, interviewer or host are left out, unless `keep_facilitators`. `out` is a folder
+    for the reports, `cohort.json` and the estimates as CSV.
     """
     if not (isinstance(moments, Integral) and isinstance(at_least, Integral) and moments >= 0):
         raise InputError(f"moments is {moments!r} and at_least is {at_least!r}. Give whole numbers, from 0.")
@@ -77,6 +80,9 @@ def analyze_cohort(
     else:
         table, warnings = cohort_table(saved)
         table, loaded = _as_asked(table, options), _rubric_of(set(table["rubric"]), rubric)
+    if not keep_facilitators:
+        table, left_out = without_facilitators(table, log.disguised_facilitators)
+        warnings += left_out
     by = [by] if isinstance(by, str) else list(dict.fromkeys(by))
     table, unmatched = with_sessions(table, sessions, by)
     correction, doubts = None, list[str]()

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeAlias, Unpack
 
+from coders.reference.addresses import without_addresses
 from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions
 from coders.reference.reading import TextNeed, read_codes
@@ -53,7 +54,7 @@ def read_reference(
         InputError: With every problem found, each naming its file and cell.
     """
     if not isinstance(reference, ReferenceSet):
-        return read_codes(reference, load_rubric(rubric), text=text, **options)
+        return without_addresses(read_codes(reference, load_rubric(rubric), text=text, **options))
     if given := [name for name, value in options.items() if value is not None and value is not False]:
         raise InputError(
             f"The reference set has been read already. Give {', '.join(given)} to read_reference."

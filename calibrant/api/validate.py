@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from calibrant.reports.page import SHAREABLE_FILE
 from calibration.self_report.answers import read_answers
 from calibration.self_report.key import read_key, scales_of
 from calibration.self_report.measures import check_ranges
@@ -133,9 +134,9 @@ def _counted(conversations: Iterable[Conversation], progress: Progress) -> Itera
 def _files(result: Validation) -> dict[str, str | bytes]:
     from calibrant.reports.validate import build
 
-    public = result.without_names()
-    return build(result).files() | {
+    public, files = result.without_names(), build(result).files()
+    return files | {
         RESULT_FILE: to_json(result),
-        f"{PUBLIC_FOLDER}/{REPORT_FILE}": build(public).html,
+        f"{PUBLIC_FOLDER}/{REPORT_FILE}": files[SHAREABLE_FILE],
         f"{PUBLIC_FOLDER}/{RESULT_FILE}": to_json(public),
     }

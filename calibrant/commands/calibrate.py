@@ -201,8 +201,4 @@ def _print_outcome(result: "Calibration", out: Path | None) -> None:
             terminal.say(f'Release it: calibrant rubric publish "{out}"')
     if out and result.settings.fit == "phrases" and result.settings.accepted is None:
         terminal.say(f"Review {out / 'proposals.csv'}, then run again with --accept and that file.")
-    terminal.say(
-        f"Report: {out / 'report.html'}"
-        if out
-        else "Nothing was written. Add --out DIR for the rubric and the report."
-    )
+    terminal.say_reports(out, "Nothing was written. Add --out DIR for the rubric and the report.")

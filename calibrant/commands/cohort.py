@@ -44,6 +44,12 @@ def command(
     moments: Annotated[
         int, Option("--moments", min=0, metavar="N", help="Quotations for each indicator.")
     ] = 3,
+    keep_facilitators: Annotated[
+        bool,
+        Option(
+            "--keep-facilitators", help="Count speakers labelled facilitator, moderator, interviewer or host."
+        ),
+    ] = False,
     reference: Annotated[
         Path | None,
         Option(
@@ -78,6 +84,7 @@ def command(
             indicators=indicator or (),
             at_least=at_least,
             moments=moments,
+            keep_facilitators=keep_facilitators,
             reference=reference,
             reference_options={
                 "scale": scale,
@@ -114,8 +121,7 @@ def command(
     terminal.say(
         "\n".join(["", f"Scored by {cohort.rubric}. Brackets hold 95% intervals.", *cohort.caveats[1:]])
     )
-    if out:
-        terminal.say(f"Report: {out / 'report.html'}")
+    terminal.say_reports(out)
 
 
 def _print_indicators(cohort: "Cohort") -> None:

@@ -97,9 +97,7 @@ def command(
     _print_subgroups(result)
     by_model = [MODEL_LABELLED] if result.reference.coded_by == "model" else []
     terminal.say("\n".join(["", *result.reference.notes, *result.notes, *by_model]))
-    terminal.say(
-        f"\nReport: {out / 'report.html'}" if out else "\nFor every statistic and a report, add --out DIR."
-    )
+    terminal.say_reports(out, "For every statistic and a report, add --out DIR.")
 
 
 def _print_coders(result: "Reliability") -> None:

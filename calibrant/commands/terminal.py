@@ -7,6 +7,7 @@ import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TextIO
 
 from instrument.results import Progress, to_json
@@ -41,6 +42,14 @@ def say(text: str = "") -> None:
         width = min(shutil.get_terminal_size().columns, 100)
         text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
     print(text)
+
+
+def say_reports(out: Path | None, otherwise: str = "Add --out DIR for the full report.") -> None:
+    if out is None:
+        say(f"\n{otherwise}")
+        return
+    say(f"\nReport: {out / 'report.html'}")
+    say(f"To share, without names or quotations: {out / 'report-shareable.html'}")
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -118,7 +118,7 @@ def command(
         terminal.print_json(result)
         return
     _show(result)
-    terminal.say(f"\nReport: {out / 'report.html'}" if out else "\nAdd --out DIR for the full report.")
+    terminal.say_reports(out)
 
 
 def _show(result: "Validation") -> None:

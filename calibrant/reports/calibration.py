@@ -1,6 +1,5 @@
 """The calibration report, and the version of it that may be shared."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,15 +7,13 @@ from calibrant.reports import calibration_figures, calibration_prose
 from calibrant.reports.evidence import marked
 from calibrant.reports.figures import Figure
 from calibrant.reports.page import Report, render
+from calibrant.reports.sharing import shareable_warnings
 from calibration.fit.disagreements import worst_disagreements
 from calibration.fit.result import Calibration
 from instrument.evidence import MarkedTurn, rule_notes
 
 TURNS_SHOWN = 3
 LONGEST_TURN = 1_200
-# Users' text is escaped, so only the template can write these comments.
-_PRIVATE = re.compile(r"<!--private-->.*?<!--/private-->", re.DOTALL)
-_SHAREABLE = re.compile(r"<!--shareable-->.*?<!--/shareable-->", re.DOTALL)
 
 
 def build(result: Calibration) -> Report:
@@ -24,20 +21,22 @@ def build(result: Calibration) -> Report:
     tables = {"summary": result.to_frame(), "held_out": result.held_out_scores()}
     if result.settings.fit == "phrases":
         tables["proposals"] = result.proposals()
-    return Report(_SHAREABLE.sub("", _render(result, figures)), figures, tables)
+    return Report(_page(result, figures), figures, tables, _page(result, figures, shareable=True))
 
 
 def pages(result: Calibration) -> tuple[str, str]:
     """The full report, and one with no participant's text and no names of units, files or coders."""
-    both = _render(result, calibration_figures.draw_all(result))
-    return _SHAREABLE.sub("", both), _PRIVATE.sub("", both)
+    figures = calibration_figures.draw_all(result)
+    return _page(result, figures), _page(result, figures, shareable=True)
 
 
-def _render(result: Calibration, figures: Mapping[str, Figure]) -> str:
+def _page(result: Calibration, figures: Mapping[str, Figure], *, shareable: bool = False) -> str:
     each_way = 3 if len(result.indicators) == 1 else 1
     return render(
         "calibration.html",
+        shareable=shareable,
         result=result,
+        file_warnings=shareable_warnings(result.file_warnings) if shareable else result.file_warnings,
         reference=result.reference,
         indicators=result.indicators,
         figures=figures,
@@ -46,6 +45,7 @@ def _render(result: Calibration, figures: Mapping[str, Figure]) -> str:
         disagreements={
             name: worst_disagreements(found, result.reference, result.rubric, each_way=each_way)
             for name, found in result.indicators.items()
+            if not shareable
         },
         telling_turns=_telling_turns,
         excerpt=_excerpt,

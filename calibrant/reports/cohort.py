@@ -1,5 +1,7 @@
 """The cohort report."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -8,7 +10,8 @@ from matplotlib.ticker import PercentFormatter
 from calibrant.formatting import label
 from calibrant.reports.figures import BLUE, GREY, Figure, new_figure, styled
 from calibrant.reports.page import Report, render
-from calibration.cohort.results import Cohort
+from calibrant.reports.sharing import shareable_warnings, subgroup_stand_ins
+from calibration.cohort.results import Cohort, IndicatorSummary
 from reliability.estimate import Estimate
 
 MOST_COMPARISONS_DRAWN = 36
@@ -18,15 +21,46 @@ def build(cohort: Cohort) -> Report:
     figures = {"levels": _levels(cohort)}
     if any(summary.thirds for summary in cohort.indicators.values()):
         figures["thirds"] = _thirds(cohort)
+    public = _without_names(cohort)
+    own, shared = (figures | _comparison_figure(version) for version in (cohort, public))
+    return Report(
+        render("cohort.html", cohort=cohort, figures=own),
+        own,
+        {"estimates": cohort.to_frame()},
+        render("cohort.html", shareable=True, cohort=public, figures=shared),
+    )
+
+
+def _without_names(cohort: Cohort) -> Cohort:
+    sizes: dict[str, dict[str, int]] = {}
+    for summary in cohort.indicators.values():
+        for by, values in summary.subgroups.items():
+            sizes[by] = {value: found.units for value, found in values.items()} | sizes.get(by, {})
+    labels = {by: subgroup_stand_ins(by, units, cohort.names) for by, units in sizes.items()}
+
+    def public(summary: IndicatorSummary) -> IndicatorSummary:
+        subgroups = {
+            by: {labels[by][value]: found for value, found in values.items()}
+            for by, values in summary.subgroups.items()
+        }
+        comparisons = (
+            replace(c, first=labels[c.by][c.first], second=labels[c.by].get(c.second, c.second))
+            for c in summary.comparisons
+        )
+        return replace(summary, moments=(), subgroups=subgroups, comparisons=tuple(comparisons))
+
+    indicators = {name: public(summary) for name, summary in cohort.indicators.items()}
+    return replace(cohort, indicators=indicators, warnings=shareable_warnings(cohort.warnings))
+
+
+def _comparison_figure(cohort: Cohort) -> dict[str, Figure]:
     comparisons = [
         (f"{label(name)}: {c.first[:24]} minus {c.second[:24]}", c.effect_size)
         for name, summary in cohort.indicators.items()
         for c in summary.comparisons
     ]
-    if 0 < len(comparisons) <= MOST_COMPARISONS_DRAWN:
-        figures["comparisons"] = _comparisons(comparisons)
-    return Report(
-        render("cohort.html", cohort=cohort, figures=figures), figures, {"estimates": cohort.to_frame()}
+    return (
+        {"comparisons": _comparisons(comparisons)} if 0 < len(comparisons) <= MOST_COMPARISONS_DRAWN else {}
     )
 
 

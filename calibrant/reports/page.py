@@ -10,6 +10,7 @@ from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import regex
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 
     from calibrant.reports.figures import Figure
 
-PAGE_FILE = "report.html"
+PAGE_FILE, SHAREABLE_FILE = "report.html", "report-shareable.html"
+#: A report's two pages mostly show the same figures, which are slow to draw.
+_DRAWN: "WeakKeyDictionary[Figure, Markup]" = WeakKeyDictionary()
 FIGURE_FORMATS = ("svg", "pdf", "png")
 #: The places just before a character that would be markup there.
 _MARKDOWN = regex.compile(r"(?=[\\`*|~$#]|\][(\[:])|(?<![^\W_])(?=_)|^ ?\K(?=[-+=])|^ ?\d+\K(?=[.)](?: |$))")
@@ -35,11 +38,15 @@ _MARKDOWN = regex.compile(r"(?=[\\`*|~$#]|\][(\[:])|(?<![^\W_])(?=_)|^ ?\K(?=[-+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """`figures` are matplotlib figures and `tables` pandas frames, by name."""
+    """`figures` are matplotlib figures and `tables` pandas frames, by name.
+
+    A report that goes in a folder has `shareable_html` too, without participants' words or anyone's name.
+    """
 
     html: str
     figures: Mapping[str, "Figure"] = field(default_factory=dict)
     tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
+    shareable_html: str | None = None
 
     @recording_inputs()
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -63,8 +70,10 @@ class Report:
         write_file(Path(path), figure_bytes(self.figures[name], kind), force=force)
 
     def files(self) -> dict[str, str | bytes]:
-        """The page, and each table as CSV, by the names that they have in an output folder."""
+        """The pages, and each table as CSV, by the names that they have in an output folder."""
         files: dict[str, str | bytes] = {PAGE_FILE: self.html}
+        if self.shareable_html:
+            files[SHAREABLE_FILE] = self.shareable_html
         for name, table in self.tables.items():
             cells = table.astype(object).where(table.notna(), None)
             files[f"{name}.csv"] = csv_bytes(list(map(str, table.columns)), cells.itertuples(index=False))
@@ -79,9 +88,13 @@ class Report:
         )
 
 
-def render(template: str, **context: Any) -> str:
+def render(template: str, *, shareable: bool = False, **context: Any) -> str:
     """Fill a template from `templates/`. Every value is escaped, so users' text stays text."""
-    return _environment(markdown=template.endswith(".md")).get_template(template).render(**context)
+    return (
+        _environment(markdown=template.endswith(".md"))
+        .get_template(template)
+        .render(shareable=shareable, **context)
+    )
 
 
 def highlight(text: str, spans: Iterable[tuple[int, int, str, str]]) -> Markup:
@@ -116,7 +129,9 @@ def _markdown_text(value: object) -> str:
 def _inline_svg(figure: "Figure") -> Markup:
     from calibrant.reports.figures import svg
 
-    return Markup(svg(figure))
+    if figure not in _DRAWN:
+        _DRAWN[figure] = Markup(svg(figure))
+    return _DRAWN[figure]
 
 
 @cache

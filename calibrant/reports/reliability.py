@@ -1,14 +1,18 @@
 """The reliability report."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from calibrant.formatting import label
 from calibrant.reports.figures import BLUE, GREY, INK, PAGE_WIDTH, Figure, new_figure, styled
 from calibrant.reports.page import Report, render
+from calibrant.reports.sharing import numbered, shareable_warnings, subgroup_stand_ins
 from calibration.agreement.coders import CoderPair, CoderProfile
 from calibration.agreement.result import IndicatorReliability, Reliability
 from calibration.agreement.rows import TABLES
+from calibration.agreement.subgroups import BLANK, Breakdown, subgroup_labels
 from reliability.estimate import Estimate
 from reliability.per_coder import FEWEST_UNITS
 
@@ -19,21 +23,61 @@ LONGEST_LABEL = 30
 def build(result: Reliability) -> Report:
     figures = {"agreement": _overview(result)}
     tables = {table: frame for table in TABLES if not (frame := result.to_frame(table)).empty}
-    return Report(html=page(result, figures["agreement"]), figures=figures, tables=tables)
+    html, shareable = pages(result, figures["agreement"])
+    return Report(html, figures, tables, shareable)
 
 
-def page(result: Reliability, overview: Figure | None = None) -> str:
-    """The HTML alone, which needs no DataFrames."""
+def pages(result: Reliability, overview: Figure | None = None) -> tuple[str, str]:
+    """The full report and the shareable one, which need no DataFrames."""
+    overview = overview or _overview(result)
+    return _page(result, overview), _page(_without_names(result), overview, shareable=True)
+
+
+def _page(result: Reliability, overview: Figure, *, shareable: bool = False) -> str:
     return render(
         "reliability.html",
+        shareable=shareable,
         result=result,
         reference=result.reference,
         judged={name: found.tool for name, found in result.indicators.items() if found.tool},
-        overview=overview or _overview(result),
+        overview=overview,
         coders_shown=_coders_shown,
         matrix_of=_matrix,
         fewest_units=FEWEST_UNITS,
     )
+
+
+def _without_names(result: Reliability) -> Reliability:
+    reference = result.reference
+    coders = numbered("Coder", reference.coders)
+
+    def public(found: IndicatorReliability) -> IndicatorReliability:
+        return replace(
+            found,
+            per_coder=tuple(replace(profile, coder=coders[profile.coder]) for profile in found.per_coder),
+            coder_pairs=tuple(
+                replace(p, first=coders[p.first], second=coders[p.second]) for p in found.coder_pairs
+            ),
+            disputed_units=(),
+            by=tuple(_public_breakdown(by, result) for by in found.by),
+        )
+
+    return replace(
+        result,
+        reference=replace(reference, notes=(), account=replace(reference.account, exclusions=())),
+        indicators={name: public(found) for name, found in result.indicators.items()},
+        warnings=shareable_warnings(result.warnings),
+    )
+
+
+def _public_breakdown(by: Breakdown, result: Reliability) -> Breakdown:
+    reference = result.reference
+    # All of a unit's fields but its segment.
+    names = {name for unit in reference.units for name in unit[:-1] if name}
+    names |= {name for c in reference.conversations or () for name in set(c.speakers) if name}
+    sizes = Counter(value or BLANK for value in subgroup_labels(reference, [by.column])[by.column])
+    labels = subgroup_stand_ins(by.column, sizes, [*names, *reference.coders])
+    return replace(by, subgroups=tuple(replace(part, value=labels[part.value]) for part in by.subgroups))
 
 
 def _coders_shown(found: IndicatorReliability) -> list[CoderProfile]:

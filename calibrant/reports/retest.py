@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from calibrant.reports.figures import Figure
 from calibrant.reports.page import Report, render
 from calibrant.reports.retest_figures import agreement_figure, causes_figure, movement_figure
+from calibrant.reports.sharing import numbered, shareable_warnings
 from calibration.retest.agreement import FEWEST_GROUPS, VERDICTS
 from calibration.retest.flags import FLAGS
 from calibration.retest.results import Retest, estimate_columns
@@ -28,8 +30,17 @@ def build(result: Retest) -> Report:
     }
     rows = {"recordings": _recordings, "movement": _movement, "markers": _markers, "pairs": _pairs}
     tables = {name: pd.DataFrame(list(of(result))) for name, of in rows.items()}
-    html = render(
+    tables = {"agreement": result.to_frame(), **tables}
+    return Report(_page(result, figures), figures, tables, _page(result, figures, shareable=True))
+
+
+def _page(result: Retest, figures: dict[str, Figure], *, shareable: bool = False) -> str:
+    names = {found.recording for backend in result.backends.values() for found in backend.recordings}
+    return render(
         "retest.html",
+        shareable=shareable,
+        warnings=shareable_warnings(result.warnings) if shareable else result.warnings,
+        recording_names=numbered("Recording", names) if shareable else {name: name for name in names},
         result=result,
         backends=result.backends,
         pairs={
@@ -43,7 +54,6 @@ def build(result: Retest) -> Report:
         fewest_groups=FEWEST_GROUPS,
         tones=TONES,
     )
-    return Report(html, figures, {"agreement": result.to_frame(), **tables})
 
 
 def _recordings(result: Retest) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The self-report report."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
@@ -24,13 +25,8 @@ def build(result: Validation) -> Report:
     figures = {"correlations": intervals_figure(result)}
     if curves:
         figures["curves"] = curves_figure(curves, result.levels)
-    html = render(
-        "validate.html",
-        result=result,
-        figures=figures,
-        curves=curves,
-        tones=TONES,
-        most_measures=MOST_MEASURES,
+    page = partial(
+        render, "validate.html", figures=figures, curves=curves, tones=TONES, most_measures=MOST_MEASURES
     )
     unjoined = [
         *((who.name, who.reason, who.place) for who in result.joining.unjoined_answers),
@@ -41,7 +37,7 @@ def build(result: Validation) -> Report:
         "curves": _curves(result.correlations),
         "unjoined": pd.DataFrame(unjoined, columns=["name", "reason", "place"]),
     }
-    return Report(html, figures, tables)
+    return Report(page(result=result), figures, tables, page(shareable=True, result=result.without_names()))
 
 
 def _largest(correlations: Sequence[Correlation]) -> list[Correlation]:

@@ -16,6 +16,7 @@ from calibration.agreement.verdict import PassMarks
 from calibration.fit.overlap import fitted_entries, overlap, overlap_warnings, unit_turns
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
+from instrument.prose import Caution
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import Scores
@@ -66,8 +67,8 @@ def assess(
         caveats=tuple(rubric.caveats) if judged else (),
         warnings=(
             *reference.warnings,
-            *(overlap_warnings(rubric, reference) if study.fitted else ()),
-            *_merged_warnings(indicators),
+            *map(Caution, overlap_warnings(rubric, reference) if study.fitted else ()),
+            *map(Caution, _merged_warnings(indicators)),
         ),
     )
 

@@ -65,7 +65,14 @@ def analyse(
             *cautions.table_warnings(table, rubrics),
             *cautions.summary_warnings(summaries, of_conversations=bool(table["conversation"].notna().any())),
         ),
+        names=_names(table, question.conversations),
     )
+
+
+def _names(table: pd.DataFrame, conversations: Sequence[Conversation]) -> frozenset[str]:
+    columns = table.columns.intersection(["conversation", "speaker", "group_id", "participant", "person"])
+    scored = (name for column in columns for name in table[column].dropna().unique())
+    return frozenset([*scored, *(name for c in conversations for name in set(c.speakers) if name)])
 
 
 def _levels(table: pd.DataFrame, question: Question) -> tuple[str, ...]:

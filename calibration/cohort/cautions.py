@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from calibration.cohort.results import IndicatorSummary
-from instrument.prose import listed_in_quotes
+from instrument.prose import Caution, listed_in_quotes
 
 FEW_GROUPS = 10
 #: A recogniser numbers the speakers of each recording afresh.
@@ -15,26 +15,29 @@ _ANONYMOUS = re.compile(r"(speaker|spk)[\s_-]*(\d+|[a-z])", re.IGNORECASE)
 
 def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[str]:
     if len(rubrics) > 1:
-        yield (
+        yield Caution(
             f"The scores span {len(rubrics)} rubric versions or digests ({listed_in_quotes(rubrics)}), so a "
             "difference may be the rubric's. Score all sessions again with one."
         )
     spread = table.groupby("indicator")["raw"].agg(["nunique", "size"])
     if constant := list(spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]):
-        yield f"Every unit has the same score for {listed_in_quotes(constant)}, so no effect size is defined."
+        yield Caution(
+            f"Every unit has the same score for {listed_in_quotes(constant)}, so no effect size is defined."
+        )
     if spread["size"].nunique() > 1:
         counts = ", ".join(f"{name} {size:,}" for name, size in spread["size"].items())
-        yield f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows."
+        yield Caution(
+            f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows."
+        )
     if (groups := table["group"].nunique()) < FEW_GROUPS:
-        yield f"There are few groups ({groups}), so the intervals are rough, and wide."
+        yield Caution(f"There are few groups ({groups}), so the intervals are rough, and wide.")
     else:
         yield from _rare_behaviours(table)
     yield from _recurring_people(table) if "person" in table else _recurring_names(table)
     whole = set(table.loc[table["segment"].isna(), "participant"])
     if whole and (divided := sorted(set(table["participant"]) - whole)):
-        yield (
-            "Scored only in segments, so in no distribution or comparison of whole sessions: "
-            f"{listed_in_quotes(divided)}."
+        yield Caution(
+            "Scored only in segments, so in no distribution or comparison of whole sessions: {}.", divided
         )
 
 
@@ -47,16 +50,16 @@ def summary_warnings(summaries: Mapping[str, IndicatorSummary], *, of_conversati
     first = next(iter(summaries.values()))
     for by, values in first.subgroups.items():
         if len(values) < 2:
-            yield f"{by} has fewer than two values, so there is nothing to compare."
+            yield Caution(f"{by} has fewer than two values, so there is nothing to compare.")
         elif few := [value for value, found in values.items() if found.groups < FEW_GROUPS]:
-            yield f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {listed_in_quotes(few)}."
+            yield Caution(f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {{}}.", few)
     if first.thirds and (limits := first.thirds.words_change.ci) and limits[0] * limits[1] > 0:
-        yield (
+        yield Caution(
             f"Participants spoke {'more' if limits[0] > 0 else 'less'} in closing than in opening thirds, "
             "which alone moves the shares. Compare the raw scores too."
         )
     if of_conversations and not first.thirds:
-        yield (
+        yield Caution(
             "No speaker has a score in both an opening and a closing third, so those are not compared. "
             "Saved scores have thirds only if they were made with --segments 3."
         )
@@ -66,7 +69,7 @@ def _rare_behaviours(table: pd.DataFrame) -> Iterator[str]:
     """A few strong instances make most of such a mean, and a sample that missed them cannot show it."""
     showing = table["group"].where(table["level"] > 0).groupby(table["indicator"]).nunique()
     if rare := list(showing.index[showing < FEW_GROUPS]):
-        yield (
+        yield Caution(
             f"Fewer than {FEW_GROUPS} groups get above the lowest level of {listed_in_quotes(rare)}, so the "
             "interval of the mean raw score may stop too low. Report the share in which it appeared."
         )
@@ -76,20 +79,21 @@ def _recurring_people(table: pd.DataFrame) -> Iterator[str]:
     spread = table.groupby("person")[["participant", "group"]].nunique()
     if recurring := sorted(spread.index[spread["participant"] > 1]):
         apart = bool((spread["group"] > 1).any())
-        yield (
-            "In shares and means, counted once for each time that they took part: "
-            f"{listed_in_quotes(recurring)}."
-            + (" Give their sessions one group_id, or the intervals are too narrow." if apart else "")
+        yield Caution(
+            "In shares and means, counted once for each time that they took part: {}."
+            + (" Give their sessions one group_id, or the intervals are too narrow." if apart else ""),
+            recurring,
         )
 
 
 def _recurring_names(table: pd.DataFrame) -> Iterator[str]:
     sessions = table.groupby("speaker")["conversation"].nunique()
     if names := [name for name in sessions.index[sessions > 1] if not _ANONYMOUS.fullmatch(name)]:
-        yield (
-            "These names recur in several conversations, and each time count as another participant: "
-            f"{listed_in_quotes(names)}. If they are the same people, give --sessions a participant_id, and "
-            "their conversations one group_id. Leave out a facilitator with --leave-out."
+        yield Caution(
+            "These names recur in several conversations, and each time count as another participant: {}. "
+            "If they are the same people, give --sessions a participant_id, and their conversations one "
+            "group_id. Leave out a facilitator with --leave-out.",
+            names,
         )
 
 
@@ -99,7 +103,7 @@ def _low_confidence(what: str, shares: Mapping[str, float | None]) -> Iterator[s
         for name, share in shares.items()
         if share
     ]:
-        yield (
+        yield Caution(
             f"Confidence is low for some {what}, from few words or hits; read the evidence: "
             f"{', '.join(thin)}."
         )

@@ -1,9 +1,9 @@
 """The result of a cohort analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from instrument.results import Result
+from instrument.results import UNEXPORTED, Result
 from reliability.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -126,6 +126,8 @@ class Cohort(Result):
     correction: Correction | None
     caveats: tuple[str, ...]
     warnings: tuple[str, ...]
+    #: Of people, conversations and groups, for the shareable report to hide.
+    names: frozenset[str] = field(metadata=UNEXPORTED)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per estimate."""

@@ -11,7 +11,7 @@ from calibration.fit.provenance import held_out_scores
 from calibration.fit.sealed import without_sealed
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
-from instrument.prose import listed_in_quotes
+from instrument.prose import Caution, listed_in_quotes
 from instrument.rubric.model import Rubric
 
 FEW_CODED_GROUPS = 10
@@ -56,7 +56,7 @@ def with_sample(
         *_coverage_doubts(coded, alike.nunique()),
         *_group_doubts(coded, reference),
     ]
-    return joined, correction, [*reference.warnings, *stale, *doubts]
+    return joined, correction, [*reference.warnings, *map(Caution, stale), *doubts]
 
 
 def _require_overlap(human: pd.DataFrame, scores: pd.DataFrame) -> None:
@@ -131,13 +131,15 @@ def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
 
 def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str]) -> Iterator[str]:
     if outside:
-        yield f"Coded, but not in the cohort, so not used: {listed_in_quotes(outside)}."
+        yield Caution("Coded, but not in the cohort, so not used: {}.", outside)
     if correction.groups < FEW_CODED_GROUPS:
-        yield f"Few groups were coded ({correction.groups}), so the corrected intervals are rough."
+        yield Caution(f"Few groups were coded ({correction.groups}), so the corrected intervals are rough.")
     if correction.coded_by == "model":
-        yield "A model coded the sample, so the corrected figures estimate that model's codes, not people's."
+        yield Caution(
+            "A model coded the sample, so the corrected figures estimate that model's codes, not people's."
+        )
     if sealed := int(reference.sealed.sum()):
-        yield (
+        yield Caution(
             f"The correction uses the {sealed:,} sealed units too, and so shows the tool's mean error "
             "on them. "
             "If their final test is still to come, do not revise the rubric in the light of it."
@@ -149,10 +151,10 @@ def _group_doubts(coded: pd.DataFrame, reference: ReferenceSet) -> Iterator[str]
     theirs = coded["unit_id"].map({unit.unit_id: unit.group_id for unit in reference.units})
     ours = coded["group_id"].groupby(theirs).nunique()
     if split := list(ours.index[ours > 1]):
-        yield (
-            f"The coded sample joins sessions into groups ({listed_in_quotes(split)}) that this cohort keeps "
-            "apart, so workshops are overcounted and intervals too narrow. Give the same groups with "
-            "--groups."
+        yield Caution(
+            "The coded sample joins sessions into groups that this cohort keeps apart: {}. So workshops are "
+            "overcounted and intervals too narrow. Give the same groups with --groups.",
+            split,
         )
 
 
@@ -162,7 +164,7 @@ def _coverage_doubts(coded: pd.DataFrame, cohort_units: int) -> Iterator[str]:
     ratio = represented / cohort_units
     if len(odd := represented[(ratio <= 1 / WIDEST_MISMATCH) | (ratio >= WIDEST_MISMATCH)]):
         counts = ", ".join(f"{count:,.0f} for {name}" for name, count in odd.items())
-        yield (
+        yield Caution(
             f"The cohort has {cohort_units:,} units, but the coded sample stands for about {counts}. "
             "The correction holds only if the sample was drawn at random from this whole cohort."
         )

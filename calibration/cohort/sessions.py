@@ -10,7 +10,7 @@ from instrument.conversation import Unit
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing
 from instrument.files.tables import Row, Table, TableSource, read_table
-from instrument.prose import listed_in_quotes
+from instrument.prose import Caution, listed_in_quotes
 
 #: The session itself, unless another column names that.
 _WORKSHOP = ("workshop_id", "workshop")
@@ -71,7 +71,12 @@ def _joined(
     added = {by_column(name): column(position) for name, position in positions.items()}
     for name, position in positions.items():
         if blank := (rows.keys() & set(keys)) - _values(rows, position).keys():
-            warnings.append(f"Without a value for {name}, so in no comparison by it: {_listed(blank)}.")
+            warnings.append(
+                Caution(
+                    f"Without a value for {name}, so in no comparison by it: {{}}.",
+                    sorted(map(_shown, blank)),
+                )
+            )
     if "group_id" in table:
         added["group_id"] = sessions.map(_groups(table, rows)).fillna(scores["group_id"])
     if "participant_id" in table:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from instrument.conversation import THIRDS, Conversation, unit_id_of
 from instrument.files.errors import InputError
-from instrument.prose import listed_in_quotes
+from instrument.prose import Caution, listed_in_quotes
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import COLUMNS
@@ -51,7 +51,7 @@ def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[st
         unit_id_of(conversation, speaker) if conversation else unit_id.removesuffix(f"/{segment}")
         for unit_id, conversation, speaker, segment in keys
     ]
-    warnings = []
+    warnings: list[str] = []
     for left_out, what in (
         (table["conversation"].notna() & table["speaker"].isna(), "speech with no speaker"),
         (table["words"] == 0, "units with no words but fillers"),
@@ -61,8 +61,6 @@ def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[st
                 f"There is nothing to analyse but {what}. A cohort needs labelled speakers, or texts."
             )
         if left_out.any():
-            warnings.append(
-                f"Left out {what}: {listed_in_quotes(sorted(table.loc[left_out, 'unit_id'].unique()))}."
-            )
+            warnings.append(Caution(f"Left out {what}: {{}}.", sorted(table.loc[left_out, "unit_id"])))
             table = table[~left_out.loc[table.index]]
     return table.sort_values("unit_id", kind="stable").reset_index(drop=True), warnings

@@ -9,7 +9,7 @@ from calibration.retest.results import BackendRetest, Retest, Simulation
 from calibration.retest.summary import compare_pairs, summarise_backend
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
-from instrument.prose import listed_in_quotes
+from instrument.prose import Caution
 from instrument.results import Progress, no_progress
 from instrument.rubric.model import Rubric
 
@@ -82,7 +82,7 @@ def _left_out(
     usable = {recording.name for recording in recordings if baseline or recording.comparisons}
     if unused := sorted(set().union(*transcripts.values()) - usable):
         lack = f"no words in {baseline}" if baseline else "nothing to be compared with"
-        yield f"These recordings have {lack}, and are left out: {listed_in_quotes(unused)}."
+        yield Caution(f"These recordings have {lack}, and are left out: {{}}.", unused)
 
 
 def _limits(
@@ -92,17 +92,15 @@ def _limits(
         name for found in transcripts.values() for name, transcript in found.items() if transcript.is_text
     }
     if whole := [r.name for r in recordings if not r.has_speakers and r.name not in texts]:
-        yield (
-            "With no speakers to carry over, each of these recordings is one unit: "
-            f"{listed_in_quotes(whole)}."
-        )
+        yield Caution("With no speakers to carry over, each of these recordings is one unit: {}.", whole)
     if len({recording.group for recording in recordings}) < FEWEST_GROUPS:
-        yield f"With fewer than {FEWEST_GROUPS} recordings or groups, every verdict is uncertain."
+        yield Caution(f"With fewer than {FEWEST_GROUPS} recordings or groups, every verdict is uncertain.")
     for name, backend in backends.items():
         if missing := [found.recording for found in backend.recordings if found.flag == "missing"]:
-            yield (
-                f"{name} lacks these recordings, so its figures cannot include them: "
-                f"{listed_in_quotes(missing)}."
+            yield Caution(
+                f"{name} lacks these recordings, so its figures cannot include them: {{}}.", missing
             )
     if len(transcripts) == len(backends) == 2 and any(backend.flagged for backend in backends.values()):
-        yield "With two backends and no baseline, a flag shows that one of them failed, but not which."
+        yield Caution(
+            "With two backends and no baseline, a flag shows that one of them failed, but not which."
+        )

@@ -19,7 +19,7 @@ from coders.reference.options import ReferenceOptions, who_coded
 from coders.reference.scale import Scale
 from coders.reference.units import CodedUnit, noted_spellings
 from instrument.files.errors import InputError
-from instrument.prose import listed
+from instrument.prose import Caution, listed
 
 DIGEST_LENGTH = 16
 Value = TypeVar("Value", bound=Hashable)
@@ -231,7 +231,7 @@ def _coded_by(collected: Collector) -> CodedBy:
         log.problems.append("--coded-by says people, but the column coded_by says that a model gave codes.")
     if {"people", "model"} <= found:
         log.warnings.append(
-            "A model gave some of the codes and people others. The set counts as model-labelled."
+            Caution("A model gave some of the codes and people others. The set counts as model-labelled.")
         )
     return "model" if "model" in found else stated or ("people" if found == {"people"} else "unstated")
 
@@ -239,7 +239,9 @@ def _coded_by(collected: Collector) -> CodedBy:
 def _codebook_version(collected: Collector) -> str | None:
     versions = sorted(collected.codebooks)
     if len(versions) > 1:
-        collected.log.warnings.append(f"The codes were given under several codebooks: {listed(versions)}.")
+        collected.log.warnings.append(
+            Caution(f"The codes were given under several codebooks: {listed(versions)}.")
+        )
     return ", ".join(versions) or None
 
 

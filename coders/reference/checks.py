@@ -14,7 +14,7 @@ from coders.reference.log import Log
 from coders.reference.names import NO_PERSON_WORDS, RESOLVED_WORDS, SUMMARY_WORDS, skeleton, squashed
 from coders.reference.options import Settings
 from coders.reference.scale import Scale
-from instrument.prose import listed
+from instrument.prose import Caution, listed
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -85,8 +85,11 @@ def warn_of_unlikely_coders(names: Names, log: Log) -> None:
     unlikely = [c for c in names.coders if re.split(r"[\W\d_]", c.casefold())[0] in NO_PERSON_WORDS]
     if unlikely and len(names.coders) > 1:
         log.warnings.append(
-            f"Counted as an independent coder: {listed(sorted(unlikely))}. If that is an answer key or a "
-            "program, remove its codes, or the coders' agreement will be wrong."
+            Caution(
+                "Counted as an independent coder: {}. If that is an answer key or a "
+                "program, remove its codes, or the coders' agreement will be wrong.",
+                sorted(unlikely),
+            )
         )
 
 
@@ -104,8 +107,10 @@ def check_scale(entries: Entries, names: Names, scale: Scale, log: Log) -> None:
     lowest_unused = real.sum() >= ENOUGH_TO_EXPECT_EVERY_LEVEL and codes[real].min() >= 1
     if not scale.declared and not off.any() and lowest_unused:
         log.warnings.append(
-            "No code is 0, the lowest level. If the coders' scale began at 1, as a survey's does by "
-            f"default, give --scale 1..{scale.levels}."
+            Caution(
+                "No code is 0, the lowest level. If the coders' scale began at 1, as a survey's does by "
+                f"default, give --scale 1..{scale.levels}."
+            )
         )
 
 
@@ -120,8 +125,10 @@ def warn_of_gaps(entries: Entries, names: Names, scale: Scale, log: Log) -> None
         steps = np.diff(used)
         for code in used[:-1][(steps > 1) & (steps.min() == 1) & common[:-1] & common[1:]].tolist():
             log.warnings.append(
-                f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
-                f"survey's recodes skip it, renumber them: {scale} is read as equal steps."
+                Caution(
+                    f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
+                    f"survey's recodes skip it, renumber them: {scale} is read as equal steps."
+                )
             )
 
 
@@ -247,10 +254,11 @@ def check_twins(entries: Entries, names: Names, by_title: Collection[str], log: 
         coder, codes = names.coders[entries.coder[own[start]]], table[start:end]
         twin = seen.setdefault(codes.tobytes(), coder)
         if twin != coder and len(codes) >= ENOUGH_TO_EXPECT_EVERY_LEVEL and len(np.unique(codes[:, 2])) > 2:
-            message = (
-                f"{twin} and {coder} gave the same {end - start:,} codes. If one is a copy of the other, "
-                "remove it: it would inflate their agreement."
+            same = (
+                f"gave the same {end - start:,} codes. If one is a copy of the other, remove it: it would "
+                "inflate their agreement."
             )
+            message = Caution(f"Two coders {same}").reworded(f"{twin} and {coder} {same}")
             if twin in by_title or coder in by_title:
                 log.problems.append(f'{message} If they are two coders, name them in a column "coder".')
             else:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from coders.reference.addresses import address_stand_ins
 from coders.study.gold import gold_warnings
 from coders.study.store import Study
 from instrument.files.errors import InputError
@@ -104,6 +105,7 @@ class _Gap(NamedTuple):
 
 
 def drift(study: Study) -> Drift:
+    study = _without_addresses(study)
     series = _all_series(study, set())
     if not series:
         raise InputError(
@@ -114,6 +116,15 @@ def drift(study: Study) -> Drift:
     flags = _without_echoes(study, _all_flags(series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
     return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(study, series, codebooks)))
+
+
+def _without_addresses(study: Study) -> Study:
+    names = address_stand_ins(code.coder for code in study.history)
+    return replace(
+        study,
+        items=tuple(replace(item, coder=names.get(item.coder, item.coder)) for item in study.items),
+        history=tuple(replace(code, coder=names.get(code.coder, code.coder)) for code in study.history),
+    )
 
 
 def _all_series(study: Study, distrusted: Set[str]) -> list[Series]:

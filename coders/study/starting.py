@@ -1,11 +1,11 @@
 """Starting a study: draw the sample, and write the folder in one step."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from coders.reference.names import words
 from coders.study import store
 from coders.study.codebook import Codebook, unknown_indicators
 from coders.study.frame import highest_scores, likely_among, read_strata
@@ -21,12 +21,12 @@ from instrument.prose import listed
 from instrument.results import Result
 from instrument.rubric import Rubric, rubric_text
 from instrument.texts import ReadingLog
+from instrument.transcripts.speakers import is_facilitator
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_SEALED_GROUPS = 5
-_LEADER = re.compile(r"\b(?:facilitator|moderator|interviewer|host|chair)\b", re.IGNORECASE)
 _GITIGNORE = f"{store.LOCK}\n.calibrant-*\n{store.PACKETS}/\n"
 
 
@@ -205,7 +205,7 @@ def _likely(population: Sequence[Text], rubric: Rubric, options: SampleOptions) 
 def _leader_warnings(texts: Iterable[Text]) -> Iterator[str]:
     parts = (part for text in texts for part in text.parts)
     rated = {name for part in parts for name, _ in part.turns if name and name not in part.left_out}
-    if leaders := sorted(filter(_LEADER.search, rated)):
+    if leaders := sorted(name for name in rated if is_facilitator(name) or "chair" in words(name)):
         yield (
             f"Coders will be asked to rate {listed(leaders)}. If that is not meant, delete the study's "
             f'folder and draw again with --leave-out "{leaders[0]}".'

@@ -8,6 +8,7 @@ from pathlib import Path
 from instrument.files.decoding import missing_file, read_text
 from instrument.files.errors import InputError
 from instrument.files.inputs import record_input
+from instrument.prose import Caution
 
 NOTICE = ".notice"
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"})
@@ -36,7 +37,7 @@ def folder_notices(file: Path) -> list[str]:
     """What a hidden file beside this one says of the folder's data, for every result to repeat."""
     notice = file.parent / NOTICE
     try:
-        return [" ".join(read_text(notice).text.split())] if notice.is_file() else []
+        return [Caution(" ".join(read_text(notice).text.split()))] if notice.is_file() else []
     except InputError as error:
         return [str(error)]
 

@@ -25,6 +25,8 @@ class ReadingLog:
     ids: list[tuple[str, list[str]]] = field(default_factory=list)
     #: The names, of those in the options, that some speaker had.
     matched_names: set[str] = field(default_factory=set)
+    #: The conversation and pseudonym of each facilitator whose label a pseudonym hides.
+    disguised_facilitators: set[tuple[str, str]] = field(default_factory=set)
 
     def merge(self, other: "ReadingLog") -> None:
         """Take in a worker's log. Merged in the order of the sources, the result is that of one process."""
@@ -34,6 +36,7 @@ class ReadingLog:
         self.notices += [notice for notice in other.notices if notice not in self.notices]
         self.ids += other.ids
         self.matched_names |= other.matched_names
+        self.disguised_facilitators |= other.disguised_facilitators
 
     def finish(self, options: ReadingOptions) -> None:
         """Raise every problem at once, or add the warnings that concern the whole run."""

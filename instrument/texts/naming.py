@@ -5,7 +5,7 @@ import dataclasses
 from instrument.conversation import Conversation
 from instrument.texts.log import ReadingLog
 from instrument.texts.options import ReadingOptions, name_key
-from instrument.transcripts.speakers import speaker_warnings
+from instrument.transcripts.speakers import is_facilitator, speaker_warnings
 from instrument.transcripts.transcript import Segments
 
 
@@ -28,6 +28,9 @@ def name_speakers(
     log.warnings += [f"{place}: {warning}" for warning in warnings]
     if not options.pseudonyms:
         return conversation
+    log.disguised_facilitators |= {
+        (conversation.id, p) for name, p in pseudonyms.items() if is_facilitator(name)
+    }
     return dataclasses.replace(
         conversation,
         speakers=[speaker and pseudonyms[speaker] for speaker in conversation.speakers],

@@ -12,6 +12,18 @@ from itertools import combinations
 MOST_COMPARED = 60
 ALIKE = 0.85
 _UNKNOWN = re.compile(r"(?:unknown|unidentified)(?: speaker)?", re.IGNORECASE)
+# Host is a surname too, so it must stand apart, as in `Co-host 2` or `Maria (host)`.
+_FACILITATOR = re.compile(
+    r"(?<![^\W\d_])(?:co)?(?:facilitator|moderator|interviewer)s?(?![^\W\d_])"
+    r"|(?:^|[(\[,:/|–—]| - )\s*(?:the )?(?:co[- ]?|meeting )?hosts?(?:[ _#-]*\d+| [a-z])?"
+    r"\s*(?:$|[]()\[,:/|–—]| - )",
+    re.IGNORECASE,
+)
+
+
+def is_facilitator(label: str) -> bool:
+    """Whether a speaker's label says that they lead the conversation."""
+    return bool(_FACILITATOR.search(label))
 
 
 def speaker_warnings(

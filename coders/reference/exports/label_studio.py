@@ -107,7 +107,6 @@ def _value(result: Mapping[str, Any]) -> Mapping[str, Any]:
 def _coder(annotation: Mapping[str, Any]) -> str:
     who = annotation.get("completed_by")
     if isinstance(who, Mapping):
-        # The number is preferred, so that no address reaches a report.
         who = who.get("id", who.get("email"))
     return answer_text(who)
 
