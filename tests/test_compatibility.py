@@ -114,6 +114,27 @@ def test_a_stored_study_opens_whole(cli, stored):
     assert cli("study", "status", "study").status == 0
 
 
+def test_a_stored_study_is_still_frozen_and_takes_more_codes(stored):
+    assert not calibrant.freeze_study("study", coded_by="model").is_new
+    before = calibrant.code_history("study").codes
+    first = before[0]
+    Path("c.csv").write_text(
+        f"unit_id,coder,gratitude\n{first.unit_id},{first.coder},{int(not first.code)}\n"
+    )
+    assert len(calibrant.import_codes("study", "c.csv").corrections) == 1
+    assert calibrant.code_history("study").codes[1:48] == before[1:]
+
+
+def test_a_stored_download_imports_whole(stored):
+    calibrant.import_codes("open-study", "ana-batch-1.json")
+    history = calibrant.code_history("open-study").codes
+    assert [(row.unit_id, row.code, row.note, row.counts) for row in history] == [
+        ("t1", None, "Unsure of this one", False),
+        ("t2", None, "", True),
+        ("t3", 2, "", True),
+    ]
+
+
 def test_a_stored_release_verifies_and_reproduces(stored):
     assert calibrant.verify_release("gratitude@1.1.0", reference="study").reproduced
 

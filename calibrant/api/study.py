@@ -98,6 +98,7 @@ def sample_study(
         as_names(enrich),
         oversample,
         {} if groups is None else read_groups(groups),
+        _known_as(aliases, leave_out),
     )
     starting.check_new_study(path, loaded, options)
     log, population = ReadingLog(), []
@@ -141,7 +142,7 @@ def add_gold(
             )
         found = read_codes(reference, opened.rubric, text="required", **options)
         found = replace(found, warnings=(*log.warnings, *found.warnings))
-        return gold.add_gold(opened, found, training=training)
+        return gold.add_gold(opened, found, training=training, known_as=_known_as(aliases, leave_out))
 
 
 def revise_codebook(study: Folder, rubric: RubricSource) -> starting.CodebookChange:
@@ -220,6 +221,11 @@ def write_packets(
 def study_status(study: Folder) -> status.Status:
     """What is done, what each coder still owes, and the command to run next."""
     return status.status_of(store.open_study(Path(study)))
+
+
+def _known_as(aliases: Mapping[str, str] | None, leave_out: Names) -> dict[str, str]:
+    left_out = {name: name for name in ([leave_out] if isinstance(leave_out, str) else leave_out)}
+    return dict(sorted((left_out | {old: new.strip() for old, new in (aliases or {}).items()}).items()))
 
 
 def as_names(given: Names) -> tuple[str, ...]:

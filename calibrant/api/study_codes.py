@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from calibrant.api.study import Folder, Names, as_names
-from coders.reference.options import ReferenceOptions, pairs_of
+from coders.reference.options import ReferenceOptions, Settings, pairs_of
 from coders.study import adjudication, drift, freezing, importing, qualification, resolving, store
 from coders.study.matching import SOLE_CODER
 from coders.study.returned import read_returned
@@ -21,23 +21,30 @@ def import_codes(
     *,
     coder: Names | Mapping[str, str] = (),
     force: bool = False,
+    latest: bool = False,
     progress: Progress = no_progress,
     **options: Unpack[ReferenceOptions],
 ) -> importing.Import:
     """Record the codes in returned packets, or in any other layout that `read_reference` reads.
 
-    Importing a file again changes nothing. A changed code is recorded as a correction, the earlier one
-    stays on record, and a blank erases nothing. If any file has a problem, nothing is imported.
+    Importing a file again changes nothing. A changed code is recorded as a correction, and the earlier one
+    stays on record. Among a page's downloads the newest answer wins, and one that was cleared is withdrawn.
+    A blank in any other file erases nothing. If any file has a problem, nothing is imported.
 
     Args:
         files: A file, a folder or list of them, or a DataFrame.
         coder: Whose codes a file holds, or {"name in the file": "name in the study"}.
         force: Go back to the codes of a file that has been corrected since.
+        latest: Where the files cannot show it, take them as the coder's last word: in a conflict with the
+            record, in a return to earlier codes, and in a workbook's blanks.
         options: Those of `read_reference`, such as `column`, `missing`, `scale` and `coded_by`.
     """
     with store.changing(Path(study)) as opened:
         read = read_returned(opened, files, options, progress)
-        return importing.import_codes(opened, read, renames=_renames(coder), force=force)
+        coded_by = Settings.of(opened.rubric, options, needs_text=False).coded_by or "unstated"
+        return importing.import_codes(
+            opened, read, renames=_renames(coder), coded_by=coded_by, force=force, latest=latest
+        )
 
 
 def code_history(study: Folder) -> importing.History:

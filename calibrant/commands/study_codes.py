@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from coders.study.resolving import Resolved
 
 MOST_CORRECTIONS_SHOWN = 20
+_YES_NO = {True: "yes", False: "no"}
 NO_FLAGS = (
     "No coder is flagged. Where intervals are wide, that says only that there are too few codes to tell."
 )
@@ -44,6 +45,12 @@ def import_(
     label: reference_options.Labels = None,
     loops: reference_options.Loops = None,
     force: GoBack = False,
+    latest: Annotated[
+        bool,
+        Option(
+            "--latest", help="The file is the coder's last word: it settles conflicts, and its blanks count."
+        ),
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Record returned codes. Earlier ones are never lost."""
@@ -53,6 +60,7 @@ def import_(
             files,
             coder=coder or (),
             force=force,
+            latest=latest,
             progress=report,
             coded_by=coded_by,
             scale=scale,
@@ -66,7 +74,7 @@ def import_(
 
 
 def _show_import(result: "Import") -> None:
-    from coders.study.model import code_text
+    from coders.study.model import BLANK, code_text
 
     for note in result.notes:
         say(note)
@@ -77,7 +85,16 @@ def _show_import(result: "Import") -> None:
     if result.corrections:
         say(f"\n{counted(len(result.corrections), 'correction')}; `study history` keeps the earlier codes.\n")
         shown = result.corrections[:MOST_CORRECTIONS_SHOWN]
-        rows = ((c.coder, c.unit_id, c.indicator, code_text(c.before), code_text(c.after)) for c in shown)
+        rows = (
+            (
+                c.coder,
+                c.unit_id,
+                c.indicator,
+                code_text(c.before),
+                BLANK if c.withdrawn else code_text(c.after),
+            )
+            for c in shown
+        )
         print_table(["Coder", "Unit", "Indicator", "Was", "Now"], rows)
         if unshown := len(result.corrections) - len(shown):
             say(f"and {unshown:,} more, which `study history` lists.")
@@ -99,7 +116,12 @@ def _show_history(result: "History") -> None:
     from instrument.files.csv_output import write_csv
 
     rows = (
-        vars(row) | {"code": code_text(row.code), "counts": "yes" if row.counts else "no"}
+        vars(row)
+        | {
+            "code": "" if row.blank else code_text(row.code),
+            "counts": _YES_NO[row.counts],
+            "blank": _YES_NO[row.blank],
+        }
         for row in result.codes
     )
     write_csv(sys.stdout, list(HistoryRow.__dataclass_fields__), (row.values() for row in rows))

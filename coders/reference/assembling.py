@@ -13,7 +13,7 @@ from coders.reference.checks import Entries, Mask, Names, Positions, same_as_pre
 from coders.reference.collecting import Circumstances, Collector
 from coders.reference.joining import join_texts
 from coders.reference.log import Log
-from coders.reference.model import Account, CodedBy, Ratings, ReferenceSet
+from coders.reference.model import Account, CodedBy, Ratings, ReferenceSet, Remark
 from coders.reference.names import squashed, tidy
 from coders.reference.options import ReferenceOptions, who_coded
 from coders.reference.scale import Scale
@@ -31,6 +31,7 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     _check_indicators(collected, source)
     rated = zip(collected.mention, collected.coder, strict=True)
     units, positions = collected.book.units(rated, texts_stand_alone=options.get("transcripts") is None)
+    remarks = tuple(Remark(units[positions[at]].unit, *rest) for at, *rest in collected.remarks)
     entries, names = _entries(collected, units, positions)
     entries = checks.set_summaries_apart(entries, names, log)
     checks.check_scale(entries, names, settings.scale, log)
@@ -86,6 +87,7 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
         notes=tuple(dict.fromkeys(log.notes)),
         warnings=tuple(dict.fromkeys(log.warnings)),
         digest=_digest(entries, units, names, settings.scale),
+        remarks=remarks,
     )
 
 

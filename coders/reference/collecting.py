@@ -53,6 +53,8 @@ class Collector:
         self.code: list[float] = []
         self.circumstances: list[Circumstances] = []
         self.place: list[str] = []
+        #: For each blank cell that has a note beside it: the mention, coder, indicator, note and place.
+        self.remarks: list[tuple[int, str, str, str, str]] = []
         #: Every indicator as the files name it, with what it is read as (None if left out).
         self.indicators: dict[str, str | None] = {}
         self.coded_by: dict[str, str] = {}
@@ -145,6 +147,11 @@ class _SheetReader:
                 log.fault(place(number, position), reading)
             else:
                 log.missing += 1
+                if shared.note:
+                    coder = tidy(column.coder or cells[coder_at])
+                    into.remarks.append(
+                        (mention, coder, variable.indicator, shared.note, place(number, None))
+                    )
 
     def _without_indicator(self, written: str, cell: str, number: int) -> None:
         if written.strip():

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,16 @@ class Ratings:
 
     def where(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
         return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+
+class Remark(NamedTuple):
+    """A note beside a cell that holds no code."""
+
+    unit: Unit
+    coder: str
+    indicator: str
+    note: str
+    place: str
 
 
 @dataclass(frozen=True)
@@ -109,6 +119,7 @@ class ReferenceSet(Result):
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     digest: str
+    remarks: tuple[Remark, ...]
     #: The folder of the frozen set that this was read from, if it was.
     frozen_path: Path | None = None
 

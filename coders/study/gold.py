@@ -32,7 +32,9 @@ class GoldAdded(Result):
     warnings: tuple[str, ...]
 
 
-def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldAdded:
+def add_gold(
+    study: Study, reference: ReferenceSet, *, training: float, known_as: dict[str, str]
+) -> GoldAdded:
     if not 0 <= training <= 1:
         raise InputError(f"--training is {training:g}. Give a share from 0 to 1, such as 0.5.")
     if problems := whole_level_problems(reference):
@@ -52,7 +54,7 @@ def add_gold(study: Study, reference: ReferenceSet, *, training: float) -> GoldA
     fresh = shuffled(found.keys() - inside - held.keys(), study.salt, "split")
     for_training = set(fresh[: int(len(fresh) * training + 0.5)])
     added = [
-        Gold(found[name][0], name in for_training, reference.coded_by, found[name][1])
+        Gold(found[name][0], name in for_training, reference.coded_by, found[name][1], known_as)
         for name in sorted(fresh)
     ]
     if added:

@@ -1,19 +1,23 @@
 """Taking in returned codes. The record only grows: a correction is a new line, and the old one stays."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from coders.reference.model import ReferenceSet
 from coders.study import store
+from coders.study.downloads import Download
 from coders.study.independence import converging, twins
 from coders.study.matching import Matched, Matcher
-from coders.study.model import Code, Slot, code_text
+from coders.study.merging.by_file import merge_tables
+from coders.study.merging.by_revision import merge_downloads
+from coders.study.merging.merge import Merge
+from coders.study.model import Answer, Code, CodedBy, Slot, code_text, codes_in
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
-from instrument.prose import listed
+from instrument.prose import counted, listed
 from instrument.results import Result
 
 if TYPE_CHECKING:
@@ -33,11 +37,14 @@ class CoderCount:
 
 @dataclass(frozen=True)
 class Correction:
+    """A code of None is "cannot rate", unless the code was `withdrawn`."""
+
     coder: str
     unit_id: str
     indicator: str
     before: int | None
     after: int | None
+    withdrawn: bool
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class HistoryRow(Code):
 
     role: str
     counts: bool
+    #: The line withdraws a code, or holds only a note.
+    blank: bool
 
 
 @dataclass(frozen=True)
@@ -78,34 +87,42 @@ class History(Result):
 
 
 def import_codes(
-    study: Study, files: Sequence[tuple[str, ReferenceSet]], *, renames: Mapping[str, str], force: bool
+    study: Study,
+    files: Sequence[tuple[str, ReferenceSet | Download]],
+    *,
+    renames: Mapping[str, str],
+    coded_by: CodedBy,
+    force: bool,
+    latest: bool,
 ) -> Import:
-    """All the files go in, or none does."""
-    matched = _matched(Matcher(study, renames), files)
-    latest = {code.slot: code for code in study.history}
-    warnings = [warning for found in matched for warning in found.warnings]
-    offered = matched
-    if not force:
-        offered, doubts = _without_old_files(matched, study, latest)
-        warnings += doubts
-    incoming = _merged(offered, latest)
-    added = [_keeping_note(code, latest) for _, code in sorted(incoming.items()) if _is_news(code, latest)]
+    """All the files go in, or none does. `coded_by` is for downloads, which do not say."""
+    matched, merge = _matched(Matcher(study, renames), files, coded_by), Merge(study, force, latest)
+    merge_downloads(merge, [file for file in matched if file.has_revisions])
+    merge_tables(merge, [file for file in matched if not file.has_revisions])
+    added = list(_news(study, merge.finish()))
     if added:
         append_records(study.path / store.CODES, study.history, added)
+    before = codes_in(study.history)
     corrections = [
-        Correction(code.coder, code.unit_id, code.indicator, latest[code.slot].code, code.code)
-        for code in added
-        if code.slot in latest and latest[code.slot].code != code.code
+        Correction(new.coder, new.unit_id, new.indicator, before[new.slot].code, new.code, new.blank)
+        for new in added
+        if new.slot in before and code_text(before[new.slot].code) != new.said
     ]
     after = replace(study, history=(*study.history, *added))
-    warnings += [*_late(study, corrections), *twins(after, {code.coder for code in added})]
-    if corrections:
-        warnings += converging(after)
+    warnings = [
+        *(warning for file in matched for warning in file.warnings),
+        *merge.warnings,
+        *_withdrawn(study, after),
+        *_late(study, corrections),
+        *twins(after, {answer.coder for answer in added}),
+        *(converging(after) if corrections else ()),
+    ]
+    notes = [*(note for file in matched for note in file.notes), *_lone_notes(study, after, added)]
     return Import(
         number=after.imports if added else None,
-        coders=_counts(after, incoming, latest, corrections),
+        coders=_counts(after, {slot for file in matched for slot in file.codes}, before, corrections),
         corrections=tuple(corrections),
-        notes=tuple(dict.fromkeys(note for found in matched for note in found.notes)),
+        notes=tuple(dict.fromkeys(notes)),
         warnings=tuple(dict.fromkeys(warnings)),
     )
 
@@ -115,21 +132,28 @@ def history_of(study: Study) -> History:
     return History(
         tuple(
             HistoryRow(
-                **vars(code),
-                role=roles.get(code.slot[:3], "repeat" if code.occasion > 1 else "sample"),
-                counts=study.codes[code.slot] is code,
+                **vars(answer.as_code()),
+                role=roles.get(answer.slot[:3], "repeat" if answer.occasion > 1 else "sample"),
+                counts=study.codes.get(answer.slot) == answer.as_code(),
+                blank=answer.blank,
             )
-            for code in study.history
+            for answer in study.history
         )
     )
 
 
-def _matched(matcher: Matcher, files: Sequence[tuple[str, ReferenceSet]]) -> list[Matched]:
+def _matched(
+    matcher: Matcher, files: Sequence[tuple[str, ReferenceSet | Download]], coded_by: CodedBy
+) -> list[Matched]:
     matched: list[Matched] = []
     problems: list[str] = []
-    for name, reference in files:
+    for name, content in files:
         try:
-            matched.append(matcher.match(reference, name))
+            matched.append(
+                matcher.match(content, name)
+                if isinstance(content, ReferenceSet)
+                else matcher.match_download(content, name, coded_by)
+            )
         except InputError as error:
             problems += error.problems
     if problems:
@@ -137,71 +161,57 @@ def _matched(matcher: Matcher, files: Sequence[tuple[str, ReferenceSet]]) -> lis
     return matched
 
 
-def _without_old_files(
-    matched: Sequence[Matched], study: Study, latest: Mapping[Slot, Code]
-) -> tuple[list[Matched], list[str]]:
-    """An old file holds nothing new, and must not undo the corrections that came after it."""
-    seen = {(code.slot, code.code, note) for code in study.history for note in (code.note, "")}
-    offered, warnings = [], []
-    for found in matched:
-        codes = found.codes.values()
-        if any(_is_news(c, latest) for c in codes) and all((c.slot, c.code, c.note) in seen for c in codes):
-            warnings.append(
-                f"{found.file} was passed over: its codes were corrected since. --force goes back to them."
-            )
-            continue
-        offered.append(found)
-        if found.omitted and any(latest.get(code.slot, code).code != code.code for code in codes):
-            warnings.append(
-                f"{found.file} changes codes, yet lacks some that are on record ({found.omitted:,}), which "
-                "stay. If it is an unfinished earlier copy, import the latest one again with --force."
-            )
-    return offered, warnings
+def _news(study: Study, standing: Mapping[Slot, Answer]) -> Iterator[Answer]:
+    """A new revision is news too, since it shows up a file that comes later but is older."""
+    noted = {
+        slot[:3]
+        for slot, answer in standing.items()
+        if not answer.blank or answer.revision or slot in study.answers
+    }
+    for slot, answer in sorted(standing.items()):
+        if known := study.answers.get(slot):
+            if _content(answer) != _content(known):
+                yield answer
+        elif not answer.blank or answer.revision:
+            yield answer
+        elif answer.note and slot[:3] not in noted:
+            # A download repeats a unit's note for each indicator, and once is enough.
+            noted.add(slot[:3])
+            yield answer
 
 
-def _is_news(code: Code, latest: Mapping[Slot, Code]) -> bool:
-    known = latest.get(code.slot)
-    return known is None or known.code != code.code or code.note not in ("", known.note)
-
-
-def _keeping_note(code: Code, latest: Mapping[Slot, Code]) -> Code:
-    """A blank never erases anything."""
-    return replace(code, note=latest[code.slot].note) if not code.note and code.slot in latest else code
-
-
-def _merged(offered: Sequence[Matched], latest: Mapping[Slot, Code]) -> dict[Slot, Code]:
-    """Files that bring nothing new give way. Two that both bring news must agree."""
-    news = [found for found in offered if any(_is_news(code, latest) for code in found.codes.values())]
-    first: dict[Slot, Matched] = {}
-    problems = []
-    for found in news:
-        for slot, code in found.codes.items():
-            earlier = first.setdefault(slot, found)
-            if (other := earlier.codes[slot].code) != code.code:
-                problems.append(
-                    f"{earlier.places[slot]} and {found.places[slot]}: {slot.coder} gives {slot.indicator} "
-                    f"two codes, {code_text(other)} and {code_text(code.code)}. Import the older file "
-                    "first, alone. If they are two coders', import each with its own --coder NAME."
-                )
-    if problems:
-        raise InputError(problems)
-    merged = {slot: code for found in offered for slot, code in found.codes.items()}
-    return merged | {slot: found.codes[slot] for slot, found in first.items()}
+def _content(answer: Answer) -> tuple[object, ...]:
+    return answer.said, answer.note, answer.revision, answer.note_revision
 
 
 def _counts(
-    study: Study,
-    incoming: Mapping[Slot, Code],
-    before: Mapping[Slot, Code],
-    corrections: Sequence[Correction],
+    study: Study, offered: Set[Slot], before: Mapping[Slot, Code], corrections: Sequence[Correction]
 ) -> tuple[CoderCount, ...]:
-    total = Counter(slot.coder for slot in incoming)
-    new = Counter(slot.coder for slot in incoming if slot not in before)
+    now = codes_in(study.history)
+    new = Counter(slot.coder for slot in now.keys() - before.keys())
     changed = Counter(correction.coder for correction in corrections)
+    same = Counter(s.coder for s in offered & before.keys() & now.keys() if before[s].code == now[s].code)
     awaited = Counter(item.coder for item in study.awaited)
     return tuple(
-        CoderCount(c, new[c], changed[c], total[c] - new[c] - changed[c], awaited[c]) for c in sorted(total)
+        CoderCount(c, new[c], changed[c], same[c], awaited[c]) for c in sorted({*new, *changed, *same})
     )
+
+
+def _lone_notes(before: Study, after: Study, added: Sequence[Answer]) -> Iterator[str]:
+    """No queue or frozen set shows a note that has no code, and it often says why there is none."""
+    coded = {slot[:3] for slot in after.codes}
+    for answer in added:
+        known = before.answers.get(answer.slot)
+        if answer.note not in ("", known and known.note) and answer.slot[:3] not in coded:
+            yield f'{answer.coder} gave {answer.unit_id} no code, but a note: "{answer.note}"'
+
+
+def _withdrawn(before: Study, after: Study) -> Iterator[str]:
+    if slots := before.codes.keys() - after.codes.keys():
+        yield (
+            f"Withdrawn by the coder, so no longer counting: {counted(len(slots), 'code')} of "
+            f"{listed(sorted({slot.unit_id for slot in slots}))}."
+        )
 
 
 def _late(study: Study, corrections: Sequence[Correction]) -> Iterator[str]:

@@ -48,12 +48,12 @@ def _moves(study: Study) -> Iterator[tuple[str, bool]]:
     """The coder of each correction that counts, and whether it neared others' earlier first codes."""
     firsts: dict[tuple[str, str], dict[str, Code]] = defaultdict(dict)
     for code in study.history:
-        if code.occasion == 1 and code.unit_id in study.sampled_units:
+        if not code.blank and code.occasion == 1 and code.unit_id in study.sampled_units:
             firsts[code.unit_id, code.indicator].setdefault(code.coder, code)
     for given in firsts.values():
         for coder, first in given.items():
-            now = study.codes[first.slot]
-            if first.code is None or now.code is None or now.code == first.code:
+            now = study.codes.get(first.slot)
+            if now is None or first.code is None or now.code is None or now.code == first.code:
                 continue
             earlier = (c for c in given.values() if c.coder != coder and c.imported < now.imported)
             if others := [other.code for other in earlier if other.code is not None]:

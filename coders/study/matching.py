@@ -3,16 +3,17 @@
 import difflib
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
 from coders.reference.model import ReferenceSet
 from coders.reference.names import loose, skeleton, squashed, take_name, words
 from coders.study.assigning import known_name
+from coders.study.downloads import Download
 from coders.study.draws import looks_opaque
-from coders.study.model import Code, CodedBy, Item, Slot
+from coders.study.model import CANNOT_RATE, Answer, Code, CodedBy, Item, Slot
 from coders.study.store import Study
 from instrument.conversation import Unit
 from instrument.files.errors import InputError
@@ -24,23 +25,27 @@ SOLE_CODER = ""
 
 @dataclass
 class Matched:
-    """One file's codes, with the cell that each came from."""
+    """One file's answers, with the cell that each came from."""
 
-    codes: dict[Slot, Code] = field(default_factory=dict)
+    name: str
+    has_revisions: bool = False
+    answers: dict[Slot, Answer] = field(default_factory=dict)
     places: dict[Slot, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    #: For a packet, how many of its codes are on record but not in this file.
-    omitted: int = 0
+    #: For a packet without revisions, a blank for each of its codes that is on record but not in this file.
+    omitted: dict[Slot, Answer] = field(default_factory=dict)
 
     @property
-    def file(self) -> str:
-        return next(iter(self.codes.values())).file
+    def codes(self) -> dict[Slot, Answer]:
+        return {slot: answer for slot, answer in self.answers.items() if not answer.blank}
 
-    def add(self, code: Code, place: str) -> None:
-        if self.codes.setdefault(code.slot, code).code != code.code:
-            raise InputError(f"{self.places[code.slot]} and {place} give two codes for one thing. Keep one.")
-        self.places[code.slot] = place
+    def add(self, answer: Answer, place: str) -> None:
+        if self.answers.setdefault(answer.slot, answer).said != answer.said:
+            raise InputError(
+                f"{self.places[answer.slot]} and {place} give two codes for one thing. Keep one."
+            )
+        self.places[answer.slot] = place
 
 
 class _Row(NamedTuple):
@@ -79,18 +84,18 @@ class Matcher:
         self.renames = {loose(theirs): ours for theirs, ours in renames.items()}
         self.by_id = {item.id: item for item in study.items}
         self.by_slot = {item.slot("")[:3]: item for item in study.items}
-        self.packets: dict[tuple[str, str], list[Item]] = defaultdict(list)
-        for item in study.items:
-            self.packets[item.coder, item.round].append(item)
         self.by_key = {_key(unit): unit_id for unit_id, unit in study.units.items()}
         self.sources = {loose(name): name for name in study.passages}
         self.lookalikes = {skeleton(name): name for name in study.drawn}
         self.coders = sorted({item.coder for item in study.items} | {slot.coder for slot in study.codes})
 
     def match(self, reference: ReferenceSet, file: str) -> Matched:
-        matched = Matched(notes=list(reference.notes), warnings=list(reference.warnings))
+        for unit, packet_id in zip(reference.units, reference.attributes.get("packet_id", ()), strict=False):
+            if packet_id and (item := self.by_id.get(unit.unit_id.lower())):
+                self._require_packet(item, packet_id.lower(), file)
+        matched = Matched(file, notes=list(reference.notes), warnings=list(reference.warnings))
         problems = whole_level_problems(reference)
-        coders = self._coders(reference, file, matched.notes)
+        coders = self._coders({row.coder for row in _rows(reference)}, file, matched.notes)
         left_out: dict[str, list[str]] = defaultdict(list)
         for row in _rows(reference):
             try:
@@ -98,7 +103,7 @@ class Matcher:
                 if isinstance(slot, str):
                     left_out[slot].append(row.unit.unit_id)
                 else:
-                    matched.add(self._code(slot, row, file, reference.coded_by), row.place)
+                    matched.add(self._answer(slot, row, file, reference.coded_by), row.place)
             except InputError as error:
                 problems += error.problems
         matched.warnings += _left_out_warnings(
@@ -111,35 +116,97 @@ class Matcher:
             raise InputError(dict.fromkeys(problems))
         if self.study.items and (extra := sum(slot[:3] not in self.by_slot for slot in matched.codes)):
             matched.notes.append(f"{file}: {extra:,} codes were not assigned to their coders, and count too.")
-        self._describe_packet(reference, file, matched)
+        self._add_remarks(reference, matched)
+        items = [self.by_id.get(unit.unit_id.lower()) for unit in reference.units]
+        self._describe_packet(items, matched)
         return matched
 
-    def _describe_packet(self, reference: ReferenceSet, file: str, matched: Matched) -> None:
+    def match_download(self, rows: Download, file: str, coded_by: CodedBy) -> Matched:
+        matched, codebook = Matched(file, has_revisions=True), self.study.codebook
+        coders = self._coders({row.coder for row in rows}, file, [])
+        choices = {str(level): level for level in range(len(codebook.levels))} | dict.fromkeys(
+            ["", CANNOT_RATE]
+        )
+        for number, row in enumerate(rows, 1):
+            item, place = self.by_id.get(row.unit_id), f"{file}, record {number}"
+            item = self._require_packet(item, row.packet_id, file)
+            self._require_coder(item, coders[row.coder], file)
+            if row.indicator not in codebook.indicators or row.code not in choices:
+                raise InputError(
+                    f'{place}: "{row.code}" for {row.indicator} is no code of this study. Ask the coder to '
+                    "download it again."
+                )
+            code = Code(
+                *item.slot(row.indicator),
+                choices[row.code],
+                row.notes.strip(),
+                item.batch,
+                coded_by,
+                self.study.imports + 1,
+                file,
+            )
+            answer = Answer(
+                **vars(code), blank=not row.code, revision=row.revision, note_revision=row.notes_revision
+            )
+            matched.add(answer, place)
+        self._describe_packet([self.by_id[row.unit_id] for row in rows], matched)
+        return matched
+
+    def _require_packet(self, item: Item | None, packet_id: str, file: str) -> Item:
+        if item is None or self.study.packet_ids[item.coder, item.round] != packet_id:
+            raise InputError(f"{file} is a packet of another study than {self.study.path}. Import it there.")
+        return item
+
+    def _require_coder(self, item: Item, coder: _Coder, file: str) -> None:
+        if coder.name != item.coder and coder.name in self.coders:
+            raise InputError(
+                f"{file} is marked as {coder.name}'s, but it is {item.coder}'s packet. Each coder fills "
+                "in their own. To pass work on, use study assign --take-over."
+            )
+
+    def _add_remarks(self, reference: ReferenceSet, matched: Matched) -> None:
+        """Notes that stand beside no code. One that has no place in the study is shown, and stops nothing."""
+        kept = {(slot.unit_id, answer.note) for slot, answer in matched.answers.items()}
+        for unit, coder, indicator, note, place in reference.remarks:
+            row = _Row(unit, coder, indicator, 1, None, note, "", place)
+            try:
+                slot = self._slot(row, self._coder(coder, matched.name), matched.name, reference.coded_by)
+            except InputError:
+                slot = ""
+            if isinstance(slot, str) or not slot.coder:
+                matched.warnings.append(f'{place} has no code, and no unit or coder of the study: "{note}"')
+            elif (slot.unit_id, note) not in kept and slot not in matched.answers:
+                kept.add((slot.unit_id, note))
+                matched.add(
+                    replace(self._answer(slot, row, matched.name, reference.coded_by), blank=True), place
+                )
+
+    def _describe_packet(self, items: Iterable[Item | None], matched: Matched) -> None:
         """A packet's layout is the study's own, so all there is to say is whose it is, and how full."""
-        items = (self.by_id.get(unit.unit_id.lower()) for unit in reference.units)
         packet, *others = {(item.coder, item.round) if item else None for item in items}
         if packet is None or others:
             return
-        asked = [item.slot(name) for item in self.packets[packet] for name in self.study.codebook.indicators]
-        given = f"{len(matched.codes):,} of {len(asked):,} codes"
-        matched.notes = [f"{file}: {packet[0]}'s packet {packet[1]}, with {given}."]
-        matched.omitted = sum(slot in self.study.codes and slot not in matched.codes for slot in asked)
+        study, codes = self.study, matched.codes
+        asked = [item.slot(name) for item in study.packets[packet] for name in study.codebook.indicators]
+        given = f"{len(codes):,} of {len(asked):,} codes"
+        matched.notes = [f"{matched.name}: {packet[0]}'s packet {packet[1]}, with {given}."]
+        matched.omitted = {
+            slot: replace(known, code=None, blank=True, imported=study.imports + 1, file=matched.name)
+            for slot in asked
+            if slot not in codes and (known := study.answers.get(slot)) and not known.blank
+        }
 
-    def _code(self, slot: Slot, row: _Row, file: str, coded_by: CodedBy) -> Code:
+    def _answer(self, slot: Slot, row: _Row, file: str, coded_by: CodedBy) -> Answer:
         item = self.by_slot.get(slot[:3])
         batch = item.batch if item else int(row.batch) if row.batch.isdecimal() else None
-        return Code(*slot, row.code, row.note, batch, coded_by, self.study.imports + 1, file)
+        return Answer(*slot, row.code, row.note, batch, coded_by, self.study.imports + 1, file)
 
     def _slot(self, row: _Row, coder: _Coder, file: str, coded_by: CodedBy) -> Slot | str:
         """What a code answers, or why it has no place in the study."""
         if row.indicator not in self.study.codebook.indicators:
             return f"the study does not code {row.indicator}"
         if item := self.by_id.get(row.unit.unit_id.lower()):
-            if coder.name != item.coder and coder.name in self.coders:
-                raise InputError(
-                    f"{file} is marked as {coder.name}'s, but it is {item.coder}'s packet. Each coder fills "
-                    "in their own. To pass work on, use study assign --take-over."
-                )
+            self._require_coder(item, coder, file)
             return item.slot(row.indicator)
         if (unit_id := self._unit_id(row.unit, row.place, file)) is None:
             # Never joined unasked: `talk1` may be another conversation than `talk01`, and not drawn.
@@ -180,8 +247,8 @@ class Matcher:
             raise InputError(f"{file} is a packet of another study than {self.study.path}. Import it there.")
         return None
 
-    def _coders(self, reference: ReferenceSet, file: str, notes: list[str]) -> dict[str, _Coder]:
-        written = sorted({row.coder for row in _rows(reference)})
+    def _coders(self, names: Iterable[str], file: str, notes: list[str]) -> dict[str, _Coder]:
+        written = sorted(names)
         if SOLE_CODER in self.renames and len(written) > 1:
             raise InputError(
                 f"{file} has several coders: {listed(written)}. Rename one with --coder THEIRS=OURS."

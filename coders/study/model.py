@@ -1,14 +1,14 @@
 """The records that a study keeps. Once written, none is ever changed or removed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from instrument.conversation import Conversation
 from instrument.transcripts.transcript import Segments
 
-CANNOT_RATE = "cannot rate"
+CANNOT_RATE, BLANK = "cannot rate", "blank"
 Role = Literal["sample", "repeat", "gold", "training"]
 CodedBy = Literal["people", "model", "unstated"]
 
@@ -37,6 +37,8 @@ class Design:
     texts_digest: str
     #: The groups of conversations that were not drawn, so that gold can be kept out of the sample's groups.
     undrawn_groups: dict[str, str] = field(default_factory=dict)
+    #: Each name that was aliased or left out, with the speaker that it stands for. Packets mask them.
+    known_as: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,7 @@ class Gold:
     training: bool
     coded_by: CodedBy
     codes: tuple[GoldCode, ...]
+    known_as: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -182,6 +185,30 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Answer(Code):
+    """A line of the record. A `blank` one gives no code: it withdraws one, or holds only a note.
+
+    The revisions gather those of every download so far, as `merging.by_revision` explains.
+    """
+
+    FORMAT: ClassVar[int] = 2
+
+    blank: bool = False
+    revision: Mapping[str, int] = field(default_factory=dict)
+    note_revision: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def said(self) -> str:
+        return BLANK if self.blank else code_text(self.code)
+
+    def with_code_of(self, other: "Answer") -> Self:
+        return replace(self, code=other.code, blank=other.blank, revision=other.revision)
+
+    def as_code(self) -> Code:
+        return Code(*(getattr(self, own.name) for own in fields(Code)))
+
+
+@dataclass(frozen=True)
 class Resolution:
     """`after_import` is the last import before it: later codes of that unit are not independent."""
 
@@ -203,6 +230,18 @@ class Attempt:
     after_import: int
     bars: dict[str, float | None]
     passed: dict[str, bool]
+
+
+def codes_in(history: Iterable[Answer]) -> dict[Slot, Code]:
+    """Each slot's last code, unless it was withdrawn. An answer that only repeats one changes nothing."""
+    codes: dict[Slot, Code] = {}
+    for answer in history:
+        known = codes.get(answer.slot)
+        if answer.blank:
+            codes.pop(answer.slot, None)
+        elif known is None or (known.code, known.note) != (answer.code, answer.note):
+            codes[answer.slot] = answer.as_code()
+    return codes
 
 
 def code_text(code: int | None) -> str:

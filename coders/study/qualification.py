@@ -10,8 +10,9 @@ from coders.study import store
 from coders.study.assigning import known_name
 from coders.study.codebook import Codebook
 from coders.study.gold import gold_warnings
-from coders.study.model import Attempt, Code, Item, Slot
+from coders.study.model import Attempt, Code, Item, Slot, code_text, codes_in
 from coders.study.packets.content import Packet, Page
+from coders.study.packets.masking import Masks
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
@@ -94,7 +95,7 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
     items = _latest_training(study, coder)
     earlier = (a.after_import for a in study.attempts if (a.coder, a.batch) == (coder, items[0].batch))
     after_import = next(earlier, study.imports)
-    codes = {code.slot: code for code in study.history if code.imported <= after_import}
+    codes = codes_in(answer for answer in study.history if answer.imported <= after_import)
     codebook = study.codebook_of(items[0])
     asked = {
         n: [item for item in items if (item.unit_id, n) in study.gold_codes] for n in codebook.indicators
@@ -106,9 +107,9 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
         )
     results = {name: _scored(study, name, own, codes, bars) for name, own in asked.items()}
     passed = {name: found.passed for name, found in results.items() if found.passed is not None}
-    revised = any(
-        codes[i.slot(n)].code != study.codes[i.slot(n)].code for n, own in asked.items() for i in own
-    )
+    slots = (item.slot(name) for name, own in asked.items() for item in own)
+    revised = any(code_text(codes[slot].code) != study.answers[slot].said for slot in slots)
+    masks = Masks(study)
     return Qualification(
         coder=coder,
         attempt=items[0].batch,
@@ -116,10 +117,10 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
         bars=bars,
         passed=all(passed.values()),
         indicators=results,
-        misses=tuple(_misses(study, items, codebook, codes)),
+        misses=tuple(_misses(study, items, codebook, codes, masks)),
         warnings=(*gold_warnings(study, training=True), *_warnings(results, revised)),
         wording=codebook,
-        pages=Packet.of(study, items, names=False).pages,
+        pages=Packet.of(study, items, masks).pages,
         record=Attempt(coder, items[0].batch, after_import, vars(bars), passed),
     )
 
@@ -174,13 +175,14 @@ def _scored(
 
 
 def _misses(
-    study: Study, items: Sequence[Item], codebook: Codebook, codes: dict[Slot, Code]
+    study: Study, items: Sequence[Item], codebook: Codebook, codes: dict[Slot, Code], masks: Masks
 ) -> Iterator[Miss]:
     for item in items:
         for name in codebook.indicators:
             gold = study.gold_codes.get((item.unit_id, name))
             if gold and (code := codes[item.slot(name)]).code != gold.code:
-                yield Miss(item.id, item.unit_id, name, code.code, gold.code, gold.note, code.note)
+                explanation = masks.of(study.passage_of[item.unit_id])(gold.note)
+                yield Miss(item.id, item.unit_id, name, code.code, gold.code, explanation, code.note)
 
 
 def _warnings(results: dict[str, IndicatorResult], revised: bool) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,8 +19,8 @@ RESTORE = "Study files are not meant to be edited: restore it from git or a back
 Record = TypeVar("Record")
 
 
-def records_text(records: Iterable[Any], **header: Any) -> str:
-    lines = [{"format": FORMAT, **header}, *map(dataclasses.asdict, records)]
+def records_text(records: Sequence[Any]) -> str:
+    lines = [{"format": _format_of(records[0])}, *map(dataclasses.asdict, records)]
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
 
@@ -40,13 +40,13 @@ def read_records(path: Path, kind: type[Record]) -> tuple[Record, ...]:
         return ()
     # Not splitlines(), which also splits at separators that participants' text may hold.
     header, *lines = _text(path).split("\n")
-    _versioned(header, f"{path}, line 1")
+    _versioned(header, f"{path}, line 1", kind)
     numbered = ((f"{path}, line {number}", line) for number, line in enumerate(lines, 2) if line.strip())
     return tuple(_checked(_parsed(line, place), kind, place) for place, line in numbered)
 
 
 def read_document(path: Path, kind: type[Record]) -> Record:
-    return _checked(_versioned(_text(path), str(path)), kind, str(path))
+    return _checked(_versioned(_text(path), str(path), kind), kind, str(path))
 
 
 def digest_of(records: Iterable[Any]) -> str:
@@ -70,12 +70,17 @@ def _parsed(text: str, place: str) -> Any:
         raise InputError(f"{place} {cause}. {RESTORE}") from None
 
 
-def _versioned(text: str, place: str) -> dict[str, Any]:
+def _format_of(kind: object) -> int:
+    """A kind of record that has grown states its own format, and gives its new fields defaults."""
+    return getattr(kind, "FORMAT", FORMAT)
+
+
+def _versioned(text: str, place: str, kind: type) -> dict[str, Any]:
     document = _parsed(text, place)
     found = document.get("format") if isinstance(document, dict) else None
-    if isinstance(found, int) and found > FORMAT:
+    if isinstance(found, int) and found > _format_of(kind):
         raise InputError(f"{place}: study format {found} is newer than this Calibrant reads. Upgrade it.")
-    if found != FORMAT:
+    if found not in range(1, _format_of(kind) + 1):
         raise InputError(f"{place} gives no format version. {RESTORE}")
     return dict(document)
 

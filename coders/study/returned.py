@@ -10,6 +10,7 @@ from coders.reference.options import ReferenceOptions
 from coders.reference.reading import read_codes
 from coders.reference.sources import paths_of
 from coders.study.adjudication import case_id
+from coders.study.downloads import Download, read_download
 from coders.study.resolving import is_queue
 from coders.study.store import Study
 from instrument.files.errors import InputError
@@ -20,21 +21,21 @@ from instrument.results import Progress
 
 def read_returned(
     study: Study, files: Any, options: ReferenceOptions, progress: Progress
-) -> list[tuple[str, ReferenceSet]]:
+) -> list[tuple[str, ReferenceSet | Download]]:
     """Each file's name and codes. They are read one by one, so that a file may lie beside its correction."""
     if is_frame(files):
         return [("the DataFrame", read_codes(files, study.rubric, **options))]
     paths = list_files(paths_of(files))
     names = Counter(path.name for path in paths)
     cases = {case_id(study, unit_id) for unit_id in study.sampled_units}
-    read = []
+    read: list[tuple[str, ReferenceSet | Download]] = []
     problems: list[str] = []
     for done, path in enumerate(paths):
         progress("Reading files", done, len(paths))
         # With `ana/codes.csv` beside `ben/codes.csv`, it is the folder that names the coder.
         name = f"{path.parent.name}/{path.name}" if names[path.name] > 1 else path.name
         try:
-            read.append((name, _read(study, path, cases, options)))
+            read.append((name, read_download(path) or _read(study, path, cases, options)))
         except InputError as error:
             problems += error.problems
     if problems:

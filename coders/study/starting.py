@@ -42,6 +42,7 @@ class SampleOptions:
     enrich: Sequence[str]
     oversample: float
     groups: Mapping[str, str]
+    known_as: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ def start_study(
         sample_digest=digest_of(sample),
         texts_digest=digest_of(texts),
         undrawn_groups=_undrawn_groups(population, options.groups, sample),
+        known_as=options.known_as,
     )
     _write_study(path, design, rubric, codebook, sample, texts)
     sealed = len({drawn.group_id for drawn in sample if drawn.sealed})

@@ -1,6 +1,5 @@
 """What is done in a study, and the command to run next."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,7 +10,6 @@ from coders.study.adjudication import queue, queue_file
 from coders.study.assignment import training_items
 from coders.study.command_lines import NEW_GOLD, command_line
 from coders.study.freezing import contents_digest, frozen_sets, unstated_coders
-from coders.study.model import Item
 from coders.study.reference_files import sample_codes
 from coders.study.seal import sealed_uses
 from coders.study.store import Study
@@ -82,11 +80,9 @@ def status_of(study: Study) -> Status:
 class _View:
     def __init__(self, study: Study) -> None:
         self.study = study
-        items: dict[tuple[str, str], list[Item]] = defaultdict(list)
-        for item in study.items:
-            items[item.coder, item.round].append(item)
         self.packets = tuple(
-            PacketProgress(*key, len(own), sum(map(study.is_coded, own))) for key, own in items.items()
+            PacketProgress(*key, len(own), sum(map(study.is_coded, own)))
+            for key, own in study.packets.items()
         )
         self.open = [p for p in self.packets if p.finished < p.units and p.coder not in study.departed]
         self.latest = {attempt.coder: attempt for attempt in study.attempts}

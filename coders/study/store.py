@@ -4,6 +4,7 @@ Every change writes exactly one file or one new folder, in a single rename, unde
 So a kill or a full disk leaves the study as it was, and there is never a journal to replay.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,21 @@ from filelock import FileLock, Timeout
 
 from coders.study.codebook import Codebook
 from coders.study.command_lines import command_line
-from coders.study.model import Attempt, Code, Design, Drawn, Gold, GoldCode, Item, Resolution, Slot, Text
+from coders.study.draws import opaque_id
+from coders.study.model import (
+    Answer,
+    Attempt,
+    Code,
+    Design,
+    Drawn,
+    Gold,
+    GoldCode,
+    Item,
+    Resolution,
+    Slot,
+    Text,
+    codes_in,
+)
 from coders.study.passages import Passage, passages_of
 from coders.study.records import RESTORE, digest_of, read_document, read_records
 from instrument.conversation import Unit
@@ -46,7 +61,7 @@ class Study:
     texts: tuple[Text, ...]
     gold: tuple[Gold, ...]
     items: tuple[Item, ...]
-    history: tuple[Code, ...]
+    history: tuple[Answer, ...]
     attempts: tuple[Attempt, ...]
     resolutions: tuple[Resolution, ...]
 
@@ -115,12 +130,35 @@ class Study:
     def codes(self) -> dict[Slot, Code]:
         """The independent codes: each coder's latest, less corrections made after an adjudication."""
         closed = {(r.unit_id, r.indicator): r.after_import for r in reversed(self.resolutions)}
-        codes: dict[Slot, Code] = {}
-        for code in self.history:
-            in_time = code.imported <= closed.get((code.unit_id, code.indicator), code.imported)
-            if in_time or code.slot not in codes:
-                codes[code.slot] = code
-        return codes
+        counting: list[Answer] = []
+        coded: set[Slot] = set()
+        for answer in self.history:
+            in_time = answer.imported <= closed.get((answer.unit_id, answer.indicator), answer.imported)
+            if in_time or answer.slot not in coded:
+                counting.append(answer)
+                (coded.discard if answer.blank else coded.add)(answer.slot)
+        return codes_in(counting)
+
+    @cached_property
+    def answers(self) -> dict[Slot, Answer]:
+        """The last line of the record for each slot, whether or not it counts."""
+        return {answer.slot: answer for answer in self.history}
+
+    @cached_property
+    def packets(self) -> dict[tuple[str, str], list[Item]]:
+        """The items of each coder and round."""
+        packets = defaultdict(list)
+        for item in self.items:
+            packets[item.coder, item.round].append(item)
+        return dict(packets)
+
+    @cached_property
+    def packet_ids(self) -> dict[tuple[str, str], str]:
+        """Two studies of the same transcripts can share their items' ids, but not these."""
+        return {
+            key: opaque_id(self.salt, self.design.rubric, items[0].codebook, [item.id for item in items])
+            for key, items in self.packets.items()
+        }
 
     def is_coded(self, item: Item) -> bool:
         return all(item.slot(indicator) in self.codes for indicator in self.codebook.indicators)
@@ -153,7 +191,7 @@ def open_study(path: Path) -> Study:
     study = Study(
         resolutions=read_records(path / RESOLUTIONS, Resolution),
         attempts=read_records(path / QUALIFICATIONS, Attempt),
-        history=read_records(path / CODES, Code),
+        history=read_records(path / CODES, Answer),
         items=read_records(path / ASSIGNMENTS, Item),
         gold=read_records(path / GOLD, Gold),
         codebooks=read_records(path / CODEBOOKS, Codebook),

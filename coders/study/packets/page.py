@@ -8,12 +8,12 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from coders.study.downloads import FORMAT
 from coders.study.model import CANNOT_RATE
 from coders.study.packets.content import Packet
-from coders.study.records import FORMAT
 from instrument.results import plain
 
-SCRIPTS = ("answers.js", "view.js", "controls.js")
+SCRIPTS = ("storage.js", "answers.js", "view.js", "reading.js", "controls.js")
 
 
 def coding_page(packet: Packet) -> str:

@@ -11,6 +11,7 @@ from coders.study.model import CANNOT_RATE
 from coders.study.packets import sheets
 from coders.study.packets.cells import FAINT, book_bytes, fill, new_book, new_sheet, put, put_link
 from coders.study.packets.content import Page
+from coders.study.packets.masking import Masks
 from coders.study.records import FORMAT
 from coders.study.store import Study
 from instrument.files.errors import InputError
@@ -45,11 +46,12 @@ def _workbook(study: Study, queue: Queue, *, names: bool) -> bytes:
     sheets.add_instructions(book, "Disagreements to resolve", _instructions(study))
     sheet = new_sheet(book, "Queue", COLUMNS)
     cases = _by_passage(study, queue)
+    masks = None if names else Masks(study)
     pages = [
         Page.of(
             study.passage_of[own[0].unit_id],
             ((case_id(study, case.unit_id), study.units[case.unit_id].speaker) for case in own),
-            names=names,
+            masks,
         )
         for own in cases
     ]

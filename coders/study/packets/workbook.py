@@ -32,7 +32,9 @@ def coding_workbook(packet: Packet) -> bytes:
     only_texts = all(page.is_text for page in packet.pages)
     columns = [("Read", 13), ("Rate", 70 if only_texts else 18)]
     columns += [(name, max(12, len(name) + 3)) for name in codebook.indicators]
-    codes = new_sheet(book, "Codes", [*columns, ("notes", 40), ("unit_id", 14), ("coder", 12)])
+    codes = new_sheet(
+        book, "Codes", [*columns, ("notes", 40), ("unit_id", 14), ("coder", 12), ("packet_id", 14)]
+    )
     codes.freeze_panes = "C2"
     *first_rows, end = accumulate((len(page.units) for page in packet.pages), initial=2)
     starts = sheets.add_passages(book, packet.pages, [f"Codes!C{row}" for row in first_rows])
@@ -45,6 +47,7 @@ def coding_workbook(packet: Packet) -> bytes:
             sheets.add_text_box(codes, row, notes)
             put(codes, row, notes + 1, item, font=FAINT)
             put(codes, row, notes + 2, packet.coder, font=FAINT)
+            put(codes, row, notes + 3, packet.id, font=FAINT)
     sheets.add_drop_downs(codes, f"C2:{get_column_letter(notes - 1)}{end - 1}", codebook)
     _add_anchors(codes, codebook)
     sheets.add_codebook(book, codebook)
@@ -75,6 +78,6 @@ def _instructions(packet: Packet) -> list[str]:
         f'Type or pick 0 to {top}. Give 0 when the behaviour is absent, and "{CANNOT_RATE}" when '
         "the text does not let you judge. A blank means that you have not got there yet.",
         "To read and rate side by side, choose View, New Window, and then Arrange All.",
-        "Leave the unit_id column as it is. When you have finished, save this file and send it back.",
+        "Leave the grey columns as they are. When you have finished, save this file and send it back.",
         f"Packet format {FORMAT}, codebook {packet.codebook.version}.",
     ]

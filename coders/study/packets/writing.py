@@ -1,6 +1,5 @@
 """Writing the packets that coders still need."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from coders.study.assigning import known_name
 from coders.study.model import Item
 from coders.study.packets.content import Packet
+from coders.study.packets.masking import Masks
 from coders.study.packets.page import coding_page
 from coders.study.packets.workbook import coding_workbook
 from coders.study.store import Study
@@ -58,10 +58,10 @@ def write_packets(
         raise InputError(f"--form {form!r} is not known. Give html, xlsx or both.")
     chosen = _chosen(study, [known_name(study, name) for name in coders], batch)
     files: dict[str, bytes] = {}
-    listed, kept = [], []
+    listed, kept, masks = [], [], None if names else Masks(study)
     for done, items in enumerate(chosen):
         progress("Writing packets", done, len(chosen))
-        packet = Packet.of(study, items, names=names)
+        packet = Packet.of(study, items, masks)
         paths = {kind: f"{packet.round}/{packet.name}.{kind}" for kind in FORMS[form]}
         for kind, name in paths.items():
             content = coding_page(packet).encode() if kind == "html" else coding_workbook(packet)
@@ -95,12 +95,13 @@ def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list
         raise InputError(
             f"Nothing is assigned to {name!r}. The coders are {', '.join(known)}." for name in strangers
         )
-    packets = defaultdict(list)
-    for item in study.items:
-        in_batch = batch is None or item.round == f"batch-{batch}"
-        if in_batch and item.coder in (coders or known) and item.coder not in study.departed:
-            packets[item.round, item.coder].append(item)
-    chosen = [items for items in packets.values() if batch is not None or not all(map(study.is_coded, items))]
+    chosen = [
+        items
+        for (coder, round_), items in study.packets.items()
+        if coder in (coders or known)
+        and coder not in study.departed
+        and (not all(map(study.is_coded, items)) if batch is None else round_ == f"batch-{batch}")
+    ]
     if not chosen:
         found = "Every packet is finished" if batch is None else f"There is no packet of batch {batch}"
         raise InputError(f"{found}. See what was assigned with: {study.command('status')}")

@@ -165,8 +165,8 @@ def open_page(browser):
     """Open a file in a fresh profile. Any script error or request for anything else fails the test."""
     contexts, faults = [], []
 
-    def open_(path, *, before=None):
-        contexts.append(context := browser.new_context())
+    def open_(path, *, before=None, **device):
+        contexts.append(context := browser.new_context(**device))
         if before:
             context.add_init_script(before)
         page = context.new_page()

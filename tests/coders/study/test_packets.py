@@ -48,7 +48,7 @@ def test_every_page_has_the_same_fields_whatever_its_role(world):
     calibrant.assign_coders(world.study, ["ana", "ben"], repeats=0.2)
     calibrant.write_packets(world.study, form="html")
     data = data_of(world.packet("ana", "batch-1", "html"))
-    assert set(data) == {"format", "name", "cannotRate", "coder", "round", "codebook", "pages"}
+    assert set(data) == {"format", "id", "name", "cannotRate", "coder", "round", "codebook", "pages"}
     assert {tuple(page) for page in data["pages"]} == {("is_text", "turns", "units")}
     assert {len(page["turns"]) for page in data["pages"]} == {4}
     assert not re.search("opening|middle|closing|repeat", json.dumps(data))

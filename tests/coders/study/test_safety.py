@@ -84,12 +84,12 @@ def start_import(study, file, prelude=""):
 
 PAUSE_BEFORE_WRITING = """
 from coders.study import records
-write = records.write_file
+write = records.update_file
 def paused(*arguments, **options):
     print(flush=True)
     sys.stdin.readline()
     write(*arguments, **options)
-records.write_file = paused
+records.update_file = paused
 """
 
 

@@ -105,7 +105,7 @@ def test_an_unfinished_copy_that_arrives_late_is_pointed_out_and_can_be_undone(a
     rows = json.loads(final.read_text(encoding="utf-8"))[:10]
     rows[0]["code"] = (rows[0]["code"] + 1) % 5
     late = calibrant.import_codes(assigned.study, assigned.write("draft.json", json.dumps(rows)))
-    assert any("lacks some that are on record (62)" in warning for warning in late.warnings)
+    assert any("lacks some codes that are on record (62)" in warning for warning in late.warnings)
     calibrant.import_codes(assigned.study, final, force=True)
     assert {slot: code.code for slot, code in assigned.open().codes.items()} == before
 

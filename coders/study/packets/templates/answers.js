@@ -1,101 +1,117 @@
-"use strict";
-// The coder's answers: kept in the browser, and carried in and out as a file.
+// The coder's answers, and the file that carries them in and out.
+//
+// An answer is a value and its revision, which counts its edits in each sitting, as by_revision.py explains.
+// Its `rival` is another computer's value that was given apart from it, until the coder chooses.
 
-const packet = JSON.parse(document.getElementById("packet").textContent);
 const entries = packet.codebook.entries;
 const choices = [...packet.codebook.levels.keys(), packet.cannotRate];
 const units = packet.pages.flatMap((page, pageNumber) =>
   page.units.map(([id, speaker]) => ({ id, speaker, page, pageNumber })),
 );
+const sitting = crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
+const NOTE = "note";
+const BLANK = { value: null, revision: {} };
 
-const storage = {
-  // Pages opened from disk share one store, so the key names this packet's own first unit.
-  key: `calibrant/${packet.format}/${packet.name}/${units[0].id}`,
-  works: true,
-  read() {
-    try {
-      const found = JSON.parse(localStorage.getItem(this.key));
-      return found?.answers ? found : null;
-    } catch {
-      return null;
-    }
-  },
-  write(value) {
-    try {
-      localStorage.setItem(this.key, JSON.stringify(value));
-      this.works = true;
-    } catch {
-      this.works = false;
-    }
-  },
-};
+const fieldOf = (indicator) => `code ${entries[indicator].name}`;
+const answerOf = (unit, field) => storage.get(unit.id)[field] ?? BLANK;
+const codeOf = (unit, indicator) => answerOf(unit, fieldOf(indicator)).value;
+const rivalOf = (unit, indicator) => answerOf(unit, fieldOf(indicator)).rival;
+const noteOf = (unit) => answerOf(unit, NOTE).value ?? "";
+const lastDownload = () => storage.get("download");
 
-let state = storage.read() ?? { answers: {}, at: 0, textSize: 16, undownloaded: false, welcomed: false };
+const covers = (later, earlier) => Object.keys(earlier).every((key) => later[key] >= earlier[key]);
 
-// Each change starts from what is stored, so that two open tabs never undo each other's work.
-function change(apply) {
-  state = (storage.works && storage.read()) || state;
-  apply();
-  storage.write(state);
+function joined(first, second = {}) {
+  const keys = Object.keys({ ...first, ...second });
+  return Object.fromEntries(keys.map((key) => [key, Math.max(first[key] ?? 0, second[key] ?? 0)]));
 }
 
-function answerOf(unit) {
-  return state.answers[unit.id] ?? { codes: [], note: "" };
+const edited = (revision) => ({ ...revision, [sitting]: (revision[sitting] ?? 0) + 1 });
+
+function keep(unit, field, answer) {
+  storage.update(unit.id, { [field]: answer });
+  storage.update("download", { outdated: true });
 }
 
-function codeOf(unit, indicator) {
-  return answerOf(unit).codes[indicator] ?? null;
-}
-
-function record(unit, edit) {
-  change(() => {
-    edit((state.answers[unit.id] = answerOf(unit)));
-    state.undownloaded = true;
-  });
+function record(unit, field, value) {
+  storage.reread(unit.id);
+  const old = answerOf(unit, field);
+  if (old.value === value && !old.rival) return;
+  keep(unit, field, { value, revision: edited(joined(old.revision, old.rival?.revision)) });
 }
 
 function firstGap(unit) {
-  return entries.findIndex((_, indicator) => codeOf(unit, indicator) === null);
+  return entries.findIndex((_, indicator) => codeOf(unit, indicator) === null || rivalOf(unit, indicator));
 }
 
-function isFinished(unit) {
-  return firstGap(unit) < 0;
-}
+const isFinished = (unit) => firstGap(unit) < 0;
 
 function answersFile() {
+  for (const unit of units) storage.reread(unit.id);
   const rows = units.flatMap((unit) =>
     entries.map((entry, indicator) => ({
       unit_id: unit.id,
       coder: packet.coder,
       indicator: entry.name,
       code: codeOf(unit, indicator),
-      notes: answerOf(unit).note,
+      notes: noteOf(unit),
       packet_format: packet.format,
+      packet_id: packet.id,
+      revision: answerOf(unit, fieldOf(indicator)).revision,
+      notes_revision: answerOf(unit, NOTE).revision,
     })),
   );
   return `[\n${rows.map((row) => JSON.stringify(row)).join(",\n")}\n]\n`;
 }
 
-// Fills only what is still blank here, so that an old file cannot undo newer work.
-function restoreAnswers(text) {
+// Format 1 has no revisions. One made from the value is newer than a blank, and apart from any other value.
+function loadedAnswer(value, revision) {
+  if (revision) return { value, revision };
+  const hash = [...String(value)].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) >>> 0, 0);
+  return value === null || value === "" ? BLANK : { value, revision: { [`-${hash.toString(36)}`]: 1 } };
+}
+
+// Returns what became of the file's answer, where it differs from this browser's.
+function merge(unit, field, theirs) {
+  const ours = answerOf(unit, field);
+  const differs = (ours.value ?? "") !== (theirs.value ?? "");
+  if (covers(ours.revision, theirs.revision)) return differs && Object.keys(theirs.revision).length ? "older" : "";
+  const revision = joined(ours.revision, theirs.revision);
+  if (covers(theirs.revision, ours.revision) || !differs) {
+    const rival = ours.rival && !covers(revision, ours.rival.revision) ? ours.rival : undefined;
+    keep(unit, field, { value: theirs.value, revision, rival });
+    return differs ? "taken" : "";
+  }
+  if (field === NOTE) {
+    const texts = [ours.value, theirs.value];
+    const value = texts.find((text) => texts.every((other) => text.includes(other))) ?? texts.join("\n");
+    keep(unit, field, { value, revision: edited(revision) });
+    return "joined";
+  }
+  if (!ours.rival || !covers(ours.rival.revision, theirs.revision)) keep(unit, field, { ...ours, rival: theirs });
+  return "";
+}
+
+// Throws, having changed nothing, unless all of the file is this packet's.
+function loadAnswers(text) {
   const byId = new Map(units.map((unit) => [unit.id, unit]));
-  const rows = JSON.parse(text);
-  if (!rows.length || !rows.every((row) => byId.has(row.unit_id))) throw new RangeError();
-  const counts = { added: 0, kept: 0 };
-  change(() => {
-    for (const row of rows) {
-      const unit = byId.get(row.unit_id);
-      const indicator = entries.findIndex((entry) => entry.name === row.indicator);
-      const answer = (state.answers[unit.id] = answerOf(unit));
-      answer.note ||= String(row.notes ?? "");
-      if (indicator < 0 || !choices.includes(row.code) || codeOf(unit, indicator) === row.code) continue;
-      if (codeOf(unit, indicator) === null) {
-        answer.codes[indicator] = row.code;
-        counts.added += 1;
-      } else {
-        counts.kept += 1;
-      }
-    }
-  });
-  return counts;
+  const rows = JSON.parse(text).map((row) => ({ ...row, at: entries.findIndex((e) => e.name === row.indicator) }));
+  const isOurs = (row) =>
+    byId.has(row.unit_id) && row.at >= 0 && [null, ...choices].includes(row.code) && (row.packet_id ?? packet.id) === packet.id;
+  if (rows.length !== units.length * entries.length || !rows.every(isOurs)) throw new RangeError();
+  const codes = [];
+  const notes = [];
+  for (const row of rows) {
+    const unit = byId.get(row.unit_id);
+    storage.reread(unit.id);
+    codes.push(merge(unit, fieldOf(row.at), loadedAnswer(row.code, row.revision)));
+    if (row.at === 0) notes.push(merge(unit, NOTE, loadedAnswer(String(row.notes ?? ""), row.notes_revision)));
+  }
+  const count = (outcomes, outcome) => outcomes.filter((each) => each === outcome).length;
+  return {
+    codes: count(codes, "taken"),
+    notes: count(notes, "taken"),
+    older: count([...codes, ...notes], "older"),
+    joined: count(notes, "joined"),
+  };
 }

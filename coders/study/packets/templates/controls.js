@@ -1,16 +1,40 @@
 // What keys and buttons do.
 
+// After a key that means nothing here, the coder is probably typing a note in the wrong place.
+const STRAY_TYPING_MS = 1200;
+const DOUBLE_TAP_MS = 400;
+const last = { strayKey: -Infinity, tap: -Infinity, pointer: "" };
+
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-const redraw = () => drawCodes(giveCode);
+const redraw = () => drawCodes(clickCode);
 const focusReading = () => byId("reading").focus({ preventScroll: true });
+const gapOrEnd = () => (isFinished(currentUnit()) ? entries.length : firstGap(currentUnit()));
+
+function tell(message) {
+  view.message = message;
+  drawStatus();
+}
 
 function goTo(at) {
-  Object.assign(view, { at: clamp(at, 0, units.length - 1), turn: -1, message: "" });
-  change(() => (state.at = view.at));
-  view.active = isFinished(currentUnit()) ? entries.length : firstGap(currentUnit());
-  drawPassage();
+  Object.assign(view, { at: clamp(at, 0, units.length - 1), message: "" });
+  storage.update("view", { at: view.at });
+  storage.reread(currentUnit().id);
+  view.active = gapOrEnd();
+  drawUnit();
   redraw();
+  drawPassage();
   focusReading();
+}
+
+// Takes in what another tab did to this unit. True if that answered the indicator under the cursor.
+function followOtherTabs() {
+  const underCursor = () => view.active < entries.length && codeOf(currentUnit(), view.active);
+  const before = underCursor();
+  storage.reread(currentUnit().id);
+  const overtaken = underCursor() !== before;
+  if (overtaken || view.active === entries.length) view.active = gapOrEnd();
+  drawNote();
+  return overtaken;
 }
 
 function goToUnfinished() {
@@ -29,46 +53,61 @@ function pick(indicator) {
   redraw();
 }
 
-function giveCode(choice, indicator = view.active) {
+function giveCode(choice, indicator) {
   if (indicator >= entries.length) return;
   const unit = currentUnit();
-  record(unit, (answer) => (answer.codes[indicator] = choice));
-  view.active = indicator + 1 === entries.length && !isFinished(unit) ? firstGap(unit) : indicator + 1;
+  const filledGap = codeOf(unit, indicator) === null || rivalOf(unit, indicator);
+  record(unit, fieldOf(indicator), choice);
+  // After a correction the cursor moves down. After a gap, it never rests on a code that was given already.
+  const next = indicator + 1;
+  const goesOn = next < entries.length && (!filledGap || codeOf(unit, next) === null);
+  view.active = goesOn ? next : gapOrEnd();
+  view.message = "";
   redraw();
 }
 
+function typeCode(choice) {
+  if (!followOtherTabs()) return giveCode(choice, view.active);
+  redraw();
+  tell("That indicator was just coded in another tab, so your key was not used.");
+}
+
+// What lies under the pointer changes with the first click, so the second of two would code something else.
+function clickCode(click, choice, indicator) {
+  const secondTap = last.pointer === "touch" && click.timeStamp - last.tap < DOUBLE_TAP_MS;
+  if (click.currentTarget.matches(".anchor")) last.tap = click.timeStamp;
+  if (click.detail < 2 && !secondTap) giveCode(choice, indicator);
+}
+
 function cannotRateTheRest() {
+  followOtherTabs();
   while (!isFinished(currentUnit())) giveCode(packet.cannotRate, firstGap(currentUnit()));
 }
 
 // Clears the active indicator, or steps back to the one that was just coded.
 function clearCode() {
-  const indicator = codeOf(currentUnit(), view.active) === null ? Math.max(view.active - 1, 0) : view.active;
-  record(currentUnit(), (answer) => (answer.codes[indicator] = null));
+  if (followOtherTabs()) return redraw();
+  const unit = currentUnit();
+  const isOpen = view.active === entries.length || (codeOf(unit, view.active) === null && !rivalOf(unit, view.active));
+  const indicator = isOpen ? Math.max(view.active - 1, 0) : view.active;
+  record(unit, fieldOf(indicator), null);
   pick(indicator);
 }
 
-function showTurn(step) {
-  const turns = byId("turns").querySelectorAll(".rated");
-  view.turn = clamp(view.turn + step, 0, turns.length - 1);
-  // A third of the way down, which leaves room for the turn that it answers.
-  byId("reading").scrollTop = turns[view.turn].offsetTop - byId("reading").clientHeight / 3;
-}
-
-function readOn(step) {
-  byId("reading").scrollBy(0, step * 0.85 * byId("reading").clientHeight);
-}
-
 function resize(step) {
-  change(() => (state.textSize = clamp(state.textSize + step, 12, 30)));
-  drawStatus();
+  changeView({ textSize: clamp((storage.get("view").textSize ?? 16) + step, 12, 30) });
 }
 
+const toggleTheirs = () => changeView({ theirsOnly: !storage.get("view").theirsOnly });
+
+// The time is in the name, so that the browser need not number it and the page can say which is the newest.
 function download() {
-  change(() => (state.undownloaded = false));
+  const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString();
+  const name = `${packet.name}-${local.slice(0, 10)}-${local.slice(11, 19).replaceAll(":", "")}.json`;
   const href = URL.createObjectURL(new Blob([answersFile()], { type: "application/json" }));
-  element("a", { href, download: `${packet.name}.json` }).click();
-  drawStatus();
+  element("a", { href, download: name }).click();
+  storage.update("download", { name, outdated: false });
+  tell(`Downloaded ${name}. It holds all your work so far.`);
 }
 
 async function restore(input) {
@@ -76,16 +115,18 @@ async function restore(input) {
   if (!file) return;
   let message;
   try {
-    const { added, kept } = restoreAnswers(await file.text());
-    message = `Loaded ${added} codes from ${file.name}.${kept ? ` Where the two differ (${kept}), this browser's were kept.` : ""}`;
+    const { codes, notes, older, joined } = loadAnswers(await file.text());
+    message = `Loaded ${plural(codes, "code")} and ${plural(notes, "note")} from ${file.name}.`;
+    if (older) message += ` Where this browser has the newer answer (${older}), it was kept.`;
+    if (joined) message += ` Where both had changed a note (${joined}), it now holds both.`;
   } catch {
-    message = `${file.name} is not a download from this packet, so nothing was loaded. Look for ${packet.name}.json.`;
+    message = `${file.name} is not a download from this packet, so nothing was loaded. Look for one that begins with ${packet.name}.`;
   }
   input.value = "";
   byId("help").close();
-  goTo(Math.max(units.findIndex((unit) => !isFinished(unit)), 0));
-  view.message = message;
-  drawStatus();
+  const disputed = units.findIndex((unit) => entries.some((_, indicator) => rivalOf(unit, indicator)));
+  goTo(disputed < 0 ? units.findIndex((unit) => !isFinished(unit)) : disputed);
+  tell(message);
 }
 
 function openOverview() {
@@ -110,7 +151,7 @@ const MOVES = {
   "-": () => resize(-1),
 };
 const ACTIONS = {
-  x: (event) => (event.shiftKey ? cannotRateTheRest() : giveCode(packet.cannotRate)),
+  x: (event) => (event.shiftKey ? cannotRateTheRest() : typeCode(packet.cannotRate)),
   backspace: clearCode,
   delete: clearCode,
   enter: goOn,
@@ -118,6 +159,7 @@ const ACTIONS = {
   arrowleft: () => goTo(view.at - 1),
   u: goToUnfinished,
   n: () => byId("notes").focus(),
+  t: toggleTheirs,
   o: openOverview,
   d: download,
   "?": openHelp,
@@ -127,8 +169,15 @@ function actionFor(event) {
   const key = event.key.toLowerCase();
   // French keyboards give digits only with Shift, so the key's place counts too.
   const digit = /^\d$/.exec(key) ?? (event.shiftKey ? null : /(?<=^Digit)\d$/.exec(event.code));
-  if (digit && choices.includes(Number(digit[0]))) return () => giveCode(Number(digit[0]));
+  if (digit && choices.includes(Number(digit[0]))) return () => typeCode(Number(digit[0]));
   return MOVES[key] ?? ACTIONS[key];
+}
+
+function isStrayTyping(event, action) {
+  const typing = event.timeStamp - last.strayKey < STRAY_TYPING_MS && (event.key.length === 1 || event.key === "Backspace");
+  const stray = typing || (!action && /^\p{L}$/u.test(event.key));
+  last.strayKey = stray ? event.timeStamp : event.key === "Shift" ? last.strayKey : -Infinity;
+  return stray;
 }
 
 function onKey(event) {
@@ -139,44 +188,63 @@ function onKey(event) {
   const pressesButton = event.target.tagName === "BUTTON" && [" ", "Enter"].includes(event.key);
   if (event.ctrlKey || event.metaKey || event.altKey || pressesButton || document.querySelector("dialog[open]")) return;
   const action = actionFor(event);
+  if (isStrayTyping(event, action)) {
+    event.preventDefault();
+    return tell("That looked like typing, so it gave no code. To write a note, press N or click the notes.");
+  }
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || Object.values(MOVES).includes(action)) action(event);
 }
 
 function connect() {
-  const clicks = { previous: ACTIONS.arrowleft, next: goOn, download, "open-help": openHelp, "open-overview": openOverview };
+  const clicks = {
+    previous: ACTIONS.arrowleft,
+    next: goOn,
+    download,
+    "open-help": openHelp,
+    "open-overview": openOverview,
+    "previous-turn": MOVES.k,
+    "next-turn": MOVES.j,
+    "theirs-only": toggleTheirs,
+  };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
+  const isWriting = () => document.activeElement === byId("notes");
   // The event comes a frame late. Taking the focus from the notes then would turn typed digits into codes.
-  const afterDialog = () => document.activeElement === byId("notes") || focusReading();
-  for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", afterDialog);
+  for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => isWriting() || focusReading());
   document.addEventListener("keydown", onKey);
-  // After a click, Enter must still mean "next", and not that button again.
+  document.addEventListener("pointerdown", (event) => (last.pointer = event.pointerType));
+  // Buttons take no focus: Enter must still mean "next", and a note that is being written goes on.
   document.addEventListener("mousedown", (event) => {
-    if (!event.target.closest("button") || event.target.closest("dialog")) return;
+    if (!event.target.closest("button, .indicator") || event.target.closest("dialog")) return;
     event.preventDefault();
-    focusReading();
+    if (!isWriting()) focusReading();
   });
   byId("restore").addEventListener("change", (event) => restore(event.target));
   byId("notes").addEventListener("input", (event) => {
-    record(currentUnit(), (answer) => (answer.note = event.target.value));
+    record(currentUnit(), NOTE, event.target.value);
     drawStatus();
   });
+  pane.addEventListener("scroll", () => {
+    rememberPlace();
+    drawFinder();
+  });
   window.addEventListener("storage", (event) => {
-    if (event.key !== storage.key) return;
-    state = storage.read() ?? state;
-    byId("notes").value = answerOf(currentUnit()).note;
+    const key = event.key?.startsWith(storage.prefix) ? event.key.slice(storage.prefix.length) : "";
+    if (["", "view", "places"].includes(key)) return;
+    followOtherTabs();
+    storage.reread(key);
     redraw();
   });
   window.addEventListener("beforeunload", (event) => {
-    if (!storage.works && state.undownloaded) event.preventDefault();
+    if (!storage.works && lastDownload().outdated) event.preventDefault();
   });
 }
 
-buildIndicators(giveCode, pick);
+buildIndicators(clickCode, pick);
 connect();
-goTo(state.at);
-if (!state.welcomed) {
-  change(() => (state.welcomed = true));
+goTo(storage.get("view").at ?? 0);
+if (!storage.get("view").welcomed) {
+  storage.update("view", { welcomed: true });
   openHelp();
 }

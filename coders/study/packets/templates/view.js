@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 // `active` equals entries.length once a unit is finished, so that a stray key overwrites nothing.
-const view = { at: 0, active: 0, turn: -1, message: "" };
+const view = { at: 0, active: 0, message: "" };
 const currentUnit = () => units[view.at];
 
 function element(tag, properties, ...children) {
@@ -15,6 +15,7 @@ function titled(name) {
   return name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 }
 
+const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const keyFor = (choice) => (choice === packet.cannotRate ? "X" : String(choice));
 const nameFor = (choice) => packet.codebook.levels[choice] ?? "Cannot rate";
 
@@ -22,33 +23,32 @@ function buildIndicators(onCode, onPick) {
   const rows = entries.map((entry, indicator) => {
     const name = element("span", { onclick: () => onPick(indicator) }, titled(entry.name));
     const buttons = choices.map((choice) => {
-      const options = { title: nameFor(choice), tabIndex: -1, onclick: () => onCode(choice, indicator) };
+      const options = { title: nameFor(choice), tabIndex: -1, onclick: (click) => onCode(click, choice, indicator) };
       return element("button", options, keyFor(choice));
     });
-    return element("div", { className: "indicator", role: "group", ariaLabel: titled(entry.name) }, name, ...buttons);
+    return element("div", { className: "indicator", role: "group", ariaLabel: titled(entry.name) }, name, element("em", {}), ...buttons);
   });
   byId("indicators").replaceChildren(...rows);
 }
 
-function drawPassage() {
+function drawUnit() {
   const { page, speaker, pageNumber } = currentUnit();
-  const turns = document.createDocumentFragment();
-  for (const [who, text] of page.turns) {
-    const className = `turn${who === speaker ? " rated" : ""}${page.is_text ? " alone" : ""}`;
-    turns.append(element("div", { className }, element("b", { dir: "auto" }, who), element("p", { dir: "auto" }, text)));
-  }
-  byId("turns").replaceChildren(turns, element("p", { className: "end quiet" }, "End of passage"));
-  byId("reading").scrollTop = 0;
-  const own = page.turns.filter(([who]) => who === speaker).length;
-  const spoken = page.is_text ? "" : `${own} ${own === 1 ? "turn" : "turns"} in passage ${pageNumber + 1} · `;
   byId("whom").textContent = page.is_text ? "Rate this text" : `Rate ${speaker}`;
-  byId("place").textContent = `${spoken}unit ${view.at + 1} of ${units.length}`;
-  byId("notes").value = answerOf(currentUnit()).note;
+  byId("place").textContent = `${page.is_text ? "" : `passage ${pageNumber + 1} · `}unit ${view.at + 1} of ${units.length}`;
+  drawNote();
+}
+
+function drawNote() {
+  // Setting the same text would move the caret.
+  if (byId("notes").value !== noteOf(currentUnit())) byId("notes").value = noteOf(currentUnit());
 }
 
 function drawCodes(onCode) {
   [...byId("indicators").children].forEach((row, indicator) => {
     row.classList.toggle("active", indicator === view.active);
+    const rival = rivalOf(currentUnit(), indicator);
+    const both = [codeOf(currentUnit(), indicator), rival?.value].map((code) => (code === null ? "blank" : keyFor(code)));
+    row.querySelector("em").textContent = rival ? `${both.join(" or ")}?` : "";
     row.querySelectorAll("button").forEach((button, position) => {
       button.setAttribute("aria-pressed", choices[position] === codeOf(currentUnit(), indicator));
     });
@@ -57,7 +57,7 @@ function drawCodes(onCode) {
   const entry = entries[shown];
   const anchors = choices.map((choice) => {
     const words = element("span", {}, element("b", {}, `${nameFor(choice)}. `), entry.anchors[choice] ?? "The text does not let me judge.");
-    const options = { className: "anchor", tabIndex: -1, onclick: () => onCode(choice, shown) };
+    const options = { className: "anchor", tabIndex: -1, onclick: (click) => onCode(click, choice, shown) };
     const button = element("button", options, element("kbd", {}, keyFor(choice)), words);
     button.setAttribute("aria-pressed", choice === codeOf(currentUnit(), shown));
     return button;
@@ -76,22 +76,24 @@ function drawStatus() {
   byId("previous").disabled = view.at === 0;
   byId("next").disabled = allDone && view.at === units.length - 1;
   byId("next").classList.toggle("urged", isFinished(currentUnit()) && !allDone);
-  byId("download").classList.toggle("urged", allDone && state.undownloaded);
+  byId("download").classList.toggle("urged", allDone && Boolean(lastDownload().outdated));
   byId("hint").textContent = hintText(allDone);
-  byId("turns").style.setProperty("--text-size", `${state.textSize}px`);
   const unsaved = "This browser is not saving your work. Download your codes before you close the page.";
-  byId("alert").textContent = [storage.works ? "" : unsaved, view.message].join(" ").trim();
+  const rivals = units.flatMap((unit) => entries.filter((_, indicator) => rivalOf(unit, indicator))).length;
+  const open = `Coded differently on two computers: ${plural(rivals, "code")}. Each is marked with “?”, and its unit is unfinished until you choose.`;
+  byId("alert").textContent = [storage.works ? "" : unsaved, view.message, rivals ? open : ""].join(" ").trim();
   byId("alert").hidden = !byId("alert").textContent;
 }
 
 function savedText() {
   if (!storage.works) return "Not saved";
-  if (!Object.keys(state.answers).length) return "";
-  return state.undownloaded ? "Saved in this browser" : "Saved and downloaded";
+  const { outdated, name } = lastDownload();
+  return outdated ? "Saved in this browser" : name ? "Saved and downloaded" : "";
 }
 
 function hintText(allDone) {
-  if (allDone) return state.undownloaded ? "All finished. Press D to download." : `Send back ${packet.name}.json. Thank you.`;
+  const { outdated, name } = lastDownload();
+  if (allDone) return outdated ? "All finished. Press D to download." : `Send back ${name}. Thank you.`;
   return isFinished(currentUnit()) ? "Finished. Press Enter." : "Space reads on. J finds their next turn.";
 }
 
@@ -101,7 +103,7 @@ function drawOverview(onPick) {
     const [className, status] = isFinished(unit) ? ["urged", "finished"] : begun ? ["begun", "begun"] : ["", "not begun"];
     const title = `Unit ${at + 1}, passage ${unit.pageNumber + 1}, ${unit.speaker}: ${status}`;
     const options = { className, title, ariaCurrent: String(at === view.at), onclick: () => onPick(at) };
-    return element("button", options, `${at + 1}${answerOf(unit).note ? "*" : ""}`);
+    return element("button", options, `${at + 1}${noteOf(unit) ? "*" : ""}`);
   });
   byId("map").replaceChildren(...buttons);
 }
