@@ -335,7 +335,7 @@ def in_view(page):
 
 def test_buttons_find_the_speakers_turns_on_a_phone(meeting, open_page):
     page = open_page(meeting, **PHONE)
-    assert page.locator("#reading").bounding_box()["height"] > 250
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     for button, turn in (("next", 50), ("next", 150), ("next", 300), ("previous", 150)):
         page.tap(f"#{button}-turn")
         assert turn in in_view(page)
