@@ -28,7 +28,7 @@ def test_label_studio_reads_only_finished_human_ratings(desk):
     assert desk.listed(reference) == {
         "w01/Ana 10 curiosity 3",
         "w01/Ana 11 curiosity 3",
-        "w01/Ana c@example.org curiosity 2",
+        "w01/Ana Coder 1 curiosity 2",
     }
     assert list(desk.excluded(reference).values()) == [1, 1, 1, 1]
     assert "not blind" in reference.warnings[0]

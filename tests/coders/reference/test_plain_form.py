@@ -174,7 +174,7 @@ def test_a_consensus_or_a_mean_is_no_coder(desk):
 @pytest.mark.parametrize(("coder", "doubted"), [("gold", True), ("GPT-4", True), ("Goldberg", False)])
 def test_a_coder_who_may_be_an_answer_key_or_a_program_earns_a_warning(desk, coder, doubted):
     reference = desk.read(HEAD + f"u1,a,curiosity,1\nu1,{coder},curiosity,2\n")
-    assert any(f"independent coder: {coder}" in warning for warning in reference.warnings) == doubted
+    assert any(f'independent coder: "{coder}"' in warning for warning in reference.warnings) == doubted
 
 
 def test_all_problems_come_at_once(desk):

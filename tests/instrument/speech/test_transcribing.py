@@ -22,6 +22,7 @@ class Tones:
     declared_seconds: float
     decoded_seconds: float
     warnings: list = field(default_factory=list)
+    channels: int = 1
 
     def blocks(self):
         time = np.arange(4 * RATE) / RATE
@@ -131,3 +132,12 @@ def test_a_missing_extra_or_backend_names_the_remedy(backend, remedy, cli, tmp_p
         "transcribe", record(tmp_path / "a.wav", "1"), "--backend", backend, "--out", tmp_path / "out"
     )
     assert (finished.status, remedy in finished.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+def test_a_transcript_that_does_not_say_how_many_channels_were_mixed_is_not_kept(
+    model, tmp_path, monkeypatch
+):
+    transcribe(sound := record(tmp_path / "a.wav", "300"), tmp_path / "out")
+    monkeypatch.setattr(transcribing, "open_sound", lambda _: Tones([300], 4, 4, channels=4))
+    with pytest.raises(calibrant.InputError, match="--force"):
+        transcribe(sound, tmp_path / "out")

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from instrument.files.errors import InputError
+from instrument.files.inputs import recording_inputs
 from instrument.files.output import write_folder
 from instrument.texts import ReadingLog, ReadingOptions, list_sources, read_source, read_texts
 from instrument.transcripts.speakers import near_duplicates
@@ -14,7 +15,8 @@ TALK = "Ana: Hi.\nBen: Hello.\n"
 @pytest.fixture
 def read(tmp_path):
     def call(files, **options):
-        write_folder(tmp_path / "in", files, force=True)
+        with recording_inputs():
+            write_folder(tmp_path / "in", files, force=True)
         log = ReadingLog()
         return list(read_texts(tmp_path / "in", log=log, **options)), log
 
