@@ -111,7 +111,7 @@ class SourceReader:
         stem = name.removesuffix(path.suffix)
         if path.suffix.lower() in _NVIVO_PROJECTS:
             raise InputError(_NVIVO.format(name=name))
-        if path.suffix.lower() in JSON_SUFFIXES or _starts_as_json(path):
+        if is_json(path):
             document = _json_or_lines(read_text(path).text, name)
             if isinstance(document, Mapping) and label_studio.is_full(document):
                 stored[short_name(path.parent) if path.suffix == "" else "annotations"].append(document)
@@ -170,7 +170,9 @@ def _of_tool(sheet: Sheet) -> Sheet:
     return tools.potato_sheet(sheet) or label_studio.flat_sheet(sheet) or sheet
 
 
-def _starts_as_json(path: Path) -> bool:
+def is_json(path: Path) -> bool:
+    if path.suffix.lower() in JSON_SUFFIXES:
+        return True
     if path.suffix.lower() in TABLE_SUFFIXES or not path.is_file():
         return False
     with open_input(path) as stream:

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 
+from coders.reference.sources import is_json
 from instrument.files.errors import InputError
 from instrument.files.grid import cell_text
 from instrument.files.json_documents import read_json
@@ -36,14 +37,16 @@ Download = list[DownloadRow]
 def read_download(path: Path) -> Download | None:
     """None for any other file. It is told by its content, as mail programs rename files."""
     try:
-        rows = read_json(path)
-        found = rows[0]["packet_format"]
+        rows = read_json(path) if is_json(path) else []
+        version = rows[0]["packet_format"]
     except (InputError, LookupError, TypeError):
         return None
-    if found == 1:
+    if version == 1:
         return None
-    if found != FORMAT:
-        raise InputError(f"{path} has packet format {found}, which this Calibrant does not read. Upgrade it.")
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{path} has packet format {version}, which this Calibrant does not read. Upgrade it."
+        )
     try:
         return TypeAdapter(Download).validate_python(rows)
     except ValidationError as error:
