@@ -1,24 +1,51 @@
-"""Counts and lists of names, as messages word them."""
+"""Notes, counts and lists of names, as messages word them."""
 
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self
 
 
-class Caution(str):
-    """A warning that bears on the figures, so that a shareable report keeps it. `names` fill its `{}`."""
+class Note(str):
+    """What a result says beside its figures. Programs go by its `code` and `fields`, never by its words.
 
-    without_names: str
+    `{names}` in the text stands for the field `names`, as a list.
 
-    def __new__(cls, text: str, names: Iterable[str] = ()) -> Self:
-        names = list(dict.fromkeys(names))
-        caution = super().__new__(cls, text.replace("{}", listed_in_quotes(names), 1) if names else text)
-        caution.without_names = text.replace("{}", f"{len(names):,} (not named here)", 1) if names else text
-        return caution
+    >>> Note("encoding", "a.txt was read as Windows-1252.", file="a.txt", encoding="Windows-1252").code
+    'encoding'
+    """
 
-    def reworded(self, text: str) -> Self:
-        caution = type(self)(text)
-        caution.without_names = self.without_names
-        return caution
+    code: str
+    fields: dict[str, Any]
+    template: str
+
+    def __new__(cls, code: str, text: str, /, **fields: Any) -> Self:
+        note = super().__new__(cls, text.replace("{names}", listed_in_quotes(fields.get("names", ()))))
+        note.code, note.fields, note.template = code, fields, text
+        return note
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, Any]]:
+        return (self.code, self.template), self.fields
+
+
+class Caution(Note):
+    """A note that bears on the figures, so that a shareable report keeps it. Only `names` may name anyone."""
+
+    @property
+    def without_names(self) -> str:
+        return self.template.replace(
+            "{names}", f"{len(set(self.fields.get('names', ()))):,} (not named here)"
+        )
+
+
+def code_of(note: str) -> str | None:
+    return note.code if isinstance(note, Note) else None
+
+
+def reworded(note: str, change: Callable[[str], str]) -> str:
+    """The same note, with its words and names changed."""
+    if not isinstance(note, Note):
+        return change(note)
+    names = {"names": list(map(change, note.fields["names"]))} if "names" in note.fields else {}
+    return type(note)(note.code, change(note.template), **note.fields | names)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

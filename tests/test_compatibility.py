@@ -1,12 +1,13 @@
 """What a release promised: its interface, and the files that it stored.
 
-After adding to the interface, record the additions with `python tests/test_compatibility.py`.
+`interface.txt` holds the commands, functions and options, and the attributes that the manual shows. After
+adding to them, record the additions with `python tests/test_compatibility.py`.
 """
 
 import csv
-import dataclasses
 import inspect
 import json
+import re
 import shutil
 import typing
 from pathlib import Path
@@ -20,6 +21,7 @@ from calibrant.commands.main import build_app
 STORED = Path(__file__).resolve().parent.parent / "fixtures" / "stored"
 RELEASE = STORED / "0.1.0"
 INTERFACE = STORED / "interface.txt"
+ATTRIBUTE = re.compile(r"\w+\.\w+")
 
 
 def python_interface():
@@ -27,11 +29,6 @@ def python_interface():
         member = getattr(calibrant, name)
         yield name
         if inspect.isclass(member):
-            fields = [f.name for f in dataclasses.fields(member)] if dataclasses.is_dataclass(member) else []
-            fields += getattr(member, "model_fields", ())
-            yield from (
-                f"{name}.{part}" for part in (*fields, *vars(member)) if not part.startswith(("_", "model_"))
-            )
             continue
         for position, argument in enumerate(inspect.signature(member).parameters.values()):
             if argument.kind == argument.VAR_KEYWORD:
@@ -39,9 +36,17 @@ def python_interface():
                 yield from (f"{name}({key}=)" for key in options.__annotations__)
                 continue
             place = f"{position}: " if argument.kind != argument.KEYWORD_ONLY else ""
-            plain = isinstance(argument.default, str | int | float | None)
+            plain = isinstance(argument.default, str | int | float) and argument.default is not False
             default = "" if argument.default is argument.empty else f"={argument.default!r}" if plain else "="
             yield f"{name}({place}{argument.name}{default})"
+
+
+def has_attribute(line):
+    kind, _, attribute = line.partition(".")
+    kind = getattr(calibrant, kind)
+    return hasattr(kind, attribute) or any(
+        attribute in inspect.get_annotations(base) for base in kind.__mro__
+    )
 
 
 def eval_annotation(annotation, function):
@@ -85,7 +90,9 @@ def stored(tmp_path, monkeypatch):
 
 
 def test_nothing_has_left_the_interface():
-    assert pinned() - interface() == set()
+    assert [
+        line for line in pinned() - interface() if not (ATTRIBUTE.fullmatch(line) and has_attribute(line))
+    ] == []
 
 
 def test_all_of_the_interface_is_pinned():

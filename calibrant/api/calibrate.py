@@ -8,27 +8,22 @@ from typing import Unpack
 from numpy.typing import ArrayLike
 
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
+from calibrant.reports.folder import check_output, write_output
 from calibration.agreement.verdict import DEFAULT_MARKS, PassMarks
 from calibration.fit import proposals
 from calibration.fit.cuts import CutFit, Objective, fit_checked
 from calibration.fit.outside import read_outside
 from calibration.fit.provenance import name_problems
-from calibration.fit.result import UNIT_COLUMNS, Calibration
+from calibration.fit.result import Calibration
 from calibration.fit.run import run_calibration, with_sealed
 from calibration.fit.settings import MOST_PHRASES, Fit, Settings
-from instrument.files.csv_output import csv_bytes
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
-from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
-from instrument.results import Progress, no_progress, to_json
-from instrument.rubric import rubric_text
-from instrument.rubric.catalog import RUBRIC_FILE, RubricSource, load_rubric
+from instrument.results import Progress, no_progress
+from instrument.rubric.catalog import RubricSource, load_rubric
 
 __all__ = ["Calibration", "CutFit", "calibrate", "fit_cuts"]
-
-FILES = (RUBRIC_FILE, "candidate.toml", "fit.json", "report.html", "report-shareable.html", "held_out.csv")
-PROPOSALS = "proposals.csv"
 
 
 @recording_inputs()
@@ -86,24 +81,20 @@ def calibrate(
         problems.append("--scores fits only cuts and makes no new rubric. Leave out --fit and --name.")
     if problems:
         raise InputError(problems)
-    proposes = fit == "phrases" and accept is None
     codes = read_reference(
         reference, rubric=parent, text="required" if scores is None else "optional", **options
     )
     if use_sealed and not codes.sealed.any():
         raise InputError("--use-sealed was given, but the reference set has no sealed units. Leave it out.")
     outside = None if scores is None else read_outside(scores, codes)
-    if out is not None:
-        check_folder(Path(out), (*FILES, *[PROPOSALS] * proposes), force=force)
+    check_output(Calibration, out, force=force)
     result = run_calibration(
         codes, parent, settings, name=name, marks=pass_marks, outside=outside, progress=progress
     )
     result = with_sealed(
         result, evaluated=use_sealed, log_beside=_location(reference, codes), outside=outside
     )
-    if out is not None:
-        progress("Writing the report", 0, None)
-        write_folder(Path(out), _files(result, proposes=proposes), force=force)
+    write_output(result, out, force=force)
     return result
 
 
@@ -142,17 +133,3 @@ def _location(source: ReferenceSource, codes: ReferenceSet) -> Path | None:
     sources = source if isinstance(source, list | tuple) else [source]
     paths = (Path(item) for item in sources if isinstance(item, str | os.PathLike))
     return codes.frozen_path or min(paths, default=None)
-
-
-def _files(result: Calibration, *, proposes: bool) -> dict[str, str | bytes]:
-    from calibrant.reports.calibration import pages
-
-    contents: tuple[str | bytes, ...] = (
-        rubric_text(result.rubric),
-        rubric_text(result.candidate),
-        to_json(result),
-        *pages(result),
-        csv_bytes(UNIT_COLUMNS, result.unit_rows()),
-    )
-    files = dict(zip(FILES, contents, strict=True))
-    return files | ({PROPOSALS: csv_bytes(proposals.COLUMNS, result.proposal_rows())} if proposes else {})

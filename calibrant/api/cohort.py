@@ -11,8 +11,7 @@ from typing import Any, Unpack, cast
 import pandas as pd
 
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
-from calibrant.api.report import report
-from calibrant.api.score import TextOptions
+from calibrant.reports.folder import check_output, write_output
 from calibration.cohort.analysis import Question, analyse
 from calibration.cohort.facilitators import without_facilitators
 from calibration.cohort.results import Cohort
@@ -24,19 +23,16 @@ from instrument.conversation import THIRDS, Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.inputs import recording_inputs
-from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
-from instrument.results import Progress, no_progress, to_json
+from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.rubric.model import Rubric
 from instrument.saved_scores import holds_scores, read_scores
 from instrument.scores import Scores
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import read_groups
+from instrument.texts.options import TextOptions, read_groups
 
 __all__ = ["Cohort", "analyze_cohort"]
-
-RESULT_FILE = "cohort.json"
 
 
 @recording_inputs()
@@ -68,8 +64,7 @@ def analyze_cohort(
     """
     if not (isinstance(moments, Integral) and isinstance(at_least, Integral) and moments >= 0):
         raise InputError(f"moments is {moments!r} and at_least is {at_least!r}. Give whole numbers, from 0.")
-    if out is not None:
-        check_folder(Path(out), [RESULT_FILE, "report.html"], force=force)
+    check_output(Cohort, out, force=force)
     log, conversations, saved = ReadingLog(), list[Conversation](), _saved_rows(texts)
     if saved is None:
         loaded: Rubric | None = load_rubric(rubric or "dialogue")
@@ -96,8 +91,7 @@ def analyze_cohort(
     names = [indicators] if isinstance(indicators, str) else indicators
     question = Question(loaded, conversations, names, by, at_least, moments)
     cohort = analyse(table, question, correction, [*log.warnings, *warnings, *unmatched, *doubts])
-    if out is not None:
-        write_folder(Path(out), {RESULT_FILE: to_json(cohort), **report(cohort).files()}, force=force)
+    write_output(cohort, out, force=force)
     return cohort
 
 

@@ -40,6 +40,8 @@ def read_reference(
             those of indicators that the rubric lacks.
         transcripts: What was coded, unless the file has a `text` column.
         groups: A table that puts several conversations in one group.
+        aliases: This, `leave_out`, `pseudonyms`, `transcript_format` and `skip_bad` say how to read the
+            transcripts, as for `score`.
         scale: The codes' range, as "1..7" or (1, 7). The first maps to the lowest level.
         continuous: Allow fractions among the codes.
         map: The rubric's indicator for one of the file's, as {"openness": "receptiveness"}.
@@ -55,7 +57,7 @@ def read_reference(
     """
     if not isinstance(reference, ReferenceSet):
         return without_addresses(read_codes(reference, load_rubric(rubric), text=text, **options))
-    if given := [name for name, value in options.items() if value is not None and value is not False]:
+    if given := [name for name, value in options.items() if value is not None and not _is_unset(value)]:
         raise InputError(
             f"The reference set has been read already. Give {', '.join(given)} to read_reference."
         )
@@ -73,3 +75,7 @@ def read_reference(
             f"The rubric {loaded.name} has no indicator {unknown[0]!r}. Read the reference set with map=."
         )
     return reference
+
+
+def _is_unset(value: object) -> bool:
+    return isinstance(value, bool | dict | list | tuple) and not value

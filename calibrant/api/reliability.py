@@ -159,13 +159,13 @@ def reliability(
     """
     # `alpha` and `agreement` need none of the readers or the scorer.
     from calibrant.api.reference import read_reference
-    from calibrant.reports import reliability_files
+    from calibrant.reports.folder import check_output, write_output
     from calibration.agreement.assess import assess
+    from calibration.agreement.result import Reliability
     from instrument.rubric.catalog import load_rubric
 
     method = interval_of(interval, resamples, seed)
-    if out is not None:
-        reliability_files.check(out, force=force)
+    check_output(Reliability, out, force=force)
     loaded = load_rubric(rubric)
     progress("Reading the codes", 0, None)
     result = assess(
@@ -177,8 +177,7 @@ def reliability(
         interval=method,
         progress=progress,
     )
-    if out is not None:
-        reliability_files.write(result, out, force=force)
+    write_output(result, out, force=force)
     return result
 
 

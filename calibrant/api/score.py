@@ -1,8 +1,8 @@
 """Scoring texts and transcripts."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from instrument.conversation import Conversation
 from instrument.parallel import score_batches
@@ -11,20 +11,9 @@ from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.scores import Scores
 from instrument.scoring import score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import GroupSource
+from instrument.texts.options import TextOptions
 
 __all__ = ["Scores", "TextOptions", "load_rubric", "score", "score_text", "stream_scores"]
-
-
-class TextOptions(TypedDict, total=False):
-    """How to read texts. Every function that takes `texts` takes these."""
-
-    groups: "GroupSource | None"
-    skip_bad: bool
-    aliases: Mapping[str, str] | None
-    leave_out: Collection[str]
-    pseudonyms: bool
-    transcript_format: str | None
 
 
 def score(

@@ -1,8 +1,7 @@
 """Setting up a coding study: plan, sample, gold, assignments and packets."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,7 +9,6 @@ from coders.reference.options import ReferenceOptions
 from coders.reference.reading import read_codes
 from coders.study import assigning, gold, starting, status, store
 from coders.study.assignment import Rota
-from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
@@ -121,28 +119,18 @@ def add_gold(
     reference: Any,
     *,
     training: float = 0.5,
-    aliases: Mapping[str, str] | None = None,
-    leave_out: Names = (),
     **options: Unpack[ReferenceOptions],
 ) -> gold.GoldAdded:
     """Add conversations from outside the sample whose codes are settled.
 
     The share `training` is kept for trainees, and the rest is hidden in batches. Where the file has several
     coders, the adjudicated code counts, or else the majority's. Its notes become the trainees' feedback.
-    `aliases` and `leave_out` are as for `score`; `reference` and the other options are those of
-    `read_reference`.
+    `reference` and the options are those of `read_reference`.
     """
     with store.changing(Path(study)) as opened:
-        log = ReadingLog()
-        if aliases or leave_out:
-            if (transcripts := options.get("transcripts")) is None:
-                raise InputError("--alias and --leave-out name speakers of transcripts. Give --transcripts.")
-            options["transcripts"] = list(
-                read_texts(transcripts, aliases=aliases, leave_out=leave_out, log=log)
-            )
-        found = read_codes(reference, opened.rubric, text="required", **options)
-        found = replace(found, warnings=(*log.warnings, *found.warnings))
-        return gold.add_gold(opened, found, training=training, known_as=_known_as(aliases, leave_out))
+        codes = read_codes(reference, opened.rubric, text="required", **options)
+        known_as = _known_as(options.get("aliases"), options.get("leave_out") or ())
+        return gold.add_gold(opened, codes, training=training, known_as=known_as)
 
 
 def revise_codebook(study: Folder, rubric: RubricSource) -> starting.CodebookChange:
@@ -223,7 +211,7 @@ def study_status(study: Folder) -> status.Status:
     return status.status_of(store.open_study(Path(study)))
 
 
-def _known_as(aliases: Mapping[str, str] | None, leave_out: Names) -> dict[str, str]:
+def _known_as(aliases: Mapping[str, str] | None, leave_out: Collection[str]) -> dict[str, str]:
     left_out = {name: name for name in ([leave_out] if isinstance(leave_out, str) else leave_out)}
     return dict(sorted((left_out | {old: new.strip() for old, new in (aliases or {}).items()}).items()))
 

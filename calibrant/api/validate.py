@@ -1,9 +1,10 @@
 """Scores against self-report."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Unpack
 
-from calibrant.reports.page import SHAREABLE_FILE
+from calibrant.reports.folder import check_output, write_output
 from calibration.self_report.answers import read_answers
 from calibration.self_report.key import read_key, scales_of
 from calibration.self_report.measures import check_ranges
@@ -14,17 +15,14 @@ from coders.reference.log import Log
 from coders.reference.options import MissingCodes, Pairs
 from instrument.conversation import Conversation
 from instrument.files.inputs import recording_inputs
-from instrument.files.output import check_folder, write_folder
 from instrument.files.tables import TableSource
-from instrument.results import Progress, no_progress, to_json
+from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.scoring import score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import GroupSource
+from instrument.texts.options import TextOptions
 
 __all__ = ["Validation", "validate"]
-
-REPORT_FILE, RESULT_FILE, PUBLIC_FOLDER = "report.html", "validation.json", "public"
 
 
 @recording_inputs()
@@ -44,15 +42,11 @@ def validate(
     missing: MissingCodes | None = None,
     column: Pairs | None = None,
     label: Pairs | None = None,
-    groups: "GroupSource | None" = None,
-    aliases: Mapping[str, str] | None = None,
-    leave_out: Iterable[str] = (),
-    transcript_format: str | None = None,
-    skip_bad: bool = False,
     seed: int = 0,
     out: str | Path | None = None,
     force: bool = False,
     progress: Progress = no_progress,
+    **options: Unpack[TextOptions],
 ) -> Validation:
     """Correlate a rubric's scores with what the same people said of themselves. No cut point moves.
 
@@ -72,16 +66,12 @@ def validate(
         missing: Codes that mean no answer, such as [99].
         column: What a column of the self-report holds, as {"speaker": "Name"}.
         label: The number that an answer in words stands for, as {"Agree": 4}.
-        groups: Conversations or texts that belong together, for the intervals and folds.
-        aliases: New names for speakers in the transcripts, to match the self-report's.
-        leave_out: Speakers who get no score, such as the facilitator.
-        transcript_format: The transcripts' format, where it should not be detected.
-        skip_bad: Leave out files of texts that cannot be read, with a warning.
         seed: Seeds the folds of the calibration curves.
         out: A folder for `report.html`, `validation.json` and the tables, and in `public/` the first two
             without names.
         force: Replace those files if they exist.
         progress: Called with the task, the steps done and the steps in all.
+        **options: How to read the texts, as for `score`.
 
     Raises:
         InputError: A file cannot be read, a participant is duplicated, or nobody can be joined.
@@ -89,8 +79,7 @@ def validate(
     settings = Settings(min_answered, min_convergent, max_discriminant, seed)
     check_settings(settings)
     loaded, log = load_rubric(rubric), Log()
-    if out is not None:
-        check_folder(Path(out), (REPORT_FILE, RESULT_FILE), force=force)
+    check_output(Validation, out, force=force)
     answers = read_answers(self_report, loaded, log, column=column, missing=missing, label=label)
     scales = {} if key is None else scales_of(read_key(key), answers.by_measure, answers.times)
     check_ranges(answers, scales, log)
@@ -98,15 +87,7 @@ def validate(
     request = Request(convergent, discriminant, baseline, reliability)
     plan = plan_of(request, loaded.indicators, measure_names(answers, scales))
     reading = ReadingLog()
-    conversations = read_texts(
-        texts,
-        groups=groups,
-        aliases=aliases,
-        leave_out=leave_out,
-        transcript_format=transcript_format,
-        skip_bad=skip_bad,
-        log=reading,
-    )
+    conversations = read_texts(texts, log=reading, **options)
     scores = score_conversations(_counted(conversations, progress), loaded)
     log.warnings += [*reading.warnings, *scores.warnings]
     result = validation_of(
@@ -120,8 +101,7 @@ def validate(
         log=log,
         progress=progress,
     )
-    if out is not None:
-        write_folder(Path(out), _files(result), force=force)
+    write_output(result, out, force=force)
     return result
 
 
@@ -129,14 +109,3 @@ def _counted(conversations: Iterable[Conversation], progress: Progress) -> Itera
     for done, conversation in enumerate(conversations):
         progress("Scoring", done, None)
         yield conversation
-
-
-def _files(result: Validation) -> dict[str, str | bytes]:
-    from calibrant.reports.validate import build
-
-    public, files = result.without_names(), build(result).files()
-    return files | {
-        RESULT_FILE: to_json(result),
-        f"{PUBLIC_FOLDER}/{REPORT_FILE}": files[SHAREABLE_FILE],
-        f"{PUBLIC_FOLDER}/{RESULT_FILE}": to_json(public),
-    }

@@ -16,7 +16,7 @@ from calibration.agreement.verdict import PassMarks
 from calibration.fit.overlap import fitted_entries, overlap, overlap_warnings, unit_turns
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
-from instrument.prose import Caution
+from instrument.prose import Caution, reworded
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import Scores
@@ -67,8 +67,8 @@ def assess(
         caveats=tuple(rubric.caveats) if judged else (),
         warnings=(
             *reference.warnings,
-            *map(Caution, overlap_warnings(rubric, reference) if study.fitted else ()),
-            *map(Caution, _merged_warnings(indicators)),
+            *(overlap_warnings(rubric, reference) if study.fitted else ()),
+            *_merged_warnings(indicators),
         ),
     )
 
@@ -146,18 +146,22 @@ def _tool_scores(reference: ReferenceSet, rubric: Rubric, names: Sequence[str]) 
 
 def _scope_notes(reference: ReferenceSet, rubric: Rubric, judged: Sequence[str]) -> Iterator[str]:
     if reference.conversations is None:
-        yield "There is no text, so the tool was not judged. To judge it, give --transcripts."
+        yield Caution(
+            "no_text", "There is no text, so the tool was not judged. To judge it, give --transcripts."
+        )
     elif unknown := [name for name in reference.indicators if name not in judged]:
-        yield (
+        yield Caution(
+            "not_in_rubric",
             f"The tool was not judged on {', '.join(unknown)}, which {rubric.name}@{rubric.version} lacks. "
-            "To pair an indicator with one of the rubric's, give --map THEIRS=OURS."
+            "To pair an indicator with one of the rubric's, give --map THEIRS=OURS.",
         )
     if judged:
         yield from unratable_notes(reference)
     if judged and reference.sealed.any():
-        yield (
+        yield Caution(
+            "sealed",
             f"The tool was not judged on the {int(reference.sealed.sum()):,} sealed units, which are kept "
-            "for one final test with calibrate --use-sealed. The coders' agreement includes them."
+            "for one final test with calibrate --use-sealed. The coders' agreement includes them.",
         )
 
 
@@ -165,4 +169,5 @@ def _merged_warnings(indicators: Mapping[str, IndicatorReliability]) -> Iterator
     """A warning that several indicators share is given once."""
     for warning in dict.fromkeys(warning for found in indicators.values() for warning in found.warnings):
         names = [name for name, found in indicators.items() if warning in found.warnings]
-        yield warning if len(names) == len(indicators) else f"{', '.join(names)}: {warning}"
+        lead = "" if len(names) == len(indicators) else f"{', '.join(names)}: "
+        yield reworded(warning, lead.__add__)

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from calibration.agreement.cautions import (
-    PARADOX_OPENING,
     Prevalence,
     design_notes,
     paradox_notes,
@@ -16,6 +15,7 @@ from calibration.agreement.cautions import (
 )
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import DEFAULT_MARKS, FEWEST_GROUPS, Outcome, PassMarks, outcome_of
+from instrument.prose import Caution, code_of
 from instrument.results import Result
 from reliability import agreement as statistics
 from reliability.alpha import FEW_VALUES
@@ -27,7 +27,10 @@ from reliability.resampling import JACKKNIFE, Interval
 HeadlineLevel = Literal["ordinal", "interval"]
 #: The `krippendorff` package builds a table of units by values by values.
 MOST_CELLS_TO_CONFIRM = 3_000_000
-UNCONFIRMED = "The krippendorff package gives another alpha for these codes. Please report this as a fault."
+UNCONFIRMED = Caution(
+    "unconfirmed",
+    "The krippendorff package gives another alpha for these codes. Please report this as a fault.",
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class CoderAgreement(Result):
     @property
     def paradox(self) -> str | None:
         """The note on why alpha is low although exact agreement is high, when that is so."""
-        return next((note for note in self.notes if note.startswith(PARADOX_OPENING)), None)
+        return next((note for note in self.notes if code_of(note) == "paradox"), None)
 
 
 def headline_level(coded: CodedIndicator) -> HeadlineLevel:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from instrument.prose import Caution
 from reliability.alpha import FEW_VALUES
 from reliability.arrays import sum_by
 from reliability.estimate import Estimate
@@ -19,7 +20,6 @@ RARE_UNITS, RARE_SHARE = 10, 0.1
 HIGH_AGREEMENT = 0.7
 DOMINANT_SHARE = 0.6
 PUZZLING_GAP = 0.2
-PARADOX_OPENING = "Exact agreement is"
 
 Label = float | str
 
@@ -55,51 +55,69 @@ def paradox_notes(
     low = alpha.estimate < min(mark, exact.estimate - PUZZLING_GAP)
     if low and commonest.share >= DOMINANT_SHARE and exact.estimate >= HIGH_AGREEMENT:
         chance = sum(p.share**2 for p in prevalence)
-        yield (
-            f"{PARADOX_OPENING} {exact.estimate:.0%}, yet alpha is {alpha.estimate:z.2f}. That comes of "
+        yield Caution(
+            "paradox",
+            f"Exact agreement is {exact.estimate:.0%}, yet alpha is {alpha.estimate:z.2f}. That comes of "
             f"prevalence: {commonest.share:.0%} of the codes are {_shown(commonest.code)}, so coders who "
             f"guessed at these rates would agree {chance:.0%} of the time. Alpha credits only agreement "
             "beyond that, which rests on the rarer codes. Gwet's AC1 expects less from chance and reads "
-            "higher, but does not show that the coders can tell those codes apart."
+            "higher, but does not show that the coders can tell those codes apart.",
         )
 
 
 def design_notes(codes: Ratings, found: Mapping[str, Estimate]) -> Iterator[str]:
     """Which units the statistics rest on, where that is not simply all of them alike."""
     if len(np.unique(codes.weights)) > 1:
-        yield "Units are weighted by the inverse of their inclusion probability."
+        yield Caution("weighted", "Units are weighted by the inverse of their inclusion probability.")
     if found["icc_2_k"].reason == ABOVE_ONE:
-        yield (
+        yield Caution(
+            "icc_above_one",
             "ICC(2,k) is above 1 only because the units differ less than chance would make them. Do "
-            "not cite it."
+            "not cite it.",
         )
     if found["icc_1_1"].estimate is None:
         return
     complete = complete_units(codes)
     if complete is None:
-        yield "Coders differ from unit to unit, so only the one-way intraclass correlations apply."
+        yield Caution(
+            "coders_differ",
+            "Coders differ from unit to unit, so only the one-way intraclass correlations apply.",
+        )
     elif complete.units < np.count_nonzero(codes.counts):
-        yield f"The intraclass correlations use only the {complete.units:,} units that every coder rated."
+        yield Caution(
+            "complete_units",
+            f"The intraclass correlations use only the {complete.units:,} units that every coder rated.",
+        )
 
 
 def sample_warnings(codes: Ratings, prevalence: Sequence[Prevalence], interval: Interval) -> Iterator[str]:
     pairable = codes.counts > 1
     groups = len(np.unique(codes.groups[pairable]))
     if not groups:
-        yield "No unit has two ratings, so agreement between coders is unknown."
+        yield Caution("no_pairs", "No unit has two ratings, so agreement between coders is unknown.")
         return
     if pairable.sum() == 1:
-        yield "Only one unit has two ratings, and one unit says nothing about reliability."
+        yield Caution(
+            "one_pair", "Only one unit has two ratings, and one unit says nothing about reliability."
+        )
     elif groups == 1:
-        yield "The units rated twice are all in one group, so there are no intervals."
+        yield Caution("one_group", "The units rated twice are all in one group, so there are no intervals.")
     elif groups < FEW_GROUPS:
-        yield f"The units rated twice lie in only {groups} groups, so the intervals are rough."
+        yield Caution(
+            "few_groups", f"The units rated twice lie in only {groups} groups, so the intervals are rough."
+        )
     elif interval.method == "bootstrap" and groups < FEW_FOR_BOOTSTRAP:
-        yield f"With {groups} groups, bootstrap intervals run too narrow. Prefer the jackknife."
+        yield Caution(
+            "few_for_bootstrap",
+            f"With {groups} groups, bootstrap intervals run too narrow. Prefer the jackknife.",
+        )
     rare = [p for p in prevalence if 0 < p.units < RARE_UNITS and p.share < RARE_SHARE]
     if rare and len(prevalence) <= FEW_VALUES:
         listed = ", ".join(f"code {_shown(p.code)} ({p.units} unit{'s' * (p.units > 1)})" for p in rare)
-        yield f"Agreement on rare codes is barely tested, and the intervals may be too narrow: {listed}."
+        yield Caution(
+            "rare_codes",
+            f"Agreement on rare codes is barely tested, and the intervals may be too narrow: {listed}.",
+        )
 
 
 def _shown(label: Label) -> str:

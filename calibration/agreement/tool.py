@@ -19,6 +19,7 @@ from calibration.agreement.verdict import (
     criteria_of,
     judge,
 )
+from instrument.prose import Caution
 from instrument.results import Result
 from reliability.alpha import Level, alpha
 from reliability.alt_test import AltTest, alt_test
@@ -194,24 +195,40 @@ def _notes(
     beyond: Mapping[str, Estimate],
 ) -> Iterator[str]:
     if not np.ptp(tool.level):
-        yield f"The tool gave every unit level {tool.level[0]:g}."
+        yield Caution("one_level", f"The tool gave every unit level {tool.level[0]:g}.")
     if (lead := beyond["spearman"]).ci and lead.ci[0] <= 0:
         finding = (
             "ranks the units better than the tool"
             if lead.ci[1] < 0
             else "may rank the units as well as the tool"
         )
-        yield f"Word count alone {finding}: the tool's lead in Spearman's correlation is {lead}."
+        yield Caution(
+            "word_count_rivals",
+            f"Word count alone {finding}: the tool's lead in Spearman's correlation is {lead}.",
+        )
     if own.alt_test.passed and any(baseline.alt_test.passed for baseline in baselines.values()):
-        yield "A scorer that reads nothing passes the alt-test too, so the tool's pass shows nothing."
+        yield Caution(
+            "alt_test_empty",
+            "A scorer that reads nothing passes the alt-test too, so the tool's pass shows nothing.",
+        )
     if 0 < own.alt_test.coders < 3:
-        yield "The alt-test rests on fewer than the three coders that its authors ask for."
+        yield Caution(
+            "alt_test_few_coders",
+            "The alt-test rests on fewer than the three coders that its authors ask for.",
+        )
     if max(own.statistics[name].estimate or 0.0 for name in ("prmse", "disattenuated")) > 1:
-        yield "PRMSE or the disattenuated correlation is above 1, a sign of too little double coding."
+        yield Caution(
+            "above_one",
+            "PRMSE or the disattenuated correlation is above 1, a sign of too little double coding.",
+        )
     if not (coded.codes.counts > 1).any() and coded.categories is None:
-        yield "If these codes are means of several coders, they are easier to agree with than one coder."
+        yield Caution(
+            "pooled_codes",
+            "If these codes are means of several coders, they are easier to agree with than one coder.",
+        )
     if not _same_points(coded):
-        yield (
+        yield Caution(
+            "rescaled",
             f"Codes on {coded.scale} were mapped linearly onto levels 0 to {coded.scale.levels - 1}. "
-            "Exact and adjacent agreement and the confusion table round them to the nearest level."
+            "Exact and adjacent agreement and the confusion table round them to the nearest level.",
         )

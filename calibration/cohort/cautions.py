@@ -16,28 +16,33 @@ _ANONYMOUS = re.compile(r"(speaker|spk)[\s_-]*(\d+|[a-z])", re.IGNORECASE)
 def table_warnings(table: pd.DataFrame, rubrics: tuple[str, ...]) -> Iterator[str]:
     if len(rubrics) > 1:
         yield Caution(
+            "several_rubrics",
             f"The scores span {len(rubrics)} rubric versions or digests ({listed_in_quotes(rubrics)}), so a "
-            "difference may be the rubric's. Score all sessions again with one."
+            "difference may be the rubric's. Score all sessions again with one.",
         )
     spread = table.groupby("indicator")["raw"].agg(["nunique", "size"])
     if constant := list(spread.index[(spread["nunique"] == 1) & (spread["size"] > 1)]):
         yield Caution(
-            f"Every unit has the same score for {listed_in_quotes(constant)}, so no effect size is defined."
+            "constant_scores",
+            f"Every unit has the same score for {listed_in_quotes(constant)}, so no effect size is defined.",
         )
     if spread["size"].nunique() > 1:
         counts = ", ".join(f"{name} {size:,}" for name, size in spread["size"].items())
         yield Caution(
-            f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows."
+            "unequal_counts",
+            f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows.",
         )
     if (groups := table["group"].nunique()) < FEW_GROUPS:
-        yield Caution(f"There are few groups ({groups}), so the intervals are rough, and wide.")
+        yield Caution("few_groups", f"There are few groups ({groups}), so the intervals are rough, and wide.")
     else:
         yield from _rare_behaviours(table)
     yield from _recurring_people(table) if "person" in table else _recurring_names(table)
     whole = set(table.loc[table["segment"].isna(), "participant"])
     if whole and (divided := sorted(set(table["participant"]) - whole)):
         yield Caution(
-            "Scored only in segments, so in no distribution or comparison of whole sessions: {}.", divided
+            "only_segments",
+            "Scored only in segments, so in no distribution or comparison of whole sessions: {names}.",
+            names=divided,
         )
 
 
@@ -50,18 +55,24 @@ def summary_warnings(summaries: Mapping[str, IndicatorSummary], *, of_conversati
     first = next(iter(summaries.values()))
     for by, values in first.subgroups.items():
         if len(values) < 2:
-            yield Caution(f"{by} has fewer than two values, so there is nothing to compare.")
+            yield Caution("one_subgroup", f"{by} has fewer than two values, so there is nothing to compare.")
         elif few := [value for value, found in values.items() if found.groups < FEW_GROUPS]:
-            yield Caution(f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {{}}.", few)
+            yield Caution(
+                "small_subgroups",
+                f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {{names}}.",
+                names=few,
+            )
     if first.thirds and (limits := first.thirds.words_change.ci) and limits[0] * limits[1] > 0:
         yield Caution(
+            "talk_changed",
             f"Participants spoke {'more' if limits[0] > 0 else 'less'} in closing than in opening thirds, "
-            "which alone moves the shares. Compare the raw scores too."
+            "which alone moves the shares. Compare the raw scores too.",
         )
     if of_conversations and not first.thirds:
         yield Caution(
+            "no_thirds",
             "No speaker has a score in both an opening and a closing third, so those are not compared. "
-            "Saved scores have thirds only if they were made with --segments 3."
+            "Saved scores have thirds only if they were made with --segments 3.",
         )
 
 
@@ -70,8 +81,9 @@ def _rare_behaviours(table: pd.DataFrame) -> Iterator[str]:
     showing = table["group"].where(table["level"] > 0).groupby(table["indicator"]).nunique()
     if rare := list(showing.index[showing < FEW_GROUPS]):
         yield Caution(
+            "rare_behaviour",
             f"Fewer than {FEW_GROUPS} groups get above the lowest level of {listed_in_quotes(rare)}, so the "
-            "interval of the mean raw score may stop too low. Report the share in which it appeared."
+            "interval of the mean raw score may stop too low. Report the share in which it appeared.",
         )
 
 
@@ -80,9 +92,10 @@ def _recurring_people(table: pd.DataFrame) -> Iterator[str]:
     if recurring := sorted(spread.index[spread["participant"] > 1]):
         apart = bool((spread["group"] > 1).any())
         yield Caution(
-            "In shares and means, counted once for each time that they took part: {}."
+            "people_recur",
+            "In shares and means, counted once for each time that they took part: {names}."
             + (" Give their sessions one group_id, or the intervals are too narrow." if apart else ""),
-            recurring,
+            names=recurring,
         )
 
 
@@ -90,10 +103,11 @@ def _recurring_names(table: pd.DataFrame) -> Iterator[str]:
     sessions = table.groupby("speaker")["conversation"].nunique()
     if names := [name for name in sessions.index[sessions > 1] if not _ANONYMOUS.fullmatch(name)]:
         yield Caution(
-            "These names recur in several conversations, and each time count as another participant: {}. "
-            "If they are the same people, give --sessions a participant_id, and their conversations one "
-            "group_id. Leave out a facilitator with --leave-out.",
-            names,
+            "names_recur",
+            "These names recur in several conversations, and each time count as another participant: "
+            "{names}. If they are the same people, give --sessions a participant_id, and their "
+            "conversations one group_id. Leave out a facilitator with --leave-out.",
+            names=names,
         )
 
 
@@ -104,6 +118,7 @@ def _low_confidence(what: str, shares: Mapping[str, float | None]) -> Iterator[s
         if share
     ]:
         yield Caution(
+            "low_confidence",
             f"Confidence is low for some {what}, from few words or hits; read the evidence: "
-            f"{', '.join(thin)}."
+            f"{', '.join(thin)}.",
         )

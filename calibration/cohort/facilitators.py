@@ -22,8 +22,9 @@ def without_facilitators(
     if not leads.any():
         return table, []
     said = Caution(
-        "Left out, as a facilitator, moderator, interviewer or host is no participant: {}. To count them, "
-        "add --keep-facilitators.",
-        sorted(table.loc[leads, "speaker"]),
+        "facilitators",
+        "Left out, as a facilitator, moderator, interviewer or host is no participant: {names}. To count "
+        "them, add --keep-facilitators.",
+        names=sorted(table.loc[leads, "speaker"]),
     )
     return table[~leads].reset_index(drop=True), [said]

@@ -56,7 +56,11 @@ def with_sample(
         *_coverage_doubts(coded, alike.nunique()),
         *_group_doubts(coded, reference),
     ]
-    return joined, correction, [*reference.warnings, *map(Caution, stale), *doubts]
+    return (
+        joined,
+        correction,
+        [*reference.warnings, *(Caution("fitted_on_sample", text) for text in stale), *doubts],
+    )
 
 
 def _require_overlap(human: pd.DataFrame, scores: pd.DataFrame) -> None:
@@ -131,18 +135,23 @@ def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
 
 def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str]) -> Iterator[str]:
     if outside:
-        yield Caution("Coded, but not in the cohort, so not used: {}.", outside)
+        yield Caution("coded_outside", "Coded, but not in the cohort, so not used: {names}.", names=outside)
     if correction.groups < FEW_CODED_GROUPS:
-        yield Caution(f"Few groups were coded ({correction.groups}), so the corrected intervals are rough.")
+        yield Caution(
+            "few_coded_groups",
+            f"Few groups were coded ({correction.groups}), so the corrected intervals are rough.",
+        )
     if correction.coded_by == "model":
         yield Caution(
-            "A model coded the sample, so the corrected figures estimate that model's codes, not people's."
+            "model_coded",
+            "A model coded the sample, so the corrected figures estimate that model's codes, not people's.",
         )
     if sealed := int(reference.sealed.sum()):
         yield Caution(
+            "sealed_used",
             f"The correction uses the {sealed:,} sealed units too, and so shows the tool's mean error "
             "on them. "
-            "If their final test is still to come, do not revise the rubric in the light of it."
+            "If their final test is still to come, do not revise the rubric in the light of it.",
         )
 
 
@@ -152,9 +161,10 @@ def _group_doubts(coded: pd.DataFrame, reference: ReferenceSet) -> Iterator[str]
     ours = coded["group_id"].groupby(theirs).nunique()
     if split := list(ours.index[ours > 1]):
         yield Caution(
-            "The coded sample joins sessions into groups that this cohort keeps apart: {}. So workshops are "
-            "overcounted and intervals too narrow. Give the same groups with --groups.",
-            split,
+            "groups_differ",
+            "The coded sample joins sessions into groups that this cohort keeps apart: {names}. So "
+            "workshops are overcounted and intervals too narrow. Give the same groups with --groups.",
+            names=split,
         )
 
 
@@ -165,6 +175,7 @@ def _coverage_doubts(coded: pd.DataFrame, cohort_units: int) -> Iterator[str]:
     if len(odd := represented[(ratio <= 1 / WIDEST_MISMATCH) | (ratio >= WIDEST_MISMATCH)]):
         counts = ", ".join(f"{count:,.0f} for {name}" for name, count in odd.items())
         yield Caution(
+            "sample_mismatch",
             f"The cohort has {cohort_units:,} units, but the coded sample stands for about {counts}. "
-            "The correction holds only if the sample was drawn at random from this whole cohort."
+            "The correction holds only if the sample was drawn at random from this whole cohort.",
         )

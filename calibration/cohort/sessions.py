@@ -73,8 +73,9 @@ def _joined(
         if blank := (rows.keys() & set(keys)) - _values(rows, position).keys():
             warnings.append(
                 Caution(
-                    f"Without a value for {name}, so in no comparison by it: {{}}.",
-                    sorted(map(_shown, blank)),
+                    "no_subgroup",
+                    f"Without a value for {name}, so in no comparison by it: {{names}}.",
+                    names=sorted(map(_shown, blank)),
                 )
             )
     if "group_id" in table:

@@ -61,6 +61,12 @@ def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[st
                 f"There is nothing to analyse but {what}. A cohort needs labelled speakers, or texts."
             )
         if left_out.any():
-            warnings.append(Caution(f"Left out {what}: {{}}.", sorted(table.loc[left_out, "unit_id"])))
+            warnings.append(
+                Caution(
+                    "units_left_out",
+                    f"Left out {what}: {{names}}.",
+                    names=sorted(table.loc[left_out, "unit_id"]),
+                )
+            )
             table = table[~left_out.loc[table.index]]
     return table.sort_values("unit_id", kind="stable").reset_index(drop=True), warnings

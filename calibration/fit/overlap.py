@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coders.reference.model import ReferenceSet
+from instrument.prose import Caution
 from instrument.rubric.model import Rubric
 from instrument.segments import turn_unit_ids
 
@@ -99,9 +100,12 @@ def overlap_warnings(rubric: Rubric, reference: ReferenceSet) -> list[str]:
     for name, found in overlap(rubric, reference).items():
         names[found].append(name)
     return [
-        f"{rubric.name}@{rubric.version} was fitted on texts that overlap these data: {found.groups:,} of "
-        f"{found.of:,} groups coded for {', '.join(indicators)}. Its agreement with the coders here is not "
-        "held out and reads too high. Evaluate it on other texts."
+        Caution(
+            "fitted_on_these",
+            f"{rubric.name}@{rubric.version} was fitted on texts that overlap these data: {found.groups:,} "
+            f"of {found.of:,} groups coded for {', '.join(indicators)}. Its agreement with the coders here "
+            "is not held out and reads too high. Evaluate it on other texts.",
+        )
         for found, indicators in names.items()
     ]
 

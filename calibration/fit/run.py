@@ -20,6 +20,7 @@ from calibration.fit.settings import Settings
 from coders.reference.model import ReferenceSet
 from coders.study.seal import log_sealed_use, sealed_uses
 from instrument.files.errors import InputError
+from instrument.prose import Caution
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scoring import broken_pairs
@@ -141,25 +142,31 @@ def _rubrics(
 
 def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) -> Iterator[str]:
     if reference.coded_by == "model":
-        yield "These codes are model-labelled, wholly or in part. The figures are no evidence of validity."
+        yield Caution(
+            "model_coded",
+            "These codes are model-labelled, wholly or in part. The figures are no evidence of validity.",
+        )
     yield from unratable_notes(reference)
     if single := [name for name, found in fits.items() if not found.between.double_coded_units]:
-        yield (
+        yield Caution(
+            "one_coder",
             f"No unit has codes from two coders ({', '.join(single)}), so "
             "nobody knows how reliable the codes "
-            "are. The fit goes ahead, but it cannot validate the tool. Have a second coder rate some units."
+            "are. The fit goes ahead, but it cannot validate the tool. Have a second coder rate some units.",
         )
     if few := [name for name, found in fits.items() if found.groups < FEWEST_GROUPS]:
-        yield (
+        yield Caution(
+            "few_groups",
             f"There are fewer than {FEWEST_GROUPS} groups "
             f"({', '.join(few)}), so no fit can be adopted and the "
-            "intervals are rough. Code more conversations."
+            "intervals are rough. Code more conversations.",
         )
     if against := [n for n, f in fits.items() if (ci := f.held_out.before["spearman"].ci) and ci[1] < 0]:
-        yield (
+        yield Caution(
+            "reversed_scale",
             f"Scores fall as codes rise ({', '.join(against)}), and cuts "
             "cannot mend that. If the codes run the "
-            "other way, reverse them with --scale HI..LO."
+            "other way, reverse them with --scale HI..LO.",
         )
 
 
@@ -167,17 +174,19 @@ def _fit_cautions(
     parent: Rubric, settings: Settings, fits: Mapping[str, IndicatorFit], outside: OutsideScores | None
 ) -> Iterator[str]:
     if outside:
-        yield (
+        yield Caution(
+            "outside_scorer",
             "Only the cuts are held out. If the outside scorer was trained or tuned on these texts, its "
-            "figures read too high."
+            "figures read too high.",
         )
     if settings.accepted is not None:
-        yield (
+        yield Caution(
+            "reviewed",
             "The proposals were reviewed with all the data in view, which "
             "no fold can repeat. Held-out figures "
             "count what was turned down, but give no credit for phrases that a fold did not find by itself. "
             "If the review went by precision or other figures, they read too high: confirm on a sealed share "
-            "or new data."
+            "or new data.",
         )
     for name, found in fits.items():
         asked = (settings.accepted or {}).get(name)
@@ -185,14 +194,16 @@ def _fit_cautions(
         if lost := sorted(
             phrase.text for phrase in (asked.phrases if asked else ()) if phrase.name not in kept
         ):
-            yield (
+            yield Caution(
+                "phrases_lost",
                 f"These accepted phrases earned no weight for {name}, or "
-                f"broke a minimal pair: {'; '.join(lost)}."
+                f"broke a minimal pair: {'; '.join(lost)}.",
             )
     if settings.fit != "cuts" and (
         broken := sorted({name for name, _ in broken_pairs(parent) if name in fits})
     ):
-        yield (
+        yield Caution(
+            "pairs_broken",
             f"{parent.name}@{parent.version} already has minimal pairs out of order ({', '.join(broken)}). "
-            "The fit protects only those that were in order."
+            "The fit protects only those that were in order.",
         )

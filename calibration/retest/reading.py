@@ -103,7 +103,10 @@ def _read_folder(
         try:
             conversations = {_name(c): c for c in _read_file(path, options, log, all_warnings=all_warnings)}
         except InputError as error:
-            problems += error.problems
+            if options.skip_bad:
+                log.skip(str(path), error)
+            else:
+                problems += error.problems
             continue
         if repeated := sorted(conversations.keys() & found.keys()):
             problems.append(
@@ -121,7 +124,7 @@ def _read_file(
     path: Path, options: ReadingOptions, log: ReadingLog, *, all_warnings: bool
 ) -> Iterator[Conversation]:
     try:
-        content = read_content(path, None)
+        content = read_content(path, options.transcript_format)
     except EmptyFileError:
         # A backend that wrote nothing has failed, which is a finding and not bad input.
         name = composed(path.stem)

@@ -82,7 +82,9 @@ def _left_out(
     usable = {recording.name for recording in recordings if baseline or recording.comparisons}
     if unused := sorted(set().union(*transcripts.values()) - usable):
         lack = f"no words in {baseline}" if baseline else "nothing to be compared with"
-        yield Caution(f"These recordings have {lack}, and are left out: {{}}.", unused)
+        yield Caution(
+            "recordings_left_out", f"These recordings have {lack}, and are left out: {{names}}.", names=unused
+        )
 
 
 def _limits(
@@ -92,15 +94,24 @@ def _limits(
         name for found in transcripts.values() for name, transcript in found.items() if transcript.is_text
     }
     if whole := [r.name for r in recordings if not r.has_speakers and r.name not in texts]:
-        yield Caution("With no speakers to carry over, each of these recordings is one unit: {}.", whole)
+        yield Caution(
+            "no_speakers",
+            "With no speakers to carry over, each of these recordings is one unit: {names}.",
+            names=whole,
+        )
     if len({recording.group for recording in recordings}) < FEWEST_GROUPS:
-        yield Caution(f"With fewer than {FEWEST_GROUPS} recordings or groups, every verdict is uncertain.")
+        yield Caution(
+            "few_groups", f"With fewer than {FEWEST_GROUPS} recordings or groups, every verdict is uncertain."
+        )
     for name, backend in backends.items():
         if missing := [found.recording for found in backend.recordings if found.flag == "missing"]:
             yield Caution(
-                f"{name} lacks these recordings, so its figures cannot include them: {{}}.", missing
+                "recordings_missing",
+                f"{name} lacks these recordings, so its figures cannot include them: {{names}}.",
+                names=missing,
             )
     if len(transcripts) == len(backends) == 2 and any(backend.flagged for backend in backends.values()):
         yield Caution(
-            "With two backends and no baseline, a flag shows that one of them failed, but not which."
+            "two_backends",
+            "With two backends and no baseline, a flag shows that one of them failed, but not which.",
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from calibration.self_report.result import Correlation, Joining, Measure
-from instrument.prose import listed
+from instrument.prose import Caution, listed
 
 FEW_GROUPS = 15
 USUAL_ALPHA = 0.7
@@ -28,23 +28,43 @@ def cautions(
 ) -> Iterator[str]:
     """`silent` lists the indicators that nearly every unit scores the same on."""
     if joining.groups < FEW_GROUPS:
-        yield f"There are only {joining.groups} groups, so intervals are wide and themselves uncertain."
+        yield Caution(
+            "few_groups",
+            f"There are only {joining.groups} groups, so intervals are wide and themselves uncertain.",
+        )
     everyone = joining.units + joining.answers_without_text + joining.texts_without_answers
     if joining.units < (1 - MOST_UNJOINED) * everyone:
-        yield f"Only {joining.units:,} of {everyone:,} could be joined, and they may differ from the rest."
+        yield Caution(
+            "many_unjoined",
+            f"Only {joining.units:,} of {everyone:,} could be joined, and they may differ from the rest.",
+        )
     if constant := [name for name, measure in measures.items() if measure.sd == 0]:
-        yield f"Everyone has the same answer to {listed(constant)}, so no correlation is defined."
+        yield Caution(
+            "constant_answers",
+            f"Everyone has the same answer to {listed(constant)}, so no correlation is defined.",
+        )
     if silent:
-        yield f"Nearly all units have the same score for {listed(silent)}, so a few decide the result."
+        yield Caution(
+            "constant_scores",
+            f"Nearly all units have the same score for {listed(silent)}, so a few decide the result.",
+        )
     for name, measure in measures.items():
         yield from _of_scale(name, measure)
     if any(abs(found.disattenuated.estimate or 0) > 1 for found in correlations):
-        yield "A disattenuated correlation exceeds 1, so a reliability is too low or the sample too small."
+        yield Caution(
+            "above_one",
+            "A disattenuated correlation exceeds 1, so a reliability is too low or the sample too small.",
+        )
 
 
 def _of_scale(name: str, measure: Measure) -> Iterator[str]:
     alpha = measure.alpha.estimate if measure.alpha else None
     if alpha is not None and alpha < USUAL_ALPHA:
-        yield f"Cronbach's alpha of {name} is {alpha:.2f}, below the usual {USUAL_ALPHA}."
+        yield Caution(
+            "low_alpha", f"Cronbach's alpha of {name} is {alpha:.2f}, below the usual {USUAL_ALPHA}."
+        )
     if contrary := [item.name for item in measure.items if (item.item_rest.estimate or 0) < 0]:
-        yield f"These items run against the rest of {name}: {listed(contrary)}. Check `reverse` in the key."
+        yield Caution(
+            "contrary_items",
+            f"These items run against the rest of {name}: {listed(contrary)}. Check `reverse` in the key.",
+        )

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from coders.reference.model import ReferenceSet
-from instrument.prose import Caution
+from instrument.prose import reworded
 
 _ADDRESS = re.compile(r"[^\s@]@[^\s@]+\.[^\W\d_]{2}")
 NUMBERED = (
@@ -28,8 +29,9 @@ def without_addresses(reference: ReferenceSet) -> ReferenceSet:
     addresses = re.compile("|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True))), re.IGNORECASE)
 
     def hidden(text: str) -> str:
-        plain = addresses.sub(lambda found: by_case.get(found[0].casefold(), "a coder"), text)
-        return text.reworded(plain) if isinstance(text, Caution) else plain
+        return reworded(
+            text, partial(addresses.sub, lambda address: by_case.get(address[0].casefold(), "a coder"))
+        )
 
     exclusions = (replace(e, places=tuple(map(hidden, e.places))) for e in reference.account.exclusions)
     return replace(

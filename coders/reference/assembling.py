@@ -233,7 +233,10 @@ def _coded_by(collected: Collector) -> CodedBy:
         log.problems.append("--coded-by says people, but the column coded_by says that a model gave codes.")
     if {"people", "model"} <= found:
         log.warnings.append(
-            Caution("A model gave some of the codes and people others. The set counts as model-labelled.")
+            Caution(
+                "mixed_coders",
+                "A model gave some of the codes and people others. The set counts as model-labelled.",
+            )
         )
     return "model" if "model" in found else stated or ("people" if found == {"people"} else "unstated")
 
@@ -242,7 +245,7 @@ def _codebook_version(collected: Collector) -> str | None:
     versions = sorted(collected.codebooks)
     if len(versions) > 1:
         collected.log.warnings.append(
-            Caution(f"The codes were given under several codebooks: {listed(versions)}.")
+            Caution("several_codebooks", f"The codes were given under several codebooks: {listed(versions)}.")
         )
     return ", ".join(versions) or None
 

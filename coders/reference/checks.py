@@ -86,9 +86,10 @@ def warn_of_unlikely_coders(names: Names, log: Log) -> None:
     if unlikely and len(names.coders) > 1:
         log.warnings.append(
             Caution(
-                "Counted as an independent coder: {}. If that is an answer key or a "
+                "unlikely_coder",
+                "Counted as an independent coder: {names}. If that is an answer key or a "
                 "program, remove its codes, or the coders' agreement will be wrong.",
-                sorted(unlikely),
+                names=sorted(unlikely),
             )
         )
 
@@ -108,8 +109,9 @@ def check_scale(entries: Entries, names: Names, scale: Scale, log: Log) -> None:
     if not scale.declared and not off.any() and lowest_unused:
         log.warnings.append(
             Caution(
+                "lowest_unused",
                 "No code is 0, the lowest level. If the coders' scale began at 1, as a survey's does by "
-                f"default, give --scale 1..{scale.levels}."
+                f"default, give --scale 1..{scale.levels}.",
             )
         )
 
@@ -126,8 +128,9 @@ def warn_of_gaps(entries: Entries, names: Names, scale: Scale, log: Log) -> None
         for code in used[:-1][(steps > 1) & (steps.min() == 1) & common[:-1] & common[1:]].tolist():
             log.warnings.append(
                 Caution(
+                    "code_skipped",
                     f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
-                    f"survey's recodes skip it, renumber them: {scale} is read as equal steps."
+                    f"survey's recodes skip it, renumber them: {scale} is read as equal steps.",
                 )
             )
 
@@ -254,11 +257,12 @@ def check_twins(entries: Entries, names: Names, by_title: Collection[str], log: 
         coder, codes = names.coders[entries.coder[own[start]]], table[start:end]
         twin = seen.setdefault(codes.tobytes(), coder)
         if twin != coder and len(codes) >= ENOUGH_TO_EXPECT_EVERY_LEVEL and len(np.unique(codes[:, 2])) > 2:
-            same = (
-                f"gave the same {end - start:,} codes. If one is a copy of the other, remove it: it would "
-                "inflate their agreement."
+            message = Caution(
+                "twins",
+                f"Two coders gave the same {end - start:,} codes: {{names}}. If one is a copy of the other, "
+                "remove it: it would inflate their agreement.",
+                names=[twin, coder],
             )
-            message = Caution(f"Two coders {same}").reworded(f"{twin} and {coder} {same}")
             if twin in by_title or coder in by_title:
                 log.problems.append(f'{message} If they are two coders, name them in a column "coder".')
             else:

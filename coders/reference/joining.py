@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from coders.reference.log import Log
 from coders.reference.matching import UnitIndex, divisions, units_of
 from coders.reference.names import loose
-from coders.reference.options import ReferenceOptions
+from coders.reference.options import ReferenceOptions, text_options
 from coders.reference.units import CodedUnit
 from instrument.conversation import Conversation, Unit
 from instrument.files.errors import InputError
@@ -32,6 +32,10 @@ def join_texts(
     """Units take on the transcripts' spelling and groups, unless the coded file or `--groups` gives one."""
     if options.get("transcripts") is not None:
         return _from_transcripts(units, options, log, source)
+    if text_options(options):
+        raise InputError(
+            "--alias, --leave-out and their like say how to read transcripts. Give --transcripts."
+        )
     _apply_groups(units, options, log)
     speakers = Counter((unit.conversation, unit.segment, unit.text) for unit in units if not unit.name)
     # The same long text beside two speakers is the conversation that the coders saw, not what each said.
@@ -49,7 +53,7 @@ def join_texts(
 
 def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log, source: str) -> Texts:
     reading = ReadingLog()
-    conversations = list(read_texts(options["transcripts"], log=reading))
+    conversations = list(read_texts(options["transcripts"], log=reading, **text_options(options)))
     log.warnings += reading.warnings
     given = {conversation.segment for conversation in conversations} - {None}
     parts = divisions(unit.segment for unit in units if unit.segment not in given)
@@ -110,8 +114,8 @@ def _adopt(unit: CodedUnit, known: Unit) -> None:
 
 
 def _apply_groups(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log) -> None:
-    if options.get("groups") is not None:
-        groups = {loose(name): group for name, group in read_groups(options["groups"]).items()}
+    if (source := options.get("groups")) is not None:
+        groups = {loose(name): group for name, group in read_groups(source).items()}
         for unit in units:
             unit.group_id = (
                 groups.get(loose(unit.conversation)) or groups.get(loose(unit.name)) or unit.group_id

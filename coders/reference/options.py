@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from coders.reference.cells import codebook_labels
 from coders.reference.model import CodedBy
@@ -11,6 +11,7 @@ from coders.reference.names import ROLES, squashed
 from coders.reference.scale import Scale, ScaleSource
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
+from instrument.texts.options import TextOptions
 
 if TYPE_CHECKING:
     from instrument.rubric import Rubric
@@ -27,11 +28,10 @@ _WHO: Mapping[str, CodedBy] = {
 }
 
 
-class ReferenceOptions(TypedDict, total=False):
+class ReferenceOptions(TextOptions, total=False):
     """The keyword options of every function that reads a reference set. See `read_reference`."""
 
     transcripts: Any
-    groups: Any
     scale: ScaleSource | None
     continuous: bool
     map: Pairs | None
@@ -102,6 +102,12 @@ class Settings:
         return codebook_labels(self.rubric.levels, found.anchors if found else (), self.scale) | dict(
             self.labels
         )
+
+
+def text_options(options: ReferenceOptions) -> TextOptions:
+    """Those that were given and concern the transcripts. `groups` applies to codes without them too."""
+    names = TextOptions.__annotations__.keys() - {"groups"}
+    return cast(TextOptions, {name: value for name, value in options.items() if name in names and value})
 
 
 def pairs_of(given: Pairs | None, option: str, example: str) -> list[tuple[str, str]]:

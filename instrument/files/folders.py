@@ -37,7 +37,7 @@ def folder_notices(file: Path) -> list[str]:
     """What a hidden file beside this one says of the folder's data, for every result to repeat."""
     notice = file.parent / NOTICE
     try:
-        return [Caution(" ".join(read_text(notice).text.split()))] if notice.is_file() else []
+        return [Caution("notice", " ".join(read_text(notice).text.split()))] if notice.is_file() else []
     except InputError as error:
         return [str(error)]
 

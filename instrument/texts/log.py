@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from instrument.files.errors import InputError
-from instrument.prose import listed_in_quotes
+from instrument.files.names import without_folder
+from instrument.prose import Note, code_of, listed_in_quotes, reworded
 from instrument.texts.options import ReadingOptions
+from instrument.transcripts.transcript import without_excerpts
 
 MOST_WARNINGS = 200
 _GUESSED_ENCODING = re.compile(r"(.+) is not UTF-8 and was read as ([^.]+)\. If accented")
@@ -27,6 +30,10 @@ class ReadingLog:
     matched_names: set[str] = field(default_factory=set)
     #: The conversation and pseudonym of each facilitator whose label a pseudonym hides.
     disguised_facilitators: set[tuple[str, str]] = field(default_factory=set)
+
+    def skip(self, file: str, error: InputError) -> None:
+        self.skipped.append(file)
+        self.warnings.append(Note("skipped", without_folder(f"Skipped: {error.problems[0]}", file)))
 
     def merge(self, other: "ReadingLog") -> None:
         """Take in a worker's log. Merged in the order of the sources, the result is that of one process."""
@@ -70,6 +77,12 @@ class ReadingLog:
             for (first, second), ids in clashes.items()
         ]
 
+    def shorten_paths(self, path: str, *, quotations: bool) -> None:
+        """Warnings end up in reports, which must not depend on where the files were."""
+        self.warnings = [reworded(warning, partial(without_folder, path=path)) for warning in self.warnings]
+        if not quotations:
+            self.warnings = [reworded(warning, without_excerpts) for warning in self.warnings]
+
     def _join_encoding_notes(self) -> None:
         """A folder saved on Windows would otherwise warn once for each file."""
         guesses = [guess for warning in self.warnings if (guess := _GUESSED_ENCODING.match(warning))]
@@ -86,7 +99,7 @@ class ReadingLog:
         """Thousands of like warnings would bury the rest. Skipped files are always listed."""
         if len(self.warnings) > MOST_WARNINGS:
             later = self.warnings[MOST_WARNINGS:]
-            skips = [warning for warning in later if warning.startswith("Skipped")]
+            skips = [warning for warning in later if code_of(warning) == "skipped"]
             more = (
                 f"Further warnings not shown: {len(later) - len(skips):,}. `calibrant parse` shows a file's."
             )

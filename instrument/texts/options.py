@@ -1,9 +1,9 @@
 """The user's choices about how texts are read."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, TypedDict
 
 from instrument.files.errors import InputError
 from instrument.files.tables import TableSource, read_table
@@ -28,6 +28,17 @@ _GROUP_COLUMNS = {
     ),
     "group_id": ("group", "cluster", "cluster_id", "workshop", "workshop_id"),
 }
+
+
+class TextOptions(TypedDict, total=False):
+    """How to read texts. Every function that reads them takes these."""
+
+    groups: "GroupSource | None"
+    skip_bad: bool
+    aliases: Mapping[str, str] | None
+    leave_out: Collection[str] | None
+    pseudonyms: bool
+    transcript_format: str | None
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from instrument.conversation import Conversation, Turn
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices
-from instrument.files.names import without_folder
 from instrument.files.tables import Table
 from instrument.prose import listed_in_quotes
 from instrument.results import UNEXPORTED, Result
@@ -19,7 +18,6 @@ from instrument.texts.options import ReadingOptions, composed
 from instrument.texts.reading import conversations_in, no_texts
 from instrument.transcripts.formats import TABLE
 from instrument.transcripts.reading import read_content
-from instrument.transcripts.transcript import without_excerpts
 from instrument.transcripts.turn_tables import is_turn_table
 
 if TYPE_CHECKING:
@@ -76,15 +74,13 @@ def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None 
         own = (f"{about}{conversation.id}:", f"{about}{conversation.id},")
         log.warnings = [w for w in log.warnings if w.startswith(own) or not w.startswith(about)]
     log.finish(options)
-    warnings = tuple(without_folder(warning, str(path)) for warning in log.warnings)
-    if options.pseudonyms:
-        warnings = tuple(map(without_excerpts, warnings))
+    log.shorten_paths(str(path), quotations=not options.pseudonyms)
     turns = conversation.turns
     return ParsedTranscript(
         TABLE if isinstance(content, Table) else content.format,
         _summarise(turns, conversation.left_out),
         turns,
-        warnings,
+        tuple(log.warnings),
         conversation,
     )
 

@@ -5,21 +5,20 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
 from instrument.files.frames import FRAME_NAME, is_frame
-from instrument.files.names import without_folder
 from instrument.files.tables import Table
 from instrument.texts.log import ReadingLog
 from instrument.texts.naming import name_speakers
-from instrument.texts.options import GroupSource, ReadingOptions, composed
+from instrument.texts.options import ReadingOptions, TextOptions, composed
 from instrument.texts.text_tables import read_text_rows
 from instrument.transcripts.formats import TABLE
 from instrument.transcripts.reading import read_content, read_text_table
-from instrument.transcripts.transcript import Transcript, without_excerpts
+from instrument.transcripts.transcript import Transcript
 from instrument.transcripts.turn_tables import is_turn_table, read_turn_table
 
 if TYPE_CHECKING:
@@ -31,29 +30,14 @@ TextSource: TypeAlias = "str | Source | Iterable[str | Source]"
 
 
 def read_texts(
-    sources: TextSource,
-    *,
-    groups: "GroupSource | None" = None,
-    skip_bad: bool = False,
-    aliases: Mapping[str, str] | None = None,
-    leave_out: Iterable[str] | None = (),
-    pseudonyms: bool = False,
-    transcript_format: str | None = None,
-    log: ReadingLog | None = None,
+    sources: TextSource, *, log: ReadingLog | None = None, **given: Unpack[TextOptions]
 ) -> Iterator[Conversation]:
     """Stream the conversations and texts of files, folders, DataFrames and mappings from id to text.
 
     After a bad file nothing more is yielded, but the rest are still checked, and one `InputError` at the
     end names every problem. So use what was yielded only once the iterator is exhausted.
     """
-    options = ReadingOptions.of(
-        groups=groups,
-        skip_bad=skip_bad,
-        aliases=aliases,
-        leave_out=leave_out,
-        pseudonyms=pseudonyms,
-        transcript_format=transcript_format,
-    )
+    options = ReadingOptions.of(**given)
     log = ReadingLog() if log is None else log
     for source in list_sources(sources):
         for conversation in read_source(source, options, log):
@@ -94,14 +78,11 @@ def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Ite
             raise no_texts(name)
     except InputError as error:
         if options.skip_bad and isinstance(source, Path):
-            log.skipped.append(name)
-            log.warnings.append(without_folder(f"Skipped: {error.problems[0]}", name))
+            log.skip(name, error)
         else:
             log.problems += error.problems
         return
-    own.warnings = [without_folder(warning, name) for warning in own.warnings]
-    if options.pseudonyms:
-        own.warnings = [without_excerpts(warning) for warning in own.warnings]
+    own.shorten_paths(name, quotations=not options.pseudonyms)
     if isinstance(source, Path):
         own.notices = folder_notices(source)
     if not isinstance(source, Conversation):

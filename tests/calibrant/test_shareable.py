@@ -113,9 +113,7 @@ def test_no_coders_address_reaches_a_result(cli, label_studio, tmp_path, command
     assert done.status == 0
     assert re.findall(r"\S*zq@\S*", done.out + done.err + written) == []
     assert "Two coders gave the same 30 codes" in written
-    assert "Coder 1 and Coder 3 gave the same 30 codes" in done.err.replace(
-        "Coder 3 and Coder 1", "Coder 1 and Coder 3"
-    )
+    assert '"Coder 1", "Coder 3"' in done.err
 
 
 def test_coders_are_numbered_in_the_order_of_their_addresses(label_studio):
