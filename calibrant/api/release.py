@@ -15,8 +15,9 @@ from calibration.release.folder import Release, verified, write_release
 from calibration.release.reproduction import published_fit, reading_options, reproduce
 from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress, to_json
-from instrument.rubric import load_rubric, rubric_text
+from instrument.rubric import load_rubric
 from instrument.rubric.catalog import RUBRIC_FILE, built_in_names, registry_folder
+from instrument.rubric.toml_file import complete_text
 
 __all__ = ["Release", "publish_rubric", "verify_release"]
 
@@ -45,7 +46,7 @@ def publish_rubric(
         raise InputError(problems)
     contents = gather(Path(source), [Path(folder) for folder in attach])
     files = {
-        RUBRIC_FILE: rubric_text(contents.rubric),
+        RUBRIC_FILE: complete_text(contents.rubric),
         "README.md": validation_card(contents, statements or {}),
         "CITATION.cff": citation(contents.rubric, authors=authors, title=title, licence=licence),
     }
@@ -74,15 +75,15 @@ def verify_release(
     `release` is a folder, or `name@version` in the registry. Raises `InputError` for whatever differs.
     """
     folder = _release_folder(release, registry)
-    found = verified(folder)
+    checked = verified(folder)
     if reference is None:
-        return found
+        return checked
     rubric, fit = load_rubric(folder), published_fit(folder)
     recorded = {} if isinstance(reference, ReferenceSet) else reading_options(fit)
     reading = cast(ReferenceOptions, recorded | {key: value for key, value in options.items() if value})
     reproduce(rubric, fit, read_reference(reference, rubric=rubric, text="required", **reading), progress)
     unchecked = (SEALED_UNCHECKED,) if fit["sealed"] and fit["sealed"]["test"] else ()
-    return replace(found, reproduced=True, warnings=(*found.warnings, *unchecked))
+    return replace(checked, reproduced=True, warnings=(*checked.warnings, *unchecked))
 
 
 def _release_folder(release: PathLike, registry: PathLike | None) -> Path:

@@ -13,11 +13,10 @@ from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.output import update_file, write_file
 from instrument.rubric import catalog
-from instrument.rubric.catalog import RubricSource, load_rubric
-from instrument.rubric.editing import Part, bumped, drafted
+from instrument.rubric.catalog import RubricSource, load_rubric, read_rubric
+from instrument.rubric.editing import Part, bumped, draft_text, drafted
 from instrument.rubric.model import Rubric
 from instrument.rubric.summaries import RubricDescription, RubricList, RubricSummary, describe
-from instrument.rubric.toml_file import read_rubric, rubric_text
 from instrument.texts import ReadingLog, TextSource, read_texts
 
 __all__ = [
@@ -39,14 +38,14 @@ def list_rubrics(*, registry: PathLike | None = None) -> RubricList:
     if registry and not folder.is_dir():
         raise InputError(f"--registry {folder}: there is no such folder. Check the name.")
     built_in = [f"{name}@{v}" for name in catalog.built_in_names() for v in catalog.built_in_versions(name)]
-    found = [RubricSummary.of(load_rubric(cited), None) for cited in built_in]
+    summaries = [RubricSummary.of(load_rubric(cited), None) for cited in built_in]
     for name, version in catalog.published(folder):
         try:
             rubric = load_rubric(f"{name}@{version}", registry=folder)
-            found.append(RubricSummary.of(rubric, folder / name / version))
+            summaries.append(RubricSummary.of(rubric, folder / name / version))
         except InputError as error:
             warnings += error.problems
-    return RubricList(tuple(found), tuple(warnings))
+    return RubricList(tuple(summaries), tuple(warnings))
 
 
 def describe_rubric(rubric: RubricSource = "dialogue", *, indicator: str | None = None) -> RubricDescription:
@@ -63,10 +62,13 @@ def new_rubric(
     out: PathLike | None = None,
     force: bool = False,
 ) -> RubricSummary:
-    """Write a draft, by default `NAME.toml`: a copy of `base`, or its engine with other `indicators`."""
+    """Write a draft, by default `NAME.toml`, that scores as `base` does, or has other `indicators`.
+
+    It states only what differs from its nearest built-in ancestor, if it has one.
+    """
     rubric = drafted(name, load_rubric(base), list(indicators))
     path = Path(out or f"{name}.toml")
-    write_file(path, rubric_text(rubric, signed=False), force=force)
+    write_file(path, draft_text(rubric), force=force)
     return RubricSummary.of(rubric, path)
 
 

@@ -1,4 +1,4 @@
-"""Finding a rubric by name, version or path, and refusing one that is not what it claims to be."""
+"""Finding a rubric and the one that it extends, and refusing one that is not what it claims to be."""
 
 import os
 import re
@@ -8,8 +8,9 @@ from pathlib import Path
 from instrument.files.errors import InputError
 from instrument.files.json_documents import read_json
 from instrument.files.names import quoted
+from instrument.rubric.derivation import Tables, completed, differences
 from instrument.rubric.model import Rubric
-from instrument.rubric.toml_file import read_rubric
+from instrument.rubric.toml_file import DERIVED_FORMAT, complete_text, derived_text, read_tables, rubric_from
 
 BUILT_IN = Path(__file__).resolve().parent.parent / "rubrics"
 REGISTRY_VARIABLE = "CALIBRANT_REGISTRY"
@@ -47,6 +48,35 @@ def load_rubric(
     return _checked(path)
 
 
+def read_rubric(path: Path) -> tuple[Rubric, str | None]:
+    """The rubric in a file, and the signature that the file records, which may be stale."""
+    tables = _complete_tables(path)
+    recorded = tables.pop("signature", None)
+    return rubric_from(tables, source=str(path)), None if recorded is None else str(recorded)
+
+
+def rubric_text(rubric: Rubric, *, signed: bool = True) -> str:
+    """The rubric as TOML: derived from its nearest built-in ancestor, or complete if it has none.
+
+    Any other ancestor is a file that may move or change. If the text is signed, an edit without a new
+    version is caught; if not, it is a draft.
+    """
+    if ancestor := built_in_ancestor(rubric):
+        inherited = _heritage(_as_tables(ancestor), ancestor.signature)
+        stated = differences(inherited, _as_tables(rubric))
+        if _gives_back(rubric, inherited, stated):
+            return derived_text(rubric, {"extends": ancestor.signature} | stated, signed=signed)
+    return complete_text(rubric, signed=signed)
+
+
+def built_in_ancestor(rubric: Rubric) -> Rubric | None:
+    """The nearest, which may be the rubric itself."""
+    for signature in (rubric.signature, *reversed(rubric.lineage)):
+        if (cited := _CITATION.fullmatch(signature)) and _built_in_tables(signature):
+            return _built_in(cited["name"], cited["version"])
+    return None
+
+
 def built_in_names() -> list[str]:
     return sorted({path.stem.rpartition("-")[0] for path in BUILT_IN.glob("*.toml")})
 
@@ -54,7 +84,7 @@ def built_in_names() -> list[str]:
 def built_in_versions(name: str) -> list[str]:
     """Oldest first."""
     stems = (path.stem.rpartition("-") for path in BUILT_IN.glob("*.toml"))
-    return sorted((version for found, _, version in stems if found == name), key=version_key)
+    return sorted((version for named, _, version in stems if named == name), key=version_key)
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -68,8 +98,8 @@ def registry_folder(given: str | os.PathLike[str] | None = None) -> Path:
 
 def published(registry: Path) -> list[tuple[str, str]]:
     """The name and version of each release in a registry, oldest first within a name."""
-    found = ((path.parent.parent.name, path.parent.name) for path in registry.glob(f"*/*/{RUBRIC_FILE}"))
-    releases = [(name, version) for name, version in found if _CITATION.fullmatch(f"{name}@{version}")]
+    folders = ((path.parent.parent.name, path.parent.name) for path in registry.glob(f"*/*/{RUBRIC_FILE}"))
+    releases = [(name, version) for name, version in folders if _CITATION.fullmatch(f"{name}@{version}")]
     return sorted(releases, key=lambda release: (release[0], version_key(release[1])))
 
 
@@ -88,6 +118,57 @@ def _manifest_signature(folder: Path) -> str | None:
 @cache
 def _built_in(name: str, version: str) -> Rubric:
     return read_rubric(BUILT_IN / f"{name}-{version}.toml")[0]
+
+
+@cache
+def _built_in_tables(signature: str) -> Tables | None:
+    """A built-in file records its signature, so what extends it need not wait for its digest."""
+    cited = _CITATION.fullmatch(signature)
+    if not cited or cited["version"] not in built_in_versions(cited["name"]):
+        return None
+    tables = _complete_tables(BUILT_IN / f"{cited['name']}-{cited['version']}.toml")
+    return tables if tables["signature"] == signature else None
+
+
+def _complete_tables(path: Path) -> Tables:
+    stated = read_tables(path)
+    if stated.get("format") != DERIVED_FORMAT and "extends" not in stated:
+        return stated
+    signature = str(stated.pop("extends", ""))
+    if stated.pop("format", None) != DERIVED_FORMAT or not signature:
+        raise InputError(f"{path}: a derived rubric needs both `format = {DERIVED_FORMAT}` and `extends`.")
+    if not (tables := _built_in_tables(signature)):
+        known = (
+            _built_in(n, version).signature for n in built_in_names() for version in built_in_versions(n)
+        )
+        raise InputError(
+            f"{path} extends {signature!r}, which is not the signature of a built-in rubric. Upgrade "
+            f"Calibrant if a newer one wrote the file, or give one of {', '.join(known)}."
+        )
+    try:
+        return completed(_heritage(tables, signature), stated)
+    except InputError as error:
+        raise InputError(f"{path}: {problem}." for problem in error.problems) from None
+
+
+def _heritage(tables: Tables, signature: str) -> Tables:
+    """What a rubric hands down: all but its identity, and itself as the parent."""
+    return {k: v for k, v in tables.items() if k not in ("name", "version", "signature")} | {
+        "parent": signature
+    }
+
+
+def _as_tables(rubric: Rubric) -> Tables:
+    return rubric.model_dump(mode="json", exclude_defaults=True)
+
+
+def _gives_back(rubric: Rubric, inherited: Tables, stated: Tables) -> bool:
+    """It does not if inherited indicators were reordered, or a list holds "..." as an entry of its own."""
+    try:
+        again = Rubric.model_validate(completed(inherited, stated))
+    except ValueError:
+        return False
+    return again == rubric and list(again.indicators) == list(rubric.indicators)
 
 
 def _released(name: str, version: str, registry: Path) -> Rubric:

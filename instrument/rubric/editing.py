@@ -1,16 +1,37 @@
 """Starting a rubric of one's own, and giving an edited one its next version."""
 
+import textwrap
 from pathlib import Path
 from typing import Literal
 
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
-from instrument.rubric.catalog import built_in_names, published_signature, version_key
+from instrument.rubric.catalog import (
+    built_in_ancestor,
+    built_in_names,
+    published_signature,
+    read_rubric,
+    rubric_text,
+    version_key,
+)
 from instrument.rubric.model import Rubric
-from instrument.rubric.toml_file import read_rubric, rubric_from
+from instrument.rubric.toml_file import DERIVED_FORMAT, LINE_LENGTH, rubric_from
 
 Part = Literal["major", "minor", "patch"]
 FIRST_VERSION = "1.0.0"
+_DRAFT_GUIDE = """\
+# This file states only what differs from the rubric that it extends. To see all of it, with the wording
+# of every marker: calibrant rubric show FILE --all
+#
+# To drop something, list it beside `extends`:
+#   remove = ["indicators.NAME", "indicators.NAME.markers[MARKER]"]
+# To change or add a marker, name it at the end of the file. "..." stands for the inherited entries:
+#   [[indicators.NAME.markers]]
+#   name = "MARKER"
+#   weight = 1.5
+#   phrases = ["...", "one more phrase"]
+# Any other key, such as `cuts` under [indicators.NAME], replaces the inherited one.
+"""
 
 
 def next_version(version: str, part: Part = "minor") -> str:
@@ -49,6 +70,21 @@ def drafted(name: str, base: Rubric, new_indicators: list[str]) -> Rubric:
         fields["dialogue"] = base.dialogue.model_dump(exclude={"follow_up", "reciprocation"})
         fields["indicators"] = {indicator: _blank_indicator(base) for indicator in new_indicators}
     return rubric_from(fields, source="The new rubric")
+
+
+def draft_text(rubric: Rubric) -> str:
+    """A derived draft opens with how to edit it, and with the cuts and markers that it may inherit."""
+    text, ancestor = rubric_text(rubric, signed=False), built_in_ancestor(rubric)
+    if ancestor is None or not text.startswith(f"format = {DERIVED_FORMAT}"):
+        return text
+    guide = [_DRAFT_GUIDE]
+    for name, indicator in ancestor.indicators.items():
+        if name in rubric.indicators:
+            markers = ", ".join(f"{marker.name}={marker.weight:g}" for marker in indicator.markers)
+            summary = f"{name} inherits the cuts {list(indicator.cuts)} and the markers {markers}"
+            lines = textwrap.fill(summary, LINE_LENGTH, initial_indent="# ", subsequent_indent="#   ")
+            guide.append(f"#\n{lines}\n")
+    return "".join([*guide, "\n", text])
 
 
 def bumped(path: Path, *, part: Part, name: str | None) -> tuple[Rubric, str]:

@@ -15,7 +15,6 @@ from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander
 from instrument.rubric.wording import Marker
 
-FORMAT = 1
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]*$"
 VERSION_PATTERN = r"^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$"
 
@@ -80,7 +79,7 @@ class Rubric(Table):
     @property
     def markers(self) -> list[tuple[str, Marker]]:
         """Each marker with its indicator's name, in the order that hits number them."""
-        return [(name, marker) for name, found in self.indicators.items() for marker in found.markers]
+        return [(name, marker) for name, indicator in self.indicators.items() for marker in indicator.markers]
 
     @cached_property
     def marker_order(self) -> str:

@@ -12,11 +12,14 @@ from pydantic import ValidationError
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
 from instrument.rubric.base import Table
-from instrument.rubric.model import FORMAT, Rubric
+from instrument.rubric.model import Rubric
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
+#: A complete rubric is of format 1.
+DERIVED_FORMAT = 2
+LINE_LENGTH = 110
 _PATTERN_REMEDIES = {
     "name": "use lower-case letters, digits and hyphens, such as 'my-rubric'",
     "version": "write three numbers, such as '1.0.0'",
@@ -29,21 +32,19 @@ _SLIPS = {
 _ANY_SLIP = "Correct it, or the end of the line before it."
 
 
-def read_rubric(path: Path) -> tuple[Rubric, str | None]:
-    """The rubric in a file, and the signature that the file records, which may be stale."""
+def read_tables(path: Path) -> dict[str, Any]:
     text = read_text(path).text
     try:
-        document = tomllib.loads(text)
+        tables = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}. {_syntax_remedy(text, str(error))}") from None
-    recorded = document.pop("signature", None)
-    return rubric_from(document, source=str(path)), None if recorded is None else str(recorded)
+    if isinstance(stated := tables.get("format"), int) and stated > DERIVED_FORMAT:
+        raise InputError(f"{path}: rubric format {stated} is newer than this Calibrant reads. Upgrade it.")
+    return tables
 
 
 def rubric_from(document: dict[str, Any], *, source: str) -> Rubric:
-    """Check a rubric's data. `source` names it in messages."""
-    if isinstance(found := document.get("format"), int) and found > FORMAT:
-        raise InputError(f"{source}: rubric format {found} is newer than this Calibrant reads. Upgrade it.")
+    """Check a complete rubric's data. `source` names it in messages."""
     try:
         rubric = Rubric.model_validate(document)
         _ = rubric.digest
@@ -55,23 +56,45 @@ def rubric_from(document: dict[str, Any], *, source: str) -> Rubric:
     return rubric
 
 
-def rubric_text(rubric: Rubric, *, signed: bool = True) -> str:
-    """The rubric as TOML. If it is signed, an edit without a new version is caught; if not, it is a draft."""
+def complete_text(rubric: Rubric, *, signed: bool = True) -> str:
+    """A file that needs no other. Its layout is fixed, because a release records its hash."""
     import tomli_w
 
-    fields = rubric.model_dump(exclude_defaults=True)
-    identity = {key: fields.pop(key) for key in ("format", "name", "version")}
-    if "provenance" in fields:
-        fields["provenance"] = fields.pop("provenance")  # last, as it is long and seldom read
-    signature = {"signature": rubric.signature} if signed else {}
-    return tomli_w.dumps(identity | signature | fields, multiline_strings=True)
+    return tomli_w.dumps(
+        _in_order(rubric, rubric.model_dump(exclude_defaults=True), signed), multiline_strings=True
+    )
+
+
+def derived_text(rubric: Rubric, stated: dict[str, Any], *, signed: bool) -> str:
+    """A list goes on one line if it fits. A fit's hashes always do, since nobody reads them."""
+    import tomlkit
+    from tomlkit.items import Array
+
+    def break_long_lists(table: Any) -> None:
+        for key, value in table.items():
+            if isinstance(value, Array):
+                value.multiline(key != "groups" and len(f"{key} = {value.as_string()}") > LINE_LENGTH)
+            elif isinstance(value, dict | list):
+                for inner in value if isinstance(value, list) else [value]:
+                    break_long_lists(inner)
+
+    document = tomlkit.item(_in_order(rubric, stated | {"format": DERIVED_FORMAT}, signed))
+    break_long_lists(document)
+    return tomlkit.dumps(document)
+
+
+def _in_order(rubric: Rubric, tables: dict[str, Any], signed: bool) -> dict[str, Any]:
+    identity = {key: tables.pop(key) for key in ("format", "name", "version")}
+    if "provenance" in tables:
+        tables["provenance"] = tables.pop("provenance")  # last, as it is long and seldom read
+    return identity | ({"signature": rubric.signature} if signed else {}) | tables
 
 
 def _syntax_remedy(text: str, error: str) -> str:
     """Quote the line, and name the slips that word processors and other locales cause."""
-    if not (found := re.search(r"at line (\d+)", error)):
+    if not (place := re.search(r"at line (\d+)", error)):
         return "Look for a bracket or quotation mark that is never closed."
-    line = text.split("\n")[int(found[1]) - 1].strip()
+    line = text.split("\n")[int(place[1]) - 1].strip()
     remedy = next((remedy for slip, remedy in _SLIPS.items() if re.search(slip, line)), _ANY_SLIP)
     return f"The line is {line:.100}. {remedy}"
 

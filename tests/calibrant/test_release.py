@@ -20,7 +20,8 @@ def data(example):
 def run(example, tmp_path_factory):
     """Cuts far too high, so that the fit is sure to be adopted."""
     folder, parent = tmp_path_factory.mktemp("run"), calibrant.load_rubric("dialogue@1.0.0")
-    deaf = parent.with_indicator("curiosity", cuts=(7.0, 8.0, 9.0, 10.0)).revised(name="ours")
+    deaf = parent.with_indicator("curiosity", cuts=(7.0, 8.0, 9.0, 10.0))
+    deaf = deaf.revised(name="ours", parent=parent.signature)
     calibrant.calibrate(example / "coded.csv", transcripts=example / "transcripts", rubric=deaf, out=folder)
     return folder
 
@@ -42,7 +43,9 @@ def test_a_release_holds_its_evidence_with_digests(release, run):
     assert all(
         hashlib.sha256((release / n).read_bytes()).hexdigest() == d for n, d in manifest["files"].items()
     )
-    assert manifest["lineage"] == [calibrant.load_rubric(run).parent]
+    first = calibrant.load_rubric("dialogue@1.0.0").signature
+    assert manifest["lineage"] == [first, calibrant.load_rubric(run).parent]
+    assert (run / "rubric.toml").read_text("utf-8").count("\n") < 100
     assert calibrant.load_rubric("ours@1.1.0") == calibrant.load_rubric(run)
     assert 'family-names: "Example"\n    given-names: "Ada"' in (release / "CITATION.cff").read_text("utf-8")
 

@@ -1,4 +1,5 @@
 import shutil
+import tomllib
 
 import pytest
 
@@ -46,6 +47,33 @@ def test_a_new_rubric_with_its_own_indicator_scores_at_once(cli, tmp_path):
     assert (refused.status, "must score above" in refused.err) == (2, True)
     assert cli("rubric", "new", "thanks").status == 2
     assert "reserved" in cli("rubric", "new", "dialogue").err
+
+
+def test_a_draft_is_short_and_its_guide_can_be_followed(cli, tmp_path):
+    cli("rubric", "new", "mine")
+    draft, base = tmp_path / "mine.toml", calibrant.load_rubric()
+    text = draft.read_text("utf-8")
+    assert text.count("\n") < 100
+    assert all(f"{marker.name}=" in text for _, marker in base.markers)
+    assert calibrant.load_rubric(draft).digest == base.digest
+    example = [line.removeprefix("#   ") for line in text.splitlines()[6:10]]
+    edit = "\n".join(example).replace("NAME", "concession").replace("MARKER", "grant")
+    draft.write_text(f"{text}\n{edit}\n", "utf-8")
+    bumped = calibrant.bump_rubric(draft)
+    assert draft.read_text("utf-8").startswith("# This file states only")
+    assert calibrant.load_rubric(draft).signature == bumped.signature
+    assert [(c.place, c.new) for c in calibrant.diff_rubrics(base, draft).changes] == [
+        ("indicators.concession.markers[grant].weight", 1.5),
+        ("indicators.concession.markers[grant].phrases", "one more phrase"),
+    ]
+
+
+def test_a_derived_rubric_is_published_complete():
+    calibrant.new_rubric("mine")
+    path = calibrant.publish_rubric("mine.toml", authors=["A lab"]).folder / "rubric.toml"
+    tables = tomllib.loads(path.read_text("utf-8"))
+    del tables["signature"]
+    assert calibrant.Rubric.model_validate(tables) == calibrant.load_rubric("mine.toml")
 
 
 def test_bump_mends_an_edited_file_and_keeps_its_comments(cli, edited, small_rubric):

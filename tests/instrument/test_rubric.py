@@ -117,7 +117,7 @@ def test_built_in_names_are_reserved(edited):
     ("change", "message"),
     [
         (("format = 1", "format = "), r"not valid TOML.*line 1"),
-        (("format = 1", "format = 2"), "newer than this Calibrant"),
+        (("format = 1", "format = 3"), "newer than this Calibrant"),
         (
             ("weight = 1.5", "wieght = 1.5"),
             r"markers\[restating\].wieght: unknown key; did you mean 'weight'",
