@@ -1,7 +1,7 @@
 """Describing a cohort, in claims that survive review."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
@@ -18,12 +18,12 @@ from calibration.cohort.results import Cohort
 from calibration.cohort.sample import with_sample
 from calibration.cohort.sessions import with_sessions
 from calibration.cohort.table import cohort_table, scored_rows
-from coders.reference.matching import units_of
 from instrument.conversation import THIRDS, Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
+from instrument.names import name_lookup
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.rubric.model import Rubric
@@ -31,6 +31,7 @@ from instrument.saved_scores import holds_scores, read_scores
 from instrument.scores import Scores
 from instrument.texts import ReadingLog, TextSource, read_texts
 from instrument.texts.options import TextOptions, read_groups
+from instrument.units import units_of
 
 __all__ = ["Cohort", "analyze_cohort"]
 
@@ -144,12 +145,13 @@ def _as_asked(table: pd.DataFrame, options: TextOptions) -> pd.DataFrame:
         name for name in ("aliases", "pseudonyms", "transcript_format", "skip_bad") if options.get(name)
     ]:
         raise InputError(f"Saved scores take no {' or '.join(unusable)}. Give that when scoring instead.")
-    left_out: Collection[str] = options.get("leave_out") or ()
-    if absent := sorted(set(left_out) - set(table["speaker"])):
+    speakers, asked = name_lookup(table["speaker"].dropna().unique()), options.get("leave_out") or ()
+    left_out = [speaker for name in asked for speaker in speakers.find(name)]
+    if absent := sorted(name for name in asked if not speakers.find(name)):
         raise InputError(f"--leave-out: the scores have no speaker {', '.join(absent)}. Check the spelling.")
     if (groups := options.get("groups")) is not None:
         sessions = table["conversation"].fillna(table["participant"])
-        if (listed := sessions.map(read_groups(groups))).isna().all():
+        if (listed := sessions.map(read_groups(groups).of)).isna().all():
             raise InputError("--groups names none of the sessions scored. Name each as the scores do.")
         table = table.assign(group_id=listed.fillna(table["group_id"]))
     if table["speaker"].isin(left_out).all():

@@ -95,7 +95,7 @@ def sample_study(
         as_names(by),
         as_names(enrich),
         oversample,
-        {} if groups is None else read_groups(groups),
+        read_groups(groups),
         _known_as(aliases, leave_out),
     )
     starting.check_new_study(path, loaded, options)

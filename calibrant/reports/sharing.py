@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from coders.reference.names import loose
+from instrument.names import loose
 from instrument.prose import Caution, counted
 
 

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from coders.reference.matching import UnitIndex
-from coders.reference.names import one_spelling, tidy
-from instrument.conversation import Unit
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing
-from instrument.files.tables import Row, Table, TableSource, read_table
+from instrument.files.tables import Table, TableSource, read_table
+from instrument.names import Lookup, one_spelling, tidy
 from instrument.prose import Caution, listed_in_quotes
 
 #: The session itself, unless another column names that.
@@ -92,11 +90,12 @@ def _joined(
 
 def _rows(table: Table, scored: set[Key]) -> dict[Key, list[str]]:
     """Each row's cells, under the scores' own spelling of its key where they have it."""
-    index = UnitIndex(Unit("", "", session, speaker, None) for session, speaker in sorted(scored))
+    lookup = Lookup((key, key) for key in sorted(scored))
     rows: dict[Key, list[str]] = {}
     problems = []
     for row in table:
-        key, cells = _key(row, index), [tidy(cell) for cell in row.cells]
+        written = tidy(row["conversation"]), tidy(row["speaker"])
+        key, cells = lookup.only(*written) or written, [tidy(cell) for cell in row.cells]
         if not key[0]:
             problems.append(f"{row.place('conversation')} is empty. Name the session, or remove the row.")
         elif rows.setdefault(key, cells) != cells:
@@ -106,12 +105,6 @@ def _rows(table: Table, scored: set[Key]) -> dict[Key, list[str]]:
     if problems:
         raise InputError(problems)
     return rows
-
-
-def _key(row: Row, index: UnitIndex) -> Key:
-    session, speaker = tidy(row["conversation"]), tidy(row["speaker"])
-    found = index.find(conversation=session, speaker=speaker)
-    return (found[0].conversation or "", found[0].speaker or "") if len(found) == 1 else (session, speaker)
 
 
 def _values(rows: Mapping[Key, list[str]], position: int) -> dict[Key, str]:

@@ -10,13 +10,14 @@ from calibration.agreement.coded import CodedIndicator
 from calibration.fit.crossfit import Scorer
 from calibration.fit.optimum import Floats
 from coders.reference.model import ReferenceSet
-from coders.reference.names import ROLES, loose, squashed, tidy
-from instrument.conversation import text_unit_id, unit_id_of
+from coders.reference.names import ROLES, squashed
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import Row, Table, TableSource, read_table
+from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Rubric
+from instrument.units import UnitName, Units
 
 _COLUMNS = {
     **{role: list(ROLES[role]) for role in ("unit_id", "conversation", "speaker", "segment")},
@@ -63,21 +64,19 @@ def read_outside(source: TableSource, reference: ReferenceSet) -> OutsideScores:
         for name in reference.indicators
         for given in (reference.mapped_from.get(name, name), name)
     }
-    columns, positions = _score_columns(table, names), _unit_positions(reference)
+    columns, rows = _score_columns(table, names), [(_unit_name(row), row) for row in table]
+    joined = Units(reference.units, complete=False).join({name: row.place() for name, row in rows})
+    positions = {unit: position for position, unit in enumerate(reference.units)}
     values = {name: np.full(len(reference.units), np.nan) for name in reference.indicators}
     problems, strangers, made_by = list[str](), set[str](), set[str]()
-    for row in table:
-        ids = _unit_ids(row)
-        position = next(
-            (positions[key] for given in ids for key in (given, loose(given)) if key in positions), None
-        )
+    for unit, row in rows:
         made_by.add(row["rubric"])
-        if position is None:
-            strangers.add(ids[0])
+        if unit not in joined:
+            strangers.add(str(unit))
             continue
         for name, column in columns.items():
             indicator = name or names.get(squashed(row["indicator"]))
-            if indicator and (problem := _store(row, column, values[indicator], position)):
+            if indicator and (problem := _store(row, column, values[indicator], positions[joined[unit]])):
                 problems.append(f"{row.place(column)}: {problem}")
     problems += _ambiguous_commas(table, columns.values())
     values = {name: found for name, found in values.items() if not np.isnan(found).all()}
@@ -116,19 +115,8 @@ def _ambiguous_commas(table: Table, columns: Iterable[int]) -> list[str]:
     return [f"{place}: {doubt}" for place, doubt in doubts] if all(doubt for _, doubt in doubts) else []
 
 
-def _unit_positions(reference: ReferenceSet) -> dict[str, int]:
-    """By exact id, and also without case and leading zeros where that leaves no doubt."""
-    exact = {unit.unit_id: position for position, unit in enumerate(reference.units)}
-    relaxed = {loose(unit_id): position for unit_id, position in exact.items()}
-    return relaxed | exact if len(relaxed) == len(exact) else exact
-
-
-def _unit_ids(row: Row) -> list[str]:
-    unit_id, conversation, speaker, segment = (
-        tidy(row[k]) for k in ("unit_id", "conversation", "speaker", "segment")
-    )
-    ids = [text_unit_id(unit_id, segment), unit_id] if unit_id else []
-    return [*ids, unit_id_of(conversation, speaker, segment)] if conversation or not ids else ids
+def _unit_name(row: Row) -> UnitName:
+    return UnitName(*(tidy(row[role]) for role in ("unit_id", "conversation", "speaker", "segment")))
 
 
 def _store(row: Row, column: int, values: Floats, position: int) -> str | None:

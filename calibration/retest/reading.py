@@ -9,9 +9,9 @@ from instrument.conversation import Conversation, unit_id_of
 from instrument.files.decoding import EmptyFileError
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
+from instrument.names import bare
 from instrument.prose import listed_in_quotes
 from instrument.results import Progress
-from instrument.speech.recordings import MEDIA_ENDING
 from instrument.texts import ReadingLog, ReadingOptions
 from instrument.texts.options import composed
 from instrument.texts.reading import conversations_in
@@ -71,7 +71,7 @@ def _under_common_names(
     transcripts: dict[str, dict[str, Conversation]], baseline: str | None
 ) -> dict[str, dict[str, Conversation]]:
     """`Talk.txt` and `talk.wav.json` are one recording, named as in the baseline, or else most briefly."""
-    keys = {name: _recording_key(name) for found in transcripts.values() for name in found}
+    keys = {name: bare(name) for found in transcripts.values() for name in found}
     in_each = (Counter(keys[name] for name in found) for found in transcripts.values())
     ambiguous = {key for counts in in_each for key, count in counts.items() if count > 1}
     common: dict[str, tuple[str, Conversation]] = {}
@@ -86,11 +86,6 @@ def _under_common_names(
             transcript if same else replace(transcript, id=like.id, group_id=like.group_id)
         )
     return renamed
-
-
-def _recording_key(name: str) -> str:
-    stem, dot, ending = name.rpartition(".")
-    return (stem if MEDIA_ENDING.fullmatch(dot + ending) else name).casefold()
 
 
 def _read_folder(
@@ -128,7 +123,7 @@ def _read_file(
     except EmptyFileError:
         # A backend that wrote nothing has failed, which is a finding and not bad input.
         name = composed(path.stem)
-        yield Conversation(name, options.groups.get(name, name), (), ())
+        yield Conversation(name, options.groups.of(name) or name, (), ())
         return
     own = ReadingLog(notices=folder_notices(path))
     yield from conversations_in(content, path, options, own)

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from coders.reference.cells import CellRules, Reading
 from coders.reference.layout import find_roles, positions_of
 from coders.reference.log import Log
-from coders.reference.names import ROLES, TOTAL_WORDS, squashed, tidy
+from coders.reference.names import ROLES, TOTAL_WORDS, squashed
 from coders.reference.options import MissingCodes, Pairs, Settings, column_roles, who_coded
 from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader
 from instrument.files.errors import InputError
 from instrument.files.numbers import number_problem
+from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Rubric
+from instrument.units import UnitName
 
 _ROLES: Mapping[str, Sequence[str]] = {
     "unit_id": [header for header in ROLES["unit_id"] if not header.startswith("item")],
@@ -33,20 +35,8 @@ _TIMES = {"before": "pre", "baseline": "pre", "pretest": "pre", "after": "post",
 MOST_TIMES = 6
 
 
-class Respondent(NamedTuple):
-    """As the file names them: by conversation and speaker, or by `name` alone."""
-
-    name: str
-    conversation: str
-    speaker: str
-    segment: str
-
-    def __str__(self) -> str:
-        return "/".join(filter(None, self))
-
-
 class Answer(NamedTuple):
-    respondent: Respondent
+    respondent: UnitName
     value: float
     place: str
 
@@ -57,8 +47,8 @@ class Answers:
 
     by_measure: dict[str, list[Answer]] = field(default_factory=lambda: defaultdict(list))
     #: Where each respondent first stands.
-    places: dict[Respondent, str] = field(default_factory=dict)
-    groups: dict[Respondent, str] = field(default_factory=dict)
+    places: dict[UnitName, str] = field(default_factory=dict)
+    groups: dict[UnitName, str] = field(default_factory=dict)
     answered_by: set[str] = field(default_factory=set)
     #: The values of the `time` column, which end the names of the measures taken then.
     times: set[str] = field(default_factory=set)
@@ -194,11 +184,11 @@ class _SheetReader:
                 f'"{row["answered_by"]}" does not say who answered. Write people or model.',
             )
 
-    def _respondent(self, row: Mapping[str, str]) -> Respondent | None:
+    def _respondent(self, row: Mapping[str, str]) -> UnitName | None:
         if row["conversation"] and row["speaker"]:
-            return Respondent("", row["conversation"], row["speaker"], row["segment"])
+            return UnitName("", row["conversation"], row["speaker"], row["segment"])
         name = row["unit_id"] or row["speaker"] or ("" if "speaker" in self.roles else row["conversation"])
-        return Respondent(name, "", "", row["segment"]) if name else None
+        return UnitName(name, "", "", row["segment"]) if name else None
 
     def _numeric_columns(self) -> Iterator[int]:
         worded = []

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from calibration.self_report.answers import Answers, Respondent
+from calibration.self_report.answers import Answers
 from calibration.self_report.result import Joining, Unjoined
 from coders.reference.log import Log
-from coders.reference.matching import UnitIndex
-from coders.reference.names import loose
 from instrument.conversation import Unit
 from instrument.files.errors import InputError
+from instrument.names import name_lookup
 from instrument.prose import listed
+from instrument.units import UnitName, Units
 from reliability.arrays import Floats, Integers, codes_of
 
 
@@ -33,8 +33,9 @@ class Joined:
 
 
 def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
-    index = UnitIndex(units)
-    matched, unjoined = _match(answers, index, log)
+    log.stop_on_problems()
+    matched = Units(units, complete=True).join(dict(sorted(answers.places.items())))
+    unjoined = _unjoined({who: at for who, at in answers.places.items() if who not in matched}, units)
     joined = sorted(set(matched.values()), key=lambda unit: unit.unit_id)
     if not joined:
         raise InputError(
@@ -69,30 +70,15 @@ def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
     )
 
 
-def _match(answers: Answers, index: UnitIndex, log: Log) -> tuple[dict[Respondent, Unit], list[Unjoined]]:
-    sessions = {loose(unit.conversation or "") for unit in index.units}
-    matched, unjoined = {}, []
-    for who, place in sorted(answers.places.items()):
-        found = index.find(**who._asdict())
-        if len(found) == 1:
-            matched[who] = found[0]
-        elif found:
-            log.problems.append(
-                f"{place}: {who} could be {listed([unit.unit_id for unit in found])}. Name each respondent "
-                'by both "conversation" and "speaker", spelled as in the transcripts.'
-            )
-        else:
-            known = loose(who.conversation) in sessions
-            reason = (
-                "no such text or speaker"
-                if who.name
-                else "no such speaker in that session"
-                if known
-                else "unknown session"
-            )
-            unjoined.append(Unjoined(str(who), reason, place))
-    log.stop_on_problems()
-    return matched, unjoined
+def _unjoined(places: Mapping[UnitName, str], units: Sequence[Unit]) -> list[Unjoined]:
+    sessions = name_lookup(unit.conversation or "" for unit in units)
+
+    def reason(who: UnitName) -> str:
+        if who.name:
+            return "no such text or speaker"
+        return "no such speaker in that session" if sessions.find(who.conversation) else "unknown session"
+
+    return [Unjoined(str(who), reason(who), place) for who, place in sorted(places.items())]
 
 
 def _groups(units: Sequence[Unit], stated: Sequence[tuple[int, str]]) -> Integers:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from coders.reference.names import squashed, tidy
+from coders.reference.names import squashed
 from coders.reference.units import yes_or_no
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
 from instrument.files.tables import Row, TableSource, read_table
+from instrument.names import tidy
 from instrument.prose import listed
 
 _COLUMNS = {

@@ -14,11 +14,12 @@ from coders.reference.collecting import Circumstances, Collector
 from coders.reference.joining import join_texts
 from coders.reference.log import Log
 from coders.reference.model import Account, CodedBy, Ratings, ReferenceSet, Remark
-from coders.reference.names import squashed, tidy
+from coders.reference.names import squashed
 from coders.reference.options import ReferenceOptions, who_coded
 from coders.reference.scale import Scale
 from coders.reference.units import CodedUnit, noted_spellings
 from instrument.files.errors import InputError
+from instrument.names import tidy
 from instrument.prose import Caution, listed
 
 DIGEST_LENGTH = 16

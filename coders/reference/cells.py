@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from coders.reference.names import squashed, tidy
+from coders.reference.names import squashed
 from coders.reference.scale import Scale
 from instrument.files.grid import SuspectCell
 from instrument.files.numbers import is_missing, parse_number
+from instrument.names import tidy
 
 
 class NoCode(Enum):

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coders.reference.log import Log
-from coders.reference.names import NO_PERSON_WORDS, RESOLVED_WORDS, SUMMARY_WORDS, skeleton, squashed
+from coders.reference.names import NO_PERSON_WORDS, RESOLVED_WORDS, SUMMARY_WORDS, squashed
 from coders.reference.options import Settings
 from coders.reference.scale import Scale
+from instrument.names import skeleton
 from instrument.prose import Caution, listed
 
 Positions = NDArray[np.intp]

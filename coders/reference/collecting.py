@@ -8,11 +8,12 @@ from typing import NamedTuple
 from coders.reference.cells import CellRules, NoCode, Reading
 from coders.reference.layout import CodeColumn, Layout
 from coders.reference.log import Log
-from coders.reference.names import FOOTER_WORDS, TOTAL_WORDS, squashed, tidy, without_range, words
+from coders.reference.names import FOOTER_WORDS, TOTAL_WORDS, squashed, without_range, words
 from coders.reference.options import Settings
 from coders.reference.rows import meant_rows
 from coders.reference.units import UNIT_FIELDS, Mention, UnitBook, yes_or_no
 from instrument.files.numbers import parse_number
+from instrument.names import tidy
 from instrument.prose import listed
 
 NAN = float("nan")

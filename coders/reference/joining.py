@@ -1,19 +1,18 @@
 """Giving each coded unit its text and its group, and listing what has no partner on either side."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from coders.reference.log import Log
-from coders.reference.matching import UnitIndex, divisions, units_of
-from coders.reference.names import loose
 from coders.reference.options import ReferenceOptions, text_options
 from coders.reference.units import CodedUnit
-from instrument.conversation import Conversation, Unit
+from instrument.conversation import Conversation, Unit, segment_names
 from instrument.files.errors import InputError
 from instrument.prose import listed
 from instrument.texts import ReadingLog, read_texts
 from instrument.texts.options import read_groups
+from instrument.units import UnitName, Units, nearest_id, units_of
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def join_texts(
         )
     if lacking and not needs_text:
         return Texts()
-    return _texts([_standing_alone(unit) for unit in units if unit.text], lacking, log)
+    return _texts([_standing_alone(unit) for unit in units if unit.text], lacking, log, [])
 
 
 def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log, source: str) -> Texts:
@@ -56,30 +55,27 @@ def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log
     conversations = list(read_texts(options["transcripts"], log=reading, **text_options(options)))
     log.warnings += reading.warnings
     given = {conversation.segment for conversation in conversations} - {None}
-    parts = divisions(unit.segment for unit in units if unit.segment not in given)
+    parts = _divisions(unit.segment for unit in units if unit.segment not in given)
     counts = sorted({count for count, _ in parts.values()} or {1})
-    found = {
+    spoken_in = {
         unit: at for count in counts for at, one in enumerate(conversations) for unit in units_of(one, count)
     }
-    index = UnitIndex(found)
+    names = [
+        UnitName(unit.name, unit.conversation, unit.speaker, parts.get(unit.segment, (1, unit.segment))[1])
+        for unit in units
+    ]
+    joined = Units(spoken_in, complete=True).join(
+        {n: unit.place for n, unit in zip(names, units, strict=True)}
+    )
     matched: dict[Unit, CodedUnit] = {}
     unmatched = []
-    for unit in units:
-        segment = parts.get(unit.segment, (1, unit.segment))[1]
-        candidates = index.find(
-            name=unit.name, conversation=unit.conversation, speaker=unit.speaker, segment=segment
-        )
-        if len(candidates) > 1:
-            log.problems.append(
-                f"{unit.place}: {unit.unit_id} could be {listed([c.unit_id for c in candidates])}. "
-                "Name each unit by both its conversation and its speaker, spelled as in the transcripts."
-            )
-        elif not candidates:
+    for name, unit in zip(names, units, strict=True):
+        if name not in joined:
             unmatched.append(unit)
-        elif (first := matched.setdefault(candidates[0], unit)) is not unit:
+        elif (first := matched.setdefault(joined[name], unit)) is not unit:
             log.problems.append(
                 f"{first.place} and {unit.place}: {first.unit_id} and {unit.unit_id} are both "
-                f"{candidates[0].unit_id} in the transcripts. Write it in one way."
+                f"{joined[name].unit_id} in the transcripts. Write it in one way."
             )
     log.stop_on_problems()
     standing = [unit for unit in unmatched if unit.name and unit.text]
@@ -87,21 +83,31 @@ def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log
         raise InputError(
             f"None of the units in {source} is in the transcripts. It names "
             f"{listed([u.unit_id for u in units], 3)}; the transcripts have "
-            f"{listed([u.unit_id for u in found], 3)}. A conversation's id is its file's name without the "
-            "ending, and speakers are named as in the transcript."
+            f"{listed([u.unit_id for u in spoken_in], 3)}. A conversation's id is its file's name without "
+            "the ending, and speakers are named as in the transcript."
         )
     for known, unit in matched.items():
         _adopt(unit, known)
     _apply_groups([*matched.values(), *standing], options, log)
-    groups = {found[known]: unit.own_group for known, unit in matched.items()}
+    groups = {spoken_in[known]: unit.own_group for known, unit in matched.items()}
     kept = [replace(conversations[at], group_id=group) for at, group in groups.items()]
     lacking = [unit for unit in unmatched if not (unit.name and unit.text)]
-    spare = [unit for unit in found if unit not in matched]
-    texts = _texts(
-        [*kept, *map(_standing_alone, standing)], lacking, log, UnitIndex(spare if lacking else ())
-    )
-    uncoded = sorted(unit.unit_id for unit in spare)
+    uncoded = sorted(unit.unit_id for unit in spoken_in if unit not in matched)
+    texts = _texts([*kept, *map(_standing_alone, standing)], lacking, log, uncoded)
     return replace(texts, segments=tuple(counts), text_without_codes=tuple(uncoded))
+
+
+def _divisions(segments: Iterable[str]) -> dict[str, tuple[int, str]]:
+    """For each segment as written, into how many parts its conversation goes, and the part's own name."""
+    written = set(segments)
+    numbers = {text: int(text) for text in written if text.isdecimal() and len(text) < 4 and int(text)}
+    count = max([2, *numbers.values()])
+    return {
+        text: (count, segment_names(count)[numbers[text] - 1])
+        if text in numbers
+        else (3 if text else 1, text)
+        for text in written
+    }
 
 
 def _adopt(unit: CodedUnit, known: Unit) -> None:
@@ -115,16 +121,12 @@ def _adopt(unit: CodedUnit, known: Unit) -> None:
 
 def _apply_groups(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log) -> None:
     if (source := options.get("groups")) is not None:
-        groups = {loose(name): group for name, group in read_groups(source).items()}
+        groups, absent = read_groups(source), set()
         for unit in units:
-            unit.group_id = (
-                groups.get(loose(unit.conversation)) or groups.get(loose(unit.name)) or unit.group_id
-            )
-        absent = {
-            u.conversation or u.name
-            for u in units
-            if not {loose(u.conversation), loose(u.name)} & groups.keys()
-        }
+            if group := groups.of(unit.conversation) or groups.of(unit.name):
+                unit.group_id = group
+            else:
+                absent.add(unit.conversation or unit.name)
         if absent:
             log.warnings.append(
                 "The table of groups does not list these, which keep their own group: "
@@ -149,11 +151,11 @@ def _texts(
     conversations: Sequence[Conversation],
     lacking: Sequence[CodedUnit],
     log: Log,
-    index: UnitIndex | None = None,
+    uncoded: list[str],
 ) -> Texts:
     ids = sorted(unit.unit_id for unit in lacking)
     if ids:
-        near = [(name, index.nearest(name) if index else None) for name in ids[:6]]
+        near = [(name, nearest_id(name, uncoded)) for name in ids[:6]]
         shown = [f"{name} (is it {other}?)" if other else name for name, other in near] + ids[6:]
         log.warnings.append(f"Coded units without text were left out ({len(ids):,}): {listed(shown)}.")
     ordered = sorted(conversations, key=lambda one: (one.id, one.segment or "", str(one.speakers[:1])))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 #: What a column can hold, with its usual headers. An earlier header wins over a later one.
 ROLES: Mapping[str, tuple[str, ...]] = {
@@ -79,8 +79,6 @@ _FILLERS = frozenset({
 
 _TOKEN = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{3})|(?<=\d)(?=[A-Za-z]{5})")
-_ACCENTS = re.compile(r"[\u0300-\u036f]")
-_LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 _RANGE = re.compile(r"[(\[]\s*-?\d+\s*(?:[-–—]|to|\.\.)\s*\d+\s*[)\]]")
 _NUMBERED_CODER = re.compile(rf"(?:{'|'.join(sorted(CODER_WORDS))})(?:\d+|[a-z])?|(?:c|r|ra)\d+")
 
@@ -114,24 +112,6 @@ def usual_role(header: str) -> str | None:
     return _USUAL_ROLES.get("".join(parts), role if role in (*UNIT_ROLES, "coder", "indicator") else None)
 
 
-def tidy(name: str) -> str:
-    """A name without the differences that nobody can see."""
-    return " ".join((name if name.isascii() else unicodedata.normalize("NFC", name)).split())
-
-
-def loose(name: str) -> str:
-    """A name without letter case, the leading zeros that spreadsheets lose, or the `.0` that pandas adds."""
-    folded = tidy(name).casefold().replace("’", "'")
-    digits = folded.removesuffix(".0")
-    return digits.lstrip("0") or "0" if digits.isdecimal() else folded
-
-
-def skeleton(name: str) -> tuple[str, ...]:
-    """What is left of a name without accents, punctuation and leading zeros: `W-01/José` is `w1/Jose`."""
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", name.casefold()))
-    return tuple(part.lstrip("0") for part in _LETTERS_OR_DIGITS.findall(bare))
-
-
 def names_a_coder(text: str) -> bool:
     """`coder1`, `Rater B` or `c2`."""
     return any(_NUMBERED_CODER.fullmatch(word) for word in words(text))
@@ -153,13 +133,3 @@ def take_name(text: str, names: Mapping[str, str]) -> tuple[str | None, list[str
                 if found := names.get("".join([*folded[start:at], name])):
                     return found, [*parts[:start], part.removeprefix(name), *parts[at + 1 :]]
     return None, parts
-
-
-def one_spelling(spellings: Iterable[str]) -> dict[str, str]:
-    """Each spelling's usual form: of those that are loosely equal, the longest, then the first in order."""
-    forms = {name: loose(name) for name in spellings}
-    chosen: dict[str, str] = {}
-    for name, form in forms.items():
-        if (other := chosen.setdefault(form, name)) != name:
-            chosen[form] = min(name, other, key=lambda one: (-len(one), one.isupper(), one))
-    return {name: chosen[form] for name, form in forms.items()}

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from coders.reference import names
 from coders.reference.cells import CellRules
 from coders.reference.layout import CodeColumn, find_roles
-from coders.reference.names import loose, names_a_coder, squashed, take_name, usual_role, without_range, words
+from coders.reference.names import names_a_coder, squashed, take_name, usual_role, without_range, words
 from coders.reference.options import Settings, who_coded
 from coders.reference.sheets import Sheet
+from instrument.names import loose
 
 Roles = dict[str, int]
 _PERHAPS_A_SPEAKER = ("name", "subject", "subjectid", "target")

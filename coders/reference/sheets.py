@@ -7,12 +7,13 @@ from functools import cache, cached_property
 from itertools import islice
 
 from coders.reference.exports.records import LEFT_OUT
-from coders.reference.names import UNIT_ROLES, names_a_coder, squashed, take_name, tidy, usual_role
+from coders.reference.names import UNIT_ROLES, names_a_coder, squashed, take_name, usual_role
 from coders.reference.options import Settings
 from instrument.files.decoding import empty_file
 from instrument.files.grids import Grid
 from instrument.files.numbers import is_missing, parse_number
 from instrument.files.tables import Table
+from instrument.names import tidy
 
 Row = tuple[int, list[str]]
 ROWS_SEARCHED = 40

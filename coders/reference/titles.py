@@ -10,7 +10,6 @@ from coders.reference.names import (
     CODE_WORDS,
     CODER_WORDS,
     STATISTIC_WORDS,
-    loose,
     names_a_coder,
     take_name,
     tokens,
@@ -18,6 +17,7 @@ from coders.reference.names import (
 )
 from coders.reference.options import Settings
 from coders.reference.sheets import Sheet
+from instrument.names import loose
 
 _EDGE = r"(?<![^\W_])(?:{})(?![^\W_])"
 #: Parts of a name that tell two files of one coder apart: dates, versions and batches.

@@ -8,9 +8,9 @@ from operator import attrgetter
 from typing import NamedTuple, Self
 
 from coders.reference.log import Log
-from coders.reference.names import loose, one_spelling, tidy
 from instrument.conversation import THIRDS, Unit, text_unit_id, unit_id_of
 from instrument.files.numbers import is_missing, parse_number
+from instrument.names import loose, one_spelling, tidy
 from instrument.prose import listed
 
 UNIT_FIELDS = (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, loose, squashed, tidy
+from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, squashed
 from coders.study import store
 from coders.study.assignment import Rota, batch_items, rotate, training_items
 from coders.study.command_lines import NEW_GOLD, PLACEHOLDERS
@@ -16,6 +16,7 @@ from coders.study.model import Item
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
+from instrument.names import loose, tidy
 from instrument.results import Result
 
 if TYPE_CHECKING:

@@ -4,14 +4,13 @@ import math
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
 
-from coders.reference.names import loose
 from coders.study.draws import shuffled
 from coders.study.model import Text
 from instrument.conversation import text_unit_id
 from instrument.files.errors import InputError
 from instrument.files.tables import TableSource, read_table
+from instrument.names import name_lookup
 from instrument.rubric import Rubric
 
 ID_HEADERS = (
@@ -40,15 +39,12 @@ def read_strata(
     if absent or not positions:
         wanted = f"no column {absent[0]!r}" if absent else "no column to stratify by"
         raise InputError(f"{table.name} has {wanted}. Its columns are {', '.join(table.header)}.")
-    known, problems = set(ids), []
-    spellings = {loose(name): name for name in ids}
+    known, problems = name_lookup(ids), []
     strata: dict[str, str] = {}
     for row in table:
-        name = row["conversation"]
-        if name not in known:
-            name = spellings.get(loose(name)) or spellings.get(loose(PurePath(name).stem), name)
+        name = known.only(row["conversation"])
         stratum = ", ".join(_plain(row[at]) for at in positions.values())
-        if name in known and strata.setdefault(name, stratum) != stratum:
+        if name and strata.setdefault(name, stratum) != stratum:
             problems.append(
                 f"{row.place()}: {name!r} is {stratum!r} here and {strata[name]!r} above. Conversations are "
                 "drawn whole, so give each one value, or pick other columns with --by."

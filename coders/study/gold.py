@@ -16,6 +16,7 @@ from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.prose import listed
 from instrument.results import Result
+from instrument.texts.options import Groups
 
 Key = tuple[str, str]
 
@@ -80,11 +81,12 @@ def gold_warnings(study: Study, *, training: bool) -> list[str]:
 def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversation]:
     """Grouped as at the draw, and with the same speakers left out, or the gold would not stay hidden."""
     left_out = {name for text in study.texts for part in text.parts for name in part.left_out}
+    undrawn = Groups(study.design.undrawn_groups)
     for conversation in reference.conversations or ():
         group = conversation.group_id
         yield replace(
             conversation,
-            group_id=study.design.undrawn_groups.get(group, group) if group == conversation.id else group,
+            group_id=(undrawn.of(group) or group) if group == conversation.id else group,
             left_out=conversation.left_out | left_out.intersection(conversation.speakers),
         )
 

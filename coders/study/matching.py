@@ -5,11 +5,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
 from typing import NamedTuple
 
 from coders.reference.model import ReferenceSet
-from coders.reference.names import loose, skeleton, squashed, take_name, words
+from coders.reference.names import squashed, take_name, words
 from coders.study.assigning import known_name
 from coders.study.downloads import Download
 from coders.study.draws import looks_opaque
@@ -17,7 +16,9 @@ from coders.study.model import CANNOT_RATE, Answer, Code, CodedBy, Item, Slot
 from coders.study.store import Study
 from instrument.conversation import Unit
 from instrument.files.errors import InputError
+from instrument.names import loose, name_lookup, skeleton
 from instrument.prose import listed
+from instrument.units import UnitName, Units
 
 #: In a mapping of coders' names, this stands for the only coder of a file.
 SOLE_CODER = ""
@@ -84,8 +85,7 @@ class Matcher:
         self.renames = {loose(theirs): ours for theirs, ours in renames.items()}
         self.by_id = {item.id: item for item in study.items}
         self.by_slot = {item.slot("")[:3]: item for item in study.items}
-        self.by_key = {_key(unit): unit_id for unit_id, unit in study.units.items()}
-        self.sources = {loose(name): name for name in study.passages}
+        self.units, self.sources = Units(study.units.values(), complete=False), name_lookup(study.passages)
         self.lookalikes = {skeleton(name): name for name in study.drawn}
         self.coders = sorted({item.coder for item in study.items} | {slot.coder for slot in study.codes})
 
@@ -228,14 +228,12 @@ class Matcher:
 
     def _unit_id(self, unit: Unit, place: str, file: str) -> str | None:
         """None for a unit of a conversation that the study does not hold."""
-        if unit.unit_id in self.study.units:
-            return unit.unit_id
-        name, speaker, segment = _key(unit)
-        name = name if name in self.sources else loose(PurePath(name).stem) if unit.conversation else name
-        if found := self.by_key.get((name, speaker, segment)):
-            return found
-        if name in self.sources:
-            own = [unit.unit_id for part in self.study.passages[self.sources[name]] for unit in part.units]
+        given = UnitName(unit.unit_id, unit.conversation or "", unit.speaker or "", unit.segment or "")
+        if known := self.units.join({given: place}).get(given):
+            return known.unit_id
+        name = loose(unit.conversation or unit.unit_id)
+        if source := self.sources.only(unit.conversation or unit.unit_id):
+            own = [unit.unit_id for part in self.study.passages[source] for unit in part.units]
             raise InputError(
                 f"{place}: the study has no unit {unit.unit_id!r}. That conversation has {listed(own, 12)}. "
                 "Correct the name, or delete the row."
@@ -294,9 +292,3 @@ def _rows(reference: ReferenceSet) -> Iterator[_Row]:
                 ratings.batch[at],
                 str(ratings.place[at]),
             )
-
-
-def _key(unit: Unit) -> tuple[str, str, str]:
-    if unit.conversation is None:
-        return loose(unit.unit_id), "", ""
-    return loose(unit.conversation), loose(unit.speaker or ""), loose(unit.segment or "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from coders.reference.cells import CellRules, NoCode, codebook_labels
-from coders.reference.names import squashed, tidy
+from coders.reference.names import squashed
 from coders.reference.scale import Scale
 from coders.study import store
 from coders.study.adjudication import case_id, codes_text, first_codes, queue
@@ -16,6 +16,7 @@ from coders.study.store import Study
 from instrument.conversation import unit_id_of
 from instrument.files.errors import InputError
 from instrument.files.tables import Row, TableSource, read_table
+from instrument.names import tidy
 from instrument.results import Result
 
 if TYPE_CHECKING:

@@ -8,12 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from instrument.files.errors import InputError
+from instrument.names import MEDIA_ENDING
 
-MEDIA_ENDING = re.compile(
-    r"\.(3gp|aac|ac3|aif[cf]?|amr|asf|au|avi|caf|flac|flv|m2?ts|m4[abv]|mk[av]|mov|mp[234g]|mpeg|og[agv]|opus"
-    r"|ts|w64|wav|webm|wm[av])",
-    re.IGNORECASE,
-)
 ZOOM_TRACK_FOLDER = "audio record"
 # Zoom writes audioNAME, the track's number and the meeting's; older versions, audio_only_ID_NAME.
 _ZOOM_TRACK = re.compile(r"audio(?P<name>(?!_only).*\D)(?P<digits>\d{9,})")

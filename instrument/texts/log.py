@@ -106,13 +106,13 @@ class ReadingLog:
             self.warnings[MOST_WARNINGS:] = [*skips, more]
 
     def _check_groups(self, options: ReadingOptions) -> None:
-        ungrouped = [i for _, ids in self.ids for i in ids if i not in options.groups]
-        unused = set(options.groups).difference(*(ids for _, ids in self.ids))
+        listed_as = {name: options.groups.listed_as(name) for _, ids in self.ids for name in ids}
+        ungrouped = [name for name, members in listed_as.items() if not members]
+        unused = set(options.groups).difference(*listed_as.values())
         if len(unused) == len(options.groups):
             raise InputError(
                 f"The groups list {listed_in_quotes(sorted(unused))}, but the texts are "
-                f"{listed_in_quotes(ungrouped)}. Name each conversation as its file is named, without the "
-                "extension."
+                f"{listed_in_quotes(ungrouped)}. Name each conversation as its file is named."
             )
         if ungrouped:
             self.warnings.append(

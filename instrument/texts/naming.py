@@ -3,8 +3,9 @@
 import dataclasses
 
 from instrument.conversation import Conversation
+from instrument.names import loose
 from instrument.texts.log import ReadingLog
-from instrument.texts.options import ReadingOptions, name_key
+from instrument.texts.options import ReadingOptions
 from instrument.transcripts.speakers import is_facilitator, speaker_warnings
 from instrument.transcripts.transcript import Segments
 
@@ -39,9 +40,9 @@ def name_speakers(
 
 
 def _renamed(conversation: Conversation, options: ReadingOptions, log: ReadingLog) -> Conversation:
-    keys = {name: name_key(name) for name in set(conversation.speakers) if name is not None}
+    keys = {name: loose(name) for name in set(conversation.speakers) if name is not None}
     new = {name: options.aliases.get(key, name) for name, key in keys.items()}
-    known_as = {name: {key, name_key(new[name])} for name, key in keys.items()}
+    known_as = {name: {key, loose(new[name])} for name, key in keys.items()}
     log.matched_names |= set().union(*known_as.values()) & options.leave_out
     log.matched_names |= options.aliases.keys() & keys.values()
     # Two names that become one may now follow each other.

@@ -3,10 +3,13 @@
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self, TypeAlias, TypedDict
 
 from instrument.files.errors import InputError
 from instrument.files.tables import TableSource, read_table
+from instrument.names import Lookup, loose, name_lookup, one_spelling
+from instrument.prose import listed_in_quotes
 from instrument.transcripts.formats import check_format
 
 GroupSource: TypeAlias = "TableSource | Mapping[str, str]"
@@ -30,6 +33,25 @@ _GROUP_COLUMNS = {
 }
 
 
+class Groups(dict[str, str]):
+    """The group of each conversation or text, under its name in the user's table."""
+
+    @cached_property
+    def _members(self) -> Lookup[str]:
+        return name_lookup(self)
+
+    def listed_as(self, name: str) -> list[str]:
+        return [name] if name in self else self._members.find(name) if self else []
+
+    def of(self, name: str) -> str | None:
+        if len(groups := {self[member] for member in self.listed_as(name)}) > 1:
+            raise InputError(
+                f'The groups list "{name}" as {listed_in_quotes(self.listed_as(name))}, in different groups. '
+                "Give it one group."
+            )
+        return groups.pop() if groups else None
+
+
 class TextOptions(TypedDict, total=False):
     """How to read texts. Every function that reads them takes these."""
 
@@ -43,9 +65,9 @@ class TextOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """Plain data, so that it can be sent to workers. Speakers' names are held as `name_key` gives them."""
+    """Plain data, so that it can be sent to workers. Speakers' names are held as `loose` gives them."""
 
-    groups: Mapping[str, str] = field(default_factory=dict)
+    groups: Groups = field(default_factory=Groups)
     skip_bad: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     leave_out: frozenset[str] = frozenset()
@@ -66,18 +88,13 @@ class ReadingOptions:
         check_format(transcript_format)
         names = [leave_out] if isinstance(leave_out, str) else leave_out or ()
         return cls(
-            {} if groups is None else read_groups(groups),
+            read_groups(groups),
             skip_bad,
-            {name_key(theirs): ours.strip() for theirs, ours in (aliases or {}).items()},
-            frozenset(map(name_key, names)),
+            {loose(theirs): ours.strip() for theirs, ours in (aliases or {}).items()},
+            frozenset(map(loose, names)),
             pseudonyms,
             transcript_format,
         )
-
-
-def name_key(name: str) -> str:
-    """Names are matched whatever their case and spacing."""
-    return " ".join(composed(name).casefold().split())
 
 
 def composed(text: str) -> str:
@@ -85,10 +102,14 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def read_groups(source: GroupSource) -> dict[str, str]:
-    """The group of each conversation or text."""
-    if isinstance(source, Mapping):
-        return {composed(str(member)): str(group) for member, group in source.items()}
+def read_groups(source: "GroupSource | None") -> Groups:
+    """`Site0` and `site0` are one group."""
+    given = {} if source is None else source if isinstance(source, Mapping) else _listed_groups(source)
+    usual = one_spelling(map(str, given.values()))
+    return Groups({composed(str(member)): usual[str(group)] for member, group in given.items()})
+
+
+def _listed_groups(source: TableSource) -> dict[str, str]:
     table = read_table(source, columns=_GROUP_COLUMNS, required=_GROUP_COLUMNS)
     groups: dict[str, str] = {}
     problems = []
@@ -96,7 +117,7 @@ def read_groups(source: GroupSource) -> dict[str, str]:
         member, group = composed(row["conversation"]), row["group_id"]
         if not member or not group:
             problems.append(f"{row.place('group_id' if member else 'conversation')} is empty. Fill it in.")
-        elif groups.setdefault(member, group) != group:
+        elif loose(groups.setdefault(member, group)) != loose(group):
             problems.append(
                 f'{row.place("group_id")}: "{member}" is put in "{group}", but above in "{groups[member]}". '
                 "Give it one group."

@@ -119,7 +119,7 @@ def conversations_in(
         yield name_speakers(_conversation(content, stem, options), name, options, log, {})
     elif isinstance(content, list):
         for given in content:
-            grouped = dataclasses.replace(given, group_id=options.groups.get(given.id, given.group_id))
+            grouped = dataclasses.replace(given, group_id=options.groups.of(given.id) or given.group_id)
             renamed = not given.is_text and (options.aliases or options.leave_out or options.pseudonyms)
             yield name_speakers(grouped, given.id, options, log, {}) if renamed else grouped
     else:
@@ -151,7 +151,7 @@ def _conversation(
 ) -> Conversation:
     return Conversation(
         identifier,
-        options.groups.get(identifier) or group or identifier,
+        options.groups.of(identifier) or group or identifier,
         transcript.speakers,
         transcript.texts,
         transcript.starts,

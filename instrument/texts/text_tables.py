@@ -1,6 +1,6 @@
 """Tables with a row for each text that stands alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from hashlib import blake2b
 from operator import itemgetter
 
@@ -9,13 +9,12 @@ from instrument.files.errors import InputError
 from instrument.files.grid import SuspectCell
 from instrument.files.tables import Table
 from instrument.prose import listed_in_quotes
+from instrument.texts.options import Groups
 
 MOST_PROBLEMS = 1000
 
 
-def read_text_rows(
-    table: Table, stem: str, groups: Mapping[str, str], warnings: list[str]
-) -> Iterator[Conversation]:
+def read_text_rows(table: Table, stem: str, groups: Groups, warnings: list[str]) -> Iterator[Conversation]:
     """Texts exactly as given. Without an id column they are numbered: `posts-1`, `posts-2`."""
     id_column = next((column for column in ("unit_id", "id") if column in table), None)
     group_column = "group_id" if "group_id" in table else "conversation_id"
@@ -47,7 +46,7 @@ def read_text_rows(
             ungrouped.append(unit)
         if isinstance(text, SuspectCell):
             changed.append(unit)
-        group = groups.get(unit) or group or unit
+        group = (groups.of(unit) if groups else None) or group or unit
         yield Conversation(unit, group, (None,), (str(text),), is_text=True, segment=segment or None)
     if problems:
         raise InputError(problems)

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from coders.reference.names import ROLES, loose, squashed
+from coders.reference.names import ROLES, squashed
 from coders.reference.sheets import Row, Sheet, sheet_below, top_rows
 from instrument.files.errors import InputError
 from instrument.files.grids import Grid
 from instrument.files.tables import read_table
+from instrument.names import loose
 
 KIND = "a Qualtrics export"
 _IMPORT_ID = re.compile(r"""["']ImportId["']\s*:\s*["']([^"']*)""")

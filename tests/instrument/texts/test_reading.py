@@ -76,8 +76,8 @@ def test_groups_from_a_file(read, tmp_path):
 
 
 def test_groups_that_match_nothing_are_an_error(read):
-    with pytest.raises(InputError, match="without the extension"):
-        read({"w1.txt": TALK}, groups={"w1.txt": "g"})
+    with pytest.raises(InputError, match="as its file is named"):
+        read({"w1.txt": TALK}, groups={"w2.txt": "g"})
 
 
 def test_two_files_of_one_name_are_an_error(read):
