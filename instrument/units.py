@@ -49,7 +49,9 @@ class Units:
         name, conversation, speaker, segment = given
         matches = self._by_parts.find(conversation, speaker, segment) if speaker or not name else []
         if name:
-            matches = matches or self._by_id.find(text_unit_id(name.removesuffix(f"/{segment}"), segment))
+            matches = matches or self._by_id.find(
+                name if name.endswith(f"/{segment}") else text_unit_id(name, segment)
+            )
         for lookup in self._by_one_part if name and self._complete and not matches else ():
             matches = matches or lookup.find(name, segment)
         return matches

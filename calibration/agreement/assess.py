@@ -96,7 +96,7 @@ class _Study:
         return IndicatorReliability(
             **vars(between),
             per_coder=coder_profiles(
-                coded, reference.of(coded.name, reference.repeats), marks=marks, interval=interval
+                coded, reference.of(coded.name, "repeat"), marks=marks, interval=interval
             ),
             coder_pairs=coder_pairs(coded, interval=interval),
             confused_codes=confused_codes(coded),

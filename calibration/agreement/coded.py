@@ -47,7 +47,7 @@ class CodedIndicator:
 
 
 def unratable_notes(reference: ReferenceSet) -> list[str]:
-    if not (count := len(reference.unratable)):
+    if not (count := len(reference.of_kind("unratable"))):
         return []
     return [
         f'Resolved as "cannot rate", so in no fit and no figure of the tool: {counted(count, "code")}. '
@@ -57,19 +57,19 @@ def unratable_notes(reference: ReferenceSet) -> list[str]:
 
 def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
     """Each coder's first, independent codes: neither repeats nor adjudicated ones."""
-    found, scale, weights = reference.of(name), reference.scale, reference.unit_weight
-    rows, unit = np.unique(found.unit, return_inverse=True)
+    ratings, scale, weights = reference.of(name), reference.scales[name], reference.unit_weight
+    rows, unit = np.unique(ratings["unit"], return_inverse=True)
     codes = Ratings.from_long(
         unit,
-        found.coder,
-        found.code,
+        ratings["coder"].cat.codes.to_numpy(np.intp),
+        ratings["code"].to_numpy(),
         groups=reference.unit_group[rows],
         weights=None if weights is None else weights[rows],
     )
     categorical = (
-        name not in reference.continuous
+        not scale.continuous
         and scale.largest - scale.smallest < MOST_CATEGORIES
-        and np.isin(found.code, scale.categories).all()
+        and ratings["code"].isin(scale.categories).all()
     )
     return CodedIndicator(
         name=name,
@@ -80,5 +80,5 @@ def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
         scale=scale,
         categories=scale.categories if categorical else None,
         coded_by=reference.coded_by,
-        unratable=reference.of(name, reference.unratable).unit,
+        unratable=reference.of(name, "unratable")["unit"].to_numpy(),
     )

@@ -7,11 +7,11 @@ from itertools import combinations
 from statistics import median
 
 import numpy as np
+import pandas as pd
 
 from calibration.agreement.between import headline_level
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import PassMarks
-from coders.reference.model import Ratings as CodedRatings
 from reliability.agreement import CONTINUOUS, positions_on
 from reliability.arrays import Floats, Integers
 from reliability.association import qwk
@@ -72,7 +72,7 @@ class CoderPair:
 
 
 def coder_profiles(
-    coded: CodedIndicator, repeats: CodedRatings, *, marks: PassMarks, interval: Interval
+    coded: CodedIndicator, repeats: pd.DataFrame, *, marks: PassMarks, interval: Interval
 ) -> tuple[CoderProfile, ...]:
     """One for each coder, by name. `repeats` are this indicator's."""
     codes = coded.codes
@@ -134,18 +134,16 @@ def _cohen_kappa(a: Floats, b: Floats, categories: Sequence[int] | None, design:
     return cohen_kappas(positions_on(both, categories), interval=design["interval"])["cohen_kappa"]
 
 
-def _repeats(coded: CodedIndicator, repeats: CodedRatings, interval: Interval) -> dict[int, Repeats]:
-    codes, coders = coded.codes, len(coded.coder_names)
-    keys, wanted = coded.rows[codes.unit] * coders + codes.coder, repeats.unit * coders + repeats.coder
-    repeats = repeats.where(np.isin(wanted, keys))
-    first = np.searchsorted(keys, wanted[np.isin(wanted, keys)])
-    found = {}
-    for coder in np.unique(repeats.coder).tolist():
-        own = repeats.coder == coder
-        before, after = codes.value[first[own]], repeats.code[own]
-        design = _design(codes, codes.unit[first[own]], interval)
-        found[coder] = Repeats(len(after), share(before == after, **design), qwk(before, after, **design))
-    return found
+def _repeats(coded: CodedIndicator, repeats: pd.DataFrame, interval: Interval) -> dict[int, Repeats]:
+    codes, by_coder = coded.codes, {}
+    first = pd.DataFrame({"unit": coded.rows[codes.unit], "coder": codes.coder, "at": range(len(codes.unit))})
+    both = repeats.assign(coder=repeats["coder"].cat.codes).merge(first)
+    for coder in np.unique(both["coder"]).tolist():
+        own = both[both["coder"] == coder]
+        before, after = codes.value[own["at"]], own["code"].to_numpy()
+        design = _design(codes, codes.unit[own["at"]], interval)
+        by_coder[coder] = Repeats(len(after), share(before == after, **design), qwk(before, after, **design))
+    return by_coder
 
 
 def _flags(

@@ -36,7 +36,7 @@ def with_sample(
     coded = joined[joined["human_level"].notna()]
     # Whole sessions if those were coded, and the thirds that were.
     alike = joined[joined["segment"].fillna("").isin(coded["segment"].fillna(""))]["unit_id"]
-    unrated = {reference.units[n].unit_id for n in (*reference.unrated.unit, *reference.unratable.unit)}
+    unrated = {reference.units[n].unit_id for n in reference.of_kind("unrated", "unratable")["unit"]}
     if reference.inclusion_probability is None and (unseen := set(alike) - set(coded["unit_id"]) - unrated):
         raise InputError(
             f"Some of the cohort was not coded ({listed_in_quotes(sorted(unseen))}), and the coded units "
@@ -117,18 +117,19 @@ def _held_out_levels(rubric: Rubric, reference: ReferenceSet) -> tuple[dict[str,
 
 def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
     """Each unit's adjudicated code where it has one, else the mean over its coders. None if unratable."""
-    parts = []
-    for ratings in (reference.unratable, reference.adjudicated, reference.ratings):
-        # A mean or rescaled code has reached a level when it rounds to it.
-        columns = {"human_level": ratings.level, "human_appeared": ratings.level >= at_least - 0.5}
-        parts.append(pd.DataFrame(columns).groupby([ratings.unit, ratings.indicator]).mean())
-    codes = pd.concat(parts)
-    codes = codes[~codes.index.duplicated()].dropna()
-    unit, indicator = (codes.index.get_level_values(n).to_numpy(dtype=int) for n in (0, 1))
-    probability = reference.inclusion_probability
-    return codes.reset_index(drop=True).assign(
+    # A mean or rescaled code has reached a level when it rounds to it.
+    level = reference.codes["level"]
+    codes = reference.codes.assign(human_level=level, human_appeared=level >= at_least - 0.5)
+    by_precedence = [
+        codes[codes["kind"] == kind]
+        .groupby(["unit", "indicator"], as_index=False)[["human_level", "human_appeared"]]
+        .mean()
+        for kind in ("unratable", "adjudicated", "rating")
+    ]
+    human = pd.concat(by_precedence).drop_duplicates(["unit", "indicator"]).dropna()
+    unit, probability = human.pop("unit"), reference.inclusion_probability
+    return human.astype({"indicator": str}).assign(
         unit_id=[reference.units[n].unit_id for n in unit],
-        indicator=[reference.indicators[n] for n in indicator],
         probability=1.0 if probability is None else probability[unit],
     )
 

@@ -119,8 +119,9 @@ def _scored(reference: ReferenceSet, outside: OutsideScores | None) -> Reference
         return reference
     nothing = np.full(len(reference.units), np.nan)
     values = np.array([outside.values.get(name, nothing) for name in reference.indicators])
-    ratings = reference.ratings
-    return replace(reference, ratings=ratings.where(~np.isnan(values[ratings.indicator, ratings.unit])))
+    return reference.keeping(
+        ~np.isnan(values[reference.codes["indicator"].cat.codes, reference.codes["unit"]])
+    )
 
 
 def _rubrics(

@@ -1,7 +1,6 @@
 """The sealed share of a reference set: kept from every fit, and evaluated only on request."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,15 +24,11 @@ def sealed_units(reference: ReferenceSet) -> Flags:
 
 
 def without_sealed(reference: ReferenceSet) -> ReferenceSet:
-    return replace(
-        reference, ratings=reference.ratings.where(~sealed_units(reference)[reference.ratings.unit])
-    )
+    return reference.keeping(~sealed_units(reference)[reference.codes["unit"]])
 
 
 def only_sealed(reference: ReferenceSet) -> ReferenceSet:
-    return replace(
-        reference, ratings=reference.ratings.where(sealed_units(reference)[reference.ratings.unit])
-    )
+    return reference.keeping(sealed_units(reference)[reference.codes["unit"]])
 
 
 def sealed_test(

@@ -36,7 +36,7 @@ def without_addresses(reference: ReferenceSet) -> ReferenceSet:
     exclusions = (replace(e, places=tuple(map(hidden, e.places))) for e in reference.account.exclusions)
     return replace(
         reference,
-        coders=tuple(stand_ins.get(name, name) for name in reference.coders),
+        codes=reference.codes.assign(coder=reference.codes["coder"].cat.rename_categories(stand_ins)),
         attributes={name: tuple(map(hidden, values)) for name, values in reference.attributes.items()},
         account=replace(reference.account, exclusions=tuple(exclusions)),
         notes=(*map(hidden, reference.notes), NUMBERED),

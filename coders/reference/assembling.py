@@ -2,18 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 
 from coders.reference import checks
-from coders.reference.checks import Entries, Mask, Names, Positions, same_as_previous
 from coders.reference.collecting import Circumstances, Collector
 from coders.reference.joining import join_texts
 from coders.reference.log import Log
-from coders.reference.model import Account, CodedBy, Ratings, ReferenceSet, Remark
+from coders.reference.model import Account, CodedBy, Kind, ReferenceSet, Remark
 from coders.reference.names import squashed
 from coders.reference.options import ReferenceOptions, who_coded
 from coders.reference.scale import Scale
@@ -23,7 +23,7 @@ from instrument.names import tidy
 from instrument.prose import Caution, listed
 
 DIGEST_LENGTH = 16
-Value = TypeVar("Value", bound=Hashable)
+_ORDER = ["indicator", "unit", "coder", "occasion", "adjudicated"]
 
 
 def assemble(collected: Collector, options: ReferenceOptions, *, source: str) -> ReferenceSet:
@@ -32,46 +32,41 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
     _check_indicators(collected, source)
     rated = zip(collected.mention, collected.coder, strict=True)
     units, positions = collected.book.units(rated, texts_stand_alone=options.get("transcripts") is None)
-    remarks = tuple(Remark(units[positions[at]].unit, *rest) for at, *rest in collected.remarks)
-    entries, names = _entries(collected, units, positions)
-    entries = checks.set_summaries_apart(entries, names, log)
-    checks.check_scale(entries, names, settings.scale, log)
-    continuous = checks.continuous_indicators(entries, names, settings, log)
-    entries = checks.without_duplicates(entries, names, collected.absent_columns, log)
+    remarks = tuple(Remark(units[positions[remark[0]]].unit, *remark[1:]) for remark in collected.remarks)
+    codes = checks.set_summaries_apart(_as_read(collected, units, positions), log)
+    checks.check_scale(codes, settings.scale, log)
+    continuous = checks.continuous_indicators(codes, settings, log)
+    codes = checks.without_duplicates(codes, collected.absent_columns, log)
     coded_by = _coded_by(collected)
-    checks.check_twins(entries, names, collected.coders_by_title, log)
+    checks.check_twins(codes, collected.coders_by_title, log)
     log.stop_on_problems()
-    checks.warn_of_lookalikes(entries, names, log)
-    checks.warn_of_gaps(entries, names, settings.scale, log)
-    checks.warn_of_unlikely_coders(names, log)
+    checks.warn_of_lookalikes(codes, log)
+    checks.warn_of_gaps(codes, settings.scale, log)
+    checks.warn_of_unlikely_coders(list(codes["coder"].cat.categories), log)
 
-    coded = [units[position] for position in _used(entries.unit)]
+    coded = [units[position] for position in np.unique(codes["unit"])]
     texts = join_texts(coded, options, log, needs_text=settings.needs_text, source=source)
-    lacking = np.array([id(unit) in texts.lacking for unit in units])[entries.unit]
-    entries = _numbered(entries.without(lacking, "no text was found for the unit", log), log)
-    entries, units, names = _in_order(entries, units, names)
+    lacking = codes["unit"].isin([at for at, unit in enumerate(units) if id(unit) in texts.lacking])
+    codes = checks.without(codes, lacking, "no text was found for the unit", log)
+    codes, units = _in_order(_numbered(codes, log), units)
     probabilities = _probabilities(units, log)
     log.stop_on_problems()
 
-    parts = {
-        name: _ratings(entries.where(chosen), settings.scale) for name, chosen in _kinds(entries).items()
-    }
-    if settings.needs_text and not len(parts["ratings"]):
+    codes = codes.assign(kind=_kinds(codes), level=settings.scale.to_levels(codes["code"].to_numpy()))
+    if codes.empty or (settings.needs_text and not (codes["kind"] == "rating").any()):
         raise InputError(
             f"{source} holds no coder's own code, only adjudicated ones or \"cannot rate\". Add the coders' "
             "codes."
         )
+    indicators = codes["indicator"].cat.categories
     sealed_groups = {unit.own_group for unit in units if unit.sealed}
     return ReferenceSet(
-        indicators=tuple(names.indicators),
+        codes=codes[
+            ["indicator", "unit", "coder", "occasion", "kind", "code", "level", "batch", "note", "place"]
+        ],
         units=tuple(unit.unit for unit in units),
-        coders=tuple(names.coders),
-        **parts,  # type: ignore[arg-type]
-        scale=settings.scale,
-        continuous=continuous & set(names.indicators),
-        mapped_from={
-            ours: theirs for theirs, ours in sorted(settings.mapped.items()) if ours in names.indicators
-        },
+        scales={name: replace(settings.scale, continuous=name in continuous) for name in indicators},
+        mapped_from={ours: theirs for theirs, ours in sorted(settings.mapped.items()) if ours in indicators},
         inclusion_probability=None if probabilities is None else np.array(probabilities),
         sealed=np.array([unit.own_group in sealed_groups for unit in units]),
         attributes={
@@ -82,12 +77,12 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
         segments=texts.segments,
         coded_by=coded_by,
         codebook_version=_codebook_version(collected),
-        account=_account(parts, log),
+        account=_account(codes, log),
         coded_without_text=texts.coded_without_text,
         text_without_codes=texts.text_without_codes,
         notes=tuple(dict.fromkeys(log.notes)),
         warnings=tuple(dict.fromkeys(log.warnings)),
-        digest=_digest(entries, units, names, settings.scale),
+        digest=_digest(codes, units, settings.scale),
         remarks=remarks,
     )
 
@@ -113,107 +108,54 @@ def _check_indicators(collected: Collector, source: str) -> None:
         )
 
 
-def _factor(values: Sequence[Value]) -> tuple[Positions, list[Value]]:
-    position = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    return np.fromiter(map(position.__getitem__, values), dtype=np.intp, count=len(values)), list(position)
-
-
-def _used(column: Positions) -> list[int]:
-    return [int(position) for position in np.flatnonzero(np.bincount(column))]
-
-
-def _entries(
-    collected: Collector, units: Sequence[CodedUnit], positions: Sequence[int]
-) -> tuple[Entries, Names]:
-    def named(what: str, written: Sequence[str]) -> tuple[Positions, list[str]]:
-        numbers, spellings = _factor(written)
-        usual = noted_spellings(what, spellings, collected.log)
+def _as_read(collected: Collector, units: Sequence[CodedUnit], positions: Sequence[int]) -> pd.DataFrame:
+    def named(what: str, written: Sequence[str]) -> "pd.Categorical[str]":
+        usual = noted_spellings(what, dict.fromkeys(written), collected.log)
         # Sorted, so that no message depends on the order of the rows.
-        position = {name: at for at, name in enumerate(sorted(set(usual.values())))}
-        return np.array([position[usual[spelling]] for spelling in spellings])[numbers], list(position)
+        return pd.Categorical([usual[name] for name in written], sorted(set(usual.values())))
 
-    indicator, indicators = named("indicator", collected.indicator)
-    coder, coders = named("coder", collected.coder)
-    numbers, distinct = _factor(collected.circumstances)
-    shared = dict(zip(Circumstances._fields, zip(*distinct, strict=True), strict=True))
-    file, files = _factor(shared["file"])
-    entries = Entries(
-        indicator=indicator,
-        unit=np.array(positions, dtype=np.intp)[collected.mention],
-        coder=coder,
-        occasion=np.array(shared["occasion"], dtype=np.intp)[numbers],
-        code=np.array(collected.code),
-        adjudicated=np.array(shared["adjudicated"])[numbers],
-        declared_repeat=np.array(shared["declared_repeat"])[numbers],
-        file=file[numbers],
-        batch=np.array(shared["batch"], dtype=object)[numbers],
-        note=np.array(shared["note"], dtype=object)[numbers],
-        place=np.array(collected.place, dtype=object),
+    unit = np.array(positions, dtype=np.intp)[collected.mention]
+    codes = pd.DataFrame(collected.circumstances, columns=list(Circumstances._fields))
+    return codes.assign(
+        indicator=named("indicator", collected.indicator),
+        coder=named("coder", collected.coder),
+        unit=unit,
+        unit_id=np.array([one.unit_id for one in units], dtype=object)[unit],
+        code=collected.code,
+        place=collected.place,
+        file=pd.Categorical(codes["file"], codes["file"].unique()),
     )
-    return entries, Names(indicators, [unit.unit_id for unit in units], coders, files)
 
 
-def _numbered(entries: Entries, log: Log) -> Entries:
-    """Number each coder's codes of a unit from 1. The entries come sorted from the check for duplicates."""
-    later = same_as_previous(entries.indicator, entries.unit, entries.coder, entries.adjudicated)
-    rows = np.arange(len(later))
-    first = np.maximum.accumulate(np.where(later, 0, rows))
-    numbered = replace(entries, occasion=rows - first + 1)
-    return numbered.without(entries.declared_repeat[first], "it repeats a rating that is not there", log)
+def _numbered(codes: pd.DataFrame, log: Log) -> pd.DataFrame:
+    """Number each coder's codes of a unit from 1. They come sorted from the check for duplicates."""
+    own = codes.groupby(["indicator", "unit", "coder", "adjudicated"])
+    orphans = own["declared_repeat"].transform("first")
+    numbered = codes.assign(occasion=own.cumcount() + 1)
+    return checks.without(numbered, orphans, "it repeats a rating that is not there", log)
 
 
-def _in_order(
-    entries: Entries, units: Sequence[CodedUnit], names: Names
-) -> tuple[Entries, list[CodedUnit], Names]:
-    """Keep the names that are used, sorted, and sort the entries by them."""
-
-    def ranked(column: Positions, labels: Sequence[str]) -> tuple[Positions, list[int]]:
-        kept = sorted(_used(column), key=labels.__getitem__)
-        rank = np.zeros(len(labels), dtype=np.intp)
-        rank[kept] = np.arange(len(kept))
-        return rank[column], kept
-
+def _in_order(codes: pd.DataFrame, units: Sequence[CodedUnit]) -> tuple[pd.DataFrame, list[CodedUnit]]:
+    """Keep the units, coders and indicators that are used, and sort the codes by their names."""
     # Joining gave the units the transcripts' spelling, so their ids may have changed.
-    unit_ids = [unit.unit_id for unit in units]
-    indicator, indicators = ranked(entries.indicator, names.indicators)
-    unit, kept = ranked(entries.unit, unit_ids)
-    coder, coders = ranked(entries.coder, names.coders)
-    order = np.lexsort((entries.adjudicated, entries.occasion, coder, unit, indicator))
-    return (
-        replace(entries, indicator=indicator, unit=unit, coder=coder).where(order),
-        [units[at] for at in kept],
-        Names(
-            [names.indicators[at] for at in indicators],
-            [unit_ids[at] for at in kept],
-            [names.coders[at] for at in coders],
-        ),
+    used = sorted(np.unique(codes["unit"]).tolist(), key=lambda at: units[at].unit_id)
+    codes = codes.assign(
+        unit=pd.Index(used).get_indexer(pd.Index(codes["unit"])),
+        indicator=codes["indicator"].cat.remove_unused_categories(),
+        coder=codes["coder"].cat.remove_unused_categories(),
     )
+    return codes.sort_values(_ORDER, ignore_index=True), [units[at] for at in used]
 
 
-def _kinds(entries: Entries) -> dict[str, Mask]:
-    rated = ~np.isnan(entries.code)
-    independent = rated & ~entries.adjudicated
-    return {
-        "ratings": independent & (entries.occasion == 1),
-        "repeats": independent & (entries.occasion > 1),
-        "adjudicated": rated & entries.adjudicated,
-        "unrated": ~rated & ~entries.adjudicated,
-        "unratable": ~rated & entries.adjudicated,
+def _kinds(codes: pd.DataFrame) -> pd.Categorical:
+    unrated, resolved = codes["code"].isna(), codes["adjudicated"]
+    kinds = {
+        "unratable": unrated & resolved,
+        "unrated": unrated,
+        "adjudicated": resolved,
+        "repeat": codes["occasion"] > 1,
     }
-
-
-def _ratings(entries: Entries, scale: Scale) -> Ratings:
-    return Ratings(
-        indicator=entries.indicator,
-        unit=entries.unit,
-        coder=entries.coder,
-        occasion=entries.occasion,
-        code=entries.code,
-        level=scale.to_levels(entries.code),
-        batch=entries.batch,
-        note=entries.note,
-        place=entries.place,
-    )
+    return pd.Categorical(np.select(list(kinds.values()), list(kinds), "rating"), get_args(Kind))
 
 
 def _probabilities(units: Sequence[CodedUnit], log: Log) -> list[float] | None:
@@ -251,30 +193,33 @@ def _codebook_version(collected: Collector) -> str | None:
     return ", ".join(versions) or None
 
 
-def _account(parts: dict[str, Ratings], log: Log) -> Account:
-    excluded = sum(found.count for found in log.exclusions)
+def _account(codes: pd.DataFrame, log: Log) -> Account:
+    excluded, kinds = (
+        sum(exclusion.count for exclusion in log.exclusions),
+        codes["kind"].value_counts().to_dict(),
+    )
     return Account(
-        cells=sum(map(len, parts.values())) + log.missing + excluded,
-        used=len(parts["ratings"]),
-        repeats=len(parts["repeats"]),
-        adjudicated=len(parts["adjudicated"]),
+        cells=len(codes) + log.missing + excluded,
+        used=kinds["rating"],
+        repeats=kinds["repeat"],
+        adjudicated=kinds["adjudicated"],
         missing=log.missing,
-        cannot_rate=len(parts["unrated"]) + len(parts["unratable"]),
+        cannot_rate=kinds["unrated"] + kinds["unratable"],
         excluded=excluded,
         exclusions=log.exclusions,
     )
 
 
-def _digest(entries: Entries, units: Sequence[CodedUnit], names: Names, scale: Scale) -> str:
+def _digest(codes: pd.DataFrame, units: Sequence[CodedUnit], scale: Scale) -> str:
     """Covers the codes, their scale, and the units with their design and any text that the file holds."""
     facts = [
-        (unit_id, unit.own_group, unit.inclusion_probability, unit.sealed, unit.text and tidy(unit.text))
-        for unit_id, unit in zip(names.units, units, strict=True)
+        (unit.unit_id, unit.own_group, unit.inclusion_probability, unit.sealed, tidy(unit.text))
+        for unit in units
     ]
-    digest = hashlib.sha256(
-        json.dumps([scale.low, scale.high, names.indicators, names.coders, facts]).encode()
-    )
-    for column in (entries.indicator, entries.unit, entries.coder, entries.occasion, entries.adjudicated):
-        digest.update(column.astype("<i8").tobytes())
-    digest.update(np.nan_to_num(entries.code, nan=np.inf).astype("<f8").tobytes())
+    indicator, coder = codes["indicator"].cat, codes["coder"].cat
+    described = [scale.low, scale.high, list(indicator.categories), list(coder.categories), facts]
+    digest = hashlib.sha256(json.dumps(described).encode())
+    for column in (indicator.codes, codes["unit"], coder.codes, codes["occasion"], codes["adjudicated"]):
+        digest.update(column.to_numpy("<i8").tobytes())
+    digest.update(codes["code"].fillna(np.inf).to_numpy("<f8").tobytes())
     return digest.hexdigest()[:DIGEST_LENGTH]

@@ -42,10 +42,6 @@ class Log:
         if count:
             self._excluded.add(reason, place, count)
 
-    def exclude_all(self, reason: str, places: Sequence[str]) -> None:
-        for place in places:
-            self._excluded.add(reason, place)
-
     @property
     def exclusions(self) -> tuple[Exclusion, ...]:
         tally = self._excluded

@@ -1,48 +1,24 @@
 """A reference set: who gave which code to which unit, and an account of how it was read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from coders.reference.scale import Scale
 from instrument.conversation import Conversation, Unit
 from instrument.results import Result, plain
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 CodedBy = Literal["people", "model", "unstated"]
-
-
-@dataclass(frozen=True, eq=False)
-class Ratings:
-    """Parallel arrays with one entry a rating, sorted by indicator, unit, coder and occasion.
-
-    `indicator`, `unit` and `coder` are positions in the reference set's lists of the same names.
-    `code` is as given, and `level` is that code mapped onto the rubric's levels, so it can be fractional.
-    `batch`, `note` and `place` hold text; `place[i]` names the file and cell that the rating came from.
-    """
-
-    indicator: NDArray[np.intp]
-    unit: NDArray[np.intp]
-    coder: NDArray[np.intp]
-    occasion: NDArray[np.intp]
-    code: NDArray[np.float64]
-    level: NDArray[np.float64]
-    batch: NDArray[np.object_]
-    note: NDArray[np.object_]
-    place: NDArray[np.object_]
-
-    def __len__(self) -> int:
-        return len(self.code)
-
-    def where(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
-        return type(self)(*(getattr(self, column.name)[chosen] for column in fields(self)))
+#: A `rating` is a coder's first, independent code, which is what agreement is measured on. A `repeat` is a
+#: later one, and `adjudicated` the resolved one. `unrated` is a coder's answer "cannot rate", and `unratable`
+#: the same resolution, which keeps a unit from every fit and every judgement of a scorer.
+Kind = Literal["rating", "repeat", "adjudicated", "unrated", "unratable"]
 
 
 class Remark(NamedTuple):
@@ -53,6 +29,9 @@ class Remark(NamedTuple):
     indicator: str
     note: str
     place: str
+    occasion: int = 1
+    level: float = np.nan
+    batch: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,23 +61,15 @@ class Account:
 class ReferenceSet(Result):
     """Coders' ratings of units. Neither its order nor its digest depends on the order or layout of rows.
 
-    `ratings` holds each coder's first, independent code, which is what agreement is measured on.
-    `repeats` holds their later codes of the same units, and `adjudicated` the resolved ones.
-    `unrated` holds the coders' answers "cannot rate", whose `code` is NaN, and `unratable` the same
-    resolution, which keeps a unit from every fit and every judgement of a scorer.
+    `codes` has a row for each code, sorted by `indicator`, `unit`, `coder` and `occasion`. `unit` is a
+    position in `units`, and `kind` a `Kind`. `code` is as given (NaN for "cannot rate"), and `level` is that
+    code on the rubric's levels, so it can be fractional. `batch` and `note` are the coder's, and `place`
+    names the file and cell.
     """
 
-    indicators: tuple[str, ...]
+    codes: pd.DataFrame
     units: tuple[Unit, ...]
-    coders: tuple[str, ...]
-    ratings: Ratings
-    repeats: Ratings
-    adjudicated: Ratings
-    unrated: Ratings
-    unratable: Ratings
-    scale: Scale
-    #: Indicators whose codes are means or measurements, not whole points of the scale.
-    continuous: frozenset[str]
+    scales: Mapping[str, Scale]
     #: The name in the file, for each indicator that `--map` renamed.
     mapped_from: Mapping[str, str]
     #: One entry a unit, or None when the sample records no probabilities.
@@ -123,10 +94,36 @@ class ReferenceSet(Result):
     #: The folder of the frozen set that this was read from, if it was.
     frozen_path: Path | None = None
 
-    def of(self, indicator: str, ratings: Ratings | None = None) -> Ratings:
-        """One indicator's independent ratings, or its share of another kind, such as `repeats`."""
-        ratings = self.ratings if ratings is None else ratings
-        return ratings.where(ratings.indicator == self.indicators.index(indicator))
+    @property
+    def indicators(self) -> tuple[str, ...]:
+        return tuple(self.scales)
+
+    @cached_property
+    def coders(self) -> tuple[str, ...]:
+        return tuple(self.codes["coder"].cat.categories)
+
+    @property
+    def scale(self) -> Scale:
+        """The range that the codes were given on."""
+        return replace(next(iter(self.scales.values())), continuous=False)
+
+    @property
+    def continuous(self) -> list[str]:
+        return [name for name, scale in self.scales.items() if scale.continuous]
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        return self.of_kind("rating")
+
+    def of_kind(self, *kinds: Kind) -> pd.DataFrame:
+        return self.codes[self.codes["kind"].isin(kinds)]
+
+    def of(self, indicator: str, kind: Kind = "rating") -> pd.DataFrame:
+        return self.codes[(self.codes["indicator"] == indicator) & (self.codes["kind"] == kind)]
+
+    def keeping(self, chosen: NDArray[np.bool_]) -> Self:
+        """With only these rows of `codes`. The units stay as they are."""
+        return replace(self, codes=self.codes[chosen])
 
     @cached_property
     def groups(self) -> tuple[str, ...]:
@@ -156,11 +153,11 @@ class ReferenceSet(Result):
             "codebook_version": self.codebook_version,
             "indicators": list(self.indicators),
             "mapped_from": dict(self.mapped_from),
-            "continuous": sorted(self.continuous),
+            "continuous": self.continuous,
             "scale": [self.scale.low, self.scale.high],
-            "units": len(np.unique(self.ratings.unit)),
-            "groups": len(np.unique(self.unit_group[self.ratings.unit])),
-            "coders": len(np.unique(self.ratings.coder)),
+            "units": self.ratings["unit"].nunique(),
+            "groups": len(np.unique(self.unit_group[self.ratings["unit"]])),
+            "coders": self.ratings["coder"].nunique(),
             "sealed_units": int(self.sealed.sum()),
             "weighted": self.inclusion_probability is not None,
             "account": plain(self.account),
@@ -170,18 +167,11 @@ class ReferenceSet(Result):
             "warnings": list(self.warnings),
         }
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The independent ratings, one a row."""
-        import pandas as pd
-
-        ratings = self.ratings
-        units = pd.DataFrame(self.units, columns=list(Unit._fields)).iloc[ratings.unit]
-        return units.reset_index(drop=True).assign(
-            coder=np.array(self.coders, dtype=object)[ratings.coder],
-            indicator=np.array(self.indicators, dtype=object)[ratings.indicator],
-            code=ratings.code,
-            level=ratings.level,
-        )
+        ratings = self.ratings.astype({"coder": str, "indicator": str})
+        joined = ratings.join(pd.DataFrame(self.units, columns=list(Unit._fields)), on="unit")
+        return joined[[*Unit._fields, "coder", "indicator", "code", "level"]].reset_index(drop=True)
 
     def __repr__(self) -> str:
         return f"<ReferenceSet {self.digest}: {len(self.ratings):,} ratings of {len(self.units):,} units>"

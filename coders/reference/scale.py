@@ -17,12 +17,16 @@ _RANGE = re.compile(rf"{_END}\.\.{_END}")
 
 @dataclass(frozen=True)
 class Scale:
-    """`low` is the code for the lowest level and `high` for the highest, so `low > high` reverses."""
+    """`low` is the code for the lowest level and `high` for the highest, so `low > high` reverses.
+
+    `continuous` codes are means or measurements, not whole points of the scale.
+    """
 
     low: float
     high: float
     levels: int
     declared: bool = False
+    continuous: bool = False
 
     @classmethod
     def of(cls, given: ScaleSource | None, *, levels: int) -> Self:

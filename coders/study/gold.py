@@ -1,5 +1,6 @@
 """Gold: conversations with settled codes, for training coders and for checking them unawares."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -93,24 +94,21 @@ def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversa
 
 def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict[Key, GoldCode], int]:
     """The adjudicated code, else the one that most coders gave. Also how many have neither."""
-    given: dict[Key, list[tuple[int, str]]] = {}
-    for ratings in (reference.ratings, reference.adjudicated):
+    given: dict[Key, list[tuple[float, str]]] = {}
+    for kind in ("rating", "adjudicated", "unratable"):
         own = defaultdict(list)
-        for unit, indicator, level, note in zip(
-            ratings.unit, ratings.indicator, ratings.level, ratings.note, strict=True
-        ):
-            if reference.indicators[indicator] in indicators:
-                own[reference.units[unit].unit_id, reference.indicators[indicator]].append(
-                    (round(level), note)
+        for row in reference.of_kind(kind).to_dict("records"):
+            if row["indicator"] in indicators:
+                own[reference.units[row["unit"]].unit_id, row["indicator"]].append(
+                    (row["level"], row["note"])
                 )
         given |= own
-    for unit, indicator in zip(reference.unratable.unit, reference.unratable.indicator, strict=True):
-        given.pop((reference.units[unit].unit_id, reference.indicators[indicator]), None)
+    given = {key: codes for key, codes in given.items() if not math.isnan(codes[0][0])}
     settled = {}
     for key, codes in given.items():
-        [(code, votes)] = Counter(code for code, _ in codes).most_common(1)
+        [(code, votes)] = Counter(round(level) for level, _ in codes).most_common(1)
         if 2 * votes > len(codes):
-            notes = dict.fromkeys(note for other, note in codes if other == code and note)
+            notes = dict.fromkeys(note for level, note in codes if round(level) == code and note)
             settled[key] = GoldCode(*key, code, " ".join(notes))
     return settled, len(given) - len(settled)
 

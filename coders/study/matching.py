@@ -5,7 +5,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+
+import pandas as pd
 
 from coders.reference.model import ReferenceSet
 from coders.reference.names import squashed, take_name, words
@@ -22,6 +24,8 @@ from instrument.units import UnitName, Units
 
 #: In a mapping of coders' names, this stands for the only coder of a file.
 SOLE_CODER = ""
+#: A row of a reference set's `codes` with its `Unit`, or a `Remark`, which has the same attributes.
+_Row: TypeAlias = Any
 
 
 @dataclass
@@ -49,17 +53,6 @@ class Matched:
         self.places[answer.slot] = place
 
 
-class _Row(NamedTuple):
-    unit: Unit
-    coder: str
-    indicator: str
-    occasion: int
-    code: int | None
-    note: str
-    batch: str
-    place: str
-
-
 class _Coder(NamedTuple):
     """An unknown name is often a slip, and one person counted twice inflates agreement."""
 
@@ -68,12 +61,11 @@ class _Coder(NamedTuple):
 
 
 def whole_level_problems(reference: ReferenceSet) -> list[str]:
+    between = reference.codes[reference.codes["level"].round(9) % 1 > 0]
     return [
         f"{place}: {code:g} falls between two levels. A study keeps whole levels only: correct it, or give "
         "this file straight to --reference."
-        for ratings in (reference.ratings, reference.repeats, reference.adjudicated)
-        for place, code, level in zip(ratings.place, ratings.code, ratings.level, strict=True)
-        if abs(level - round(level)) > 1e-9
+        for place, code in zip(between["place"], between["code"], strict=True)
     ]
 
 
@@ -95,9 +87,13 @@ class Matcher:
                 self._require_packet(item, packet_id.lower(), file)
         matched = Matched(file, notes=list(reference.notes), warnings=list(reference.warnings))
         problems = whole_level_problems(reference)
-        coders = self._coders({row.coder for row in _rows(reference)}, file, matched.notes)
+        own = reference.of_kind("rating", "repeat", "unrated").sort_values("kind", kind="stable")
+        coders = self._coders(set(own["coder"]), file, matched.notes)
         left_out: dict[str, list[str]] = defaultdict(list)
-        for row in _rows(reference):
+        rows: Iterable[_Row] = own.assign(
+            unit=pd.Series(reference.units)[own["unit"]].to_numpy()
+        ).itertuples()
+        for row in rows:
             try:
                 slot = self._slot(row, coders[row.coder], file, reference.coded_by)
                 if isinstance(slot, str):
@@ -107,7 +103,7 @@ class Matcher:
             except InputError as error:
                 problems += error.problems
         matched.warnings += _left_out_warnings(
-            file, left_out, has_adjudicated=len(reference.adjudicated) + len(reference.unratable) > 0
+            file, left_out, has_adjudicated=len(own) < len(reference.codes)
         )
         if not matched.codes and not problems:
             problems = [f"{file} holds no code for this study's units. Check that it is the right file."]
@@ -167,10 +163,10 @@ class Matcher:
     def _add_remarks(self, reference: ReferenceSet, matched: Matched) -> None:
         """Notes that stand beside no code. One that has no place in the study is shown, and stops nothing."""
         kept = {(slot.unit_id, answer.note) for slot, answer in matched.answers.items()}
-        for unit, coder, indicator, note, place in reference.remarks:
-            row = _Row(unit, coder, indicator, 1, None, note, "", place)
+        for row in reference.remarks:
+            note, place = row.note, row.place
             try:
-                slot = self._slot(row, self._coder(coder, matched.name), matched.name, reference.coded_by)
+                slot = self._slot(row, self._coder(row.coder, matched.name), matched.name, reference.coded_by)
             except InputError:
                 slot = ""
             if isinstance(slot, str) or not slot.coder:
@@ -199,7 +195,8 @@ class Matcher:
     def _answer(self, slot: Slot, row: _Row, file: str, coded_by: CodedBy) -> Answer:
         item = self.by_slot.get(slot[:3])
         batch = item.batch if item else int(row.batch) if row.batch.isdecimal() else None
-        return Answer(*slot, row.code, row.note, batch, coded_by, self.study.imports + 1, file)
+        code = None if math.isnan(row.level) else round(row.level)
+        return Answer(*slot, code, row.note, batch, coded_by, self.study.imports + 1, file)
 
     def _slot(self, row: _Row, coder: _Coder, file: str, coded_by: CodedBy) -> Slot | str:
         """What a code answers, or why it has no place in the study."""
@@ -277,18 +274,3 @@ def _left_out_warnings(
         yield f"{file}: {codes} left out, since {reason}: {listed(sorted(set(units)))}."
     if has_adjudicated:
         yield f"{file}: its adjudicated codes were left out. Record them with study resolve."
-
-
-def _rows(reference: ReferenceSet) -> Iterator[_Row]:
-    for ratings in (reference.ratings, reference.repeats, reference.unrated):
-        for at, level in enumerate(ratings.level.tolist()):
-            yield _Row(
-                reference.units[ratings.unit[at]],
-                reference.coders[ratings.coder[at]],
-                reference.indicators[ratings.indicator[at]],
-                int(ratings.occasion[at]),
-                None if math.isnan(level) else round(level),
-                ratings.note[at],
-                ratings.batch[at],
-                str(ratings.place[at]),
-            )

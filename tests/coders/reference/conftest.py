@@ -50,15 +50,11 @@ class Desk:
         return str(raised.value)
 
     @staticmethod
-    def listed(reference, ratings=None):
+    def listed(reference, kind="rating"):
         """Each rating as `unit coder indicator code`."""
-        found = reference.ratings if ratings is None else ratings
         return {
-            f"{reference.units[unit].unit_id} {reference.coders[coder]} {reference.indicators[indicator]} "
-            f"{code:g}"
-            for unit, coder, indicator, code in zip(
-                found.unit, found.coder, found.indicator, found.code, strict=True
-            )
+            f"{reference.units[row.unit].unit_id} {row.coder} {row.indicator} {row.code:g}"
+            for row in reference.of_kind(kind).itertuples()
         }
 
     @staticmethod

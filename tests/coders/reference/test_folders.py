@@ -38,7 +38,7 @@ def test_a_merged_table_or_another_format_beside_the_coders_files_counts_once(de
 def test_a_file_of_agreed_codes_is_adjudicated(desk, folder, name):
     desk.write(table(OTHER), f"in/{name}.csv")
     reference = desk.read(folder)
-    assert (desk.listed(reference), reference.adjudicated.code.tolist()) == (EXPECTED, [1, 1])
+    assert (desk.listed(reference), reference.of_kind("adjudicated").code.tolist()) == (EXPECTED, [1, 1])
 
 
 @pytest.mark.parametrize("tab", ["Example", "Differences", "Agreement", "Mean scores", "Final"])

@@ -99,10 +99,10 @@ def test_faulty_options_are_explained(desk, options, hint):
 
 def test_fractions_need_a_scale_and_plain_means_or_the_option(desk):
     means, stray = column(1.25, 2.5, 3, 3.75), column(*[1, 2, 3] * 5, 2.5)
-    assert desk.read(means, scale="0..4").continuous == {"curiosity"}
+    assert desk.read(means, scale="0..4").continuous == sorted({"curiosity"})
     assert "--continuous" in desk.refusal(means)
     assert 'row 17, column "code": 2.5 is a fraction' in desk.refusal(stray, scale="0..4")
-    assert 2.5 in desk.read(stray, continuous=True).ratings.code
+    assert 2.5 in desk.read(stray, continuous=True).ratings.code.tolist()
 
 
 def test_map_renames_and_leaves_other_indicators_unchecked(desk):
@@ -144,9 +144,9 @@ def test_every_row_is_accounted_for(desk):
         "excluded": 1,
     }
     assert desk.listed(reference) == {"u1 a curiosity 1", "u1 b curiosity 3"}
-    assert desk.listed(reference, reference.repeats) == {"u1 a curiosity 2"}
-    assert desk.listed(reference, reference.adjudicated) == {"u1 a curiosity 2"}
-    assert desk.listed(reference, reference.unrated) == {"u2 b curiosity nan"}
+    assert desk.listed(reference, "repeat") == {"u1 a curiosity 2"}
+    assert desk.listed(reference, "adjudicated") == {"u1 a curiosity 2"}
+    assert desk.listed(reference, "unrated") == {"u2 b curiosity nan"}
 
 
 @pytest.mark.parametrize("second", [1, 2])
@@ -159,7 +159,7 @@ def test_a_file_of_repeats_never_adds_independent_ratings(desk):
     repeats = desk.write(HEAD + "u00,a,curiosity,0\nu09,a,curiosity,4\n", "again.csv")
     reference = desk.read(column(3, 2), repeats=repeats)
     assert desk.listed(reference) == {"u00 a curiosity 3", "u01 a curiosity 2"}
-    assert desk.listed(reference, reference.repeats) == {"u00 a curiosity 0"}
+    assert desk.listed(reference, "repeat") == {"u00 a curiosity 0"}
     assert desk.excluded(reference) == {"it repeats a rating that is not there": 1}
 
 
@@ -306,7 +306,7 @@ def test_public_corpora_have_their_published_counts(desk, shared):
     )
     folder = shared / "corpora/convabuse"
     abuse = desk.read(folder / "coded.csv", scale="1..-3", repeats=folder / "coded_repeats.csv")
-    assert (len(abuse.ratings), len(abuse.repeats), len(abuse.units)) == (12411, 357, 4185)
+    assert (len(abuse.ratings), len(abuse.of_kind("repeat")), len(abuse.units)) == (12411, 357, 4185)
 
 
 def test_scoring_needs_a_code_that_a_coder_gave(desk):

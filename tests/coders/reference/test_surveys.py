@@ -142,7 +142,7 @@ def test_redcap_events_are_units_of_one_group(desk):
 def test_redcap_double_entry(desk):
     reference = desk.read("record_id,curiosity,coding_complete\n5--1,1,2\n5--2,3,2\n5,2,2\n")
     assert desk.listed(reference) == {"5 entry 1 curiosity 1", "5 entry 2 curiosity 3"}
-    assert reference.adjudicated.code.tolist() == [2]
+    assert reference.of_kind("adjudicated").code.tolist() == [2]
 
 
 def test_a_title_above_an_export_and_a_total_below_change_nothing(desk):

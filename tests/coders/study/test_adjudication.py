@@ -77,8 +77,8 @@ def test_reliability_keeps_the_independent_codes(disputed):
     frozen = calibrant.freeze_study(disputed.study, coded_by="people", partial=True)
     reference = calibrant.read_reference(disputed.study / frozen.folder, rubric=disputed.rubric)
     assert reference.of("warmth").code.tolist() == [0, 3, 1]
-    assert reference.adjudicated.code.tolist() == [2, 2]
-    assert reference.adjudicated.note.tolist() == ["Read it again."] * 2
+    assert reference.of_kind("adjudicated").code.tolist() == [2, 2]
+    assert reference.of_kind("adjudicated").note.tolist() == ["Read it again."] * 2
 
 
 def test_a_queue_that_is_out_of_date_resolves_nothing_unseen(disputed):

@@ -37,7 +37,7 @@ def test_the_frozen_set_carries_the_design_and_stands_alone(world):
         drawn[u.conversation].probability for u in reference.units
     ]
     assert reference.sealed.tolist() == [drawn[unit.conversation].sealed for unit in reference.units]
-    assert (len(reference.ratings), len(reference.repeats)) == (12 * 3 * 2 * 2, 3 * 3 * 2 * 2)
+    assert (len(reference.ratings), len(reference.of_kind("repeat"))) == (12 * 3 * 2 * 2, 3 * 3 * 2 * 2)
     assert all(
         world.truth[row.unit_id, row.indicator] == row.code for row in reference.to_frame().itertuples()
     )
