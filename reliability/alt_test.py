@@ -7,9 +7,9 @@ from scipy.special import stdtr
 
 from reliability.arrays import Floats, divide, sum_by
 from reliability.ratings import Ratings
-from reliability.significance import benjamini_yekutieli
 
 FEWEST_UNITS = 30
+FALSE_DISCOVERY_RATE = 0.05
 _TIE = 1e-9
 
 
@@ -30,6 +30,8 @@ class AltTest:
 
 def alt_test(scores: Floats, ratings: Ratings, *, epsilon: float) -> AltTest:
     """`epsilon` is the lead that a coder is allowed, for costing more than the scorer."""
+    from scipy.stats import false_discovery_control
+
     paired = ratings.pairable()
     # Whoever is nearer the others' mean also has the smaller root mean squared error against them.
     scorer_error = np.abs(scores[ratings.counts > 1][paired.unit] - paired.others_mean)
@@ -43,7 +45,8 @@ def alt_test(scores: Floats, ratings: Ratings, *, epsilon: float) -> AltTest:
         return AltTest(epsilon, 0, reason=reason)
     # One-sided, of the hypothesis that the coder leads by epsilon or more.
     t = (lead_of_coder[tested] - epsilon) / np.maximum(errors[tested], _TIE)
-    won = float(benjamini_yekutieli(stdtr(groups[tested] - 1, t)).mean())
+    adjusted = false_discovery_control(stdtr(groups[tested] - 1, t), method="by")
+    won = float(np.mean(adjusted <= FALSE_DISCOVERY_RATE))
     advantages = sum_by(paired.coder, weights * scorer_wins)[tested] / sum_by(paired.coder, weights)[tested]
     return AltTest(epsilon, int(tested.sum()), won, float(advantages.mean()), won >= 0.5)
 

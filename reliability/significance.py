@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from scipy.special import stdtr
 
-from reliability.arrays import Flags, Floats
 from reliability.bounds import UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 
@@ -32,10 +30,3 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
         highest = max(highest, min(1.0, (len(tested) - rank) * p))
         adjusted[position] = highest
     return adjusted
-
-
-def benjamini_yekutieli(p_values: Floats, rate: float = 0.05) -> Flags:
-    """Which hypotheses are rejected at this false discovery rate, whatever their dependence."""
-    ranks, ordered = np.arange(1, len(p_values) + 1), np.sort(p_values)
-    passing = ordered[ordered * len(ranks) * (1 / ranks).sum() <= ranks * rate]
-    return p_values <= float(passing.max(initial=-1.0))

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from instrument.files.encodings import HEAD_BYTES, detect_encoding
+from instrument.files.encodings import detect_encoding
 from instrument.files.errors import InputError
 from instrument.files.inputs import record_input
 from instrument.files.limits import MEGABYTE, MOST_BYTES
@@ -32,7 +32,7 @@ def read_text(path: str | Path) -> Decoded:
 
 
 def decode(data: bytes, name: str) -> Decoded:
-    encoding = detect_encoding(data[:HEAD_BYTES], [data], name)
+    encoding = detect_encoding(io.BytesIO(data), name)
     # Files joined end to end keep their byte-order marks.
     text = data.decode(encoding.codec, encoding.errors).replace("\ufeff", "").rstrip(DOS_END_OF_FILE)
     if "\r" in text:

@@ -11,10 +11,10 @@ from typing import BinaryIO, NamedTuple, TextIO
 
 from instrument.files.csv_output import unguard
 from instrument.files.decoding import CODE_FENCE, DOS_END_OF_FILE, empty_file
-from instrument.files.encodings import HEAD_BYTES, detect_encoding
+from instrument.files.encodings import detect_encoding
 from instrument.files.errors import InputError
 from instrument.files.grid import Grid, NumberedRow, header_letters, is_filled
-from instrument.files.limits import MEGABYTE, MOST_CELL_CHARACTERS
+from instrument.files.limits import MOST_CELL_CHARACTERS
 from instrument.files.names import without_folder
 
 #: In order of preference when several fit: commas are the likeliest to be part of the cells.
@@ -39,11 +39,9 @@ def read_delimited(open_bytes: Callable[[], BinaryIO], name: str, headers: Colle
     """`headers`, in the form of `header_letters`, help to tell which separator is meant."""
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
     with open_bytes() as stream:
-        head = stream.read(HEAD_BYTES)
+        encoding = detect_encoding(stream, name)
         stream.seek(max(0, stream.seek(0, io.SEEK_END) - 4))
         ends_abruptly = not stream.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
-        stream.seek(0)
-        encoding = detect_encoding(head, iter(partial(stream.read, MEGABYTE), b""), name)
 
     def open_text() -> TextIO:
         return io.TextIOWrapper(open_bytes(), encoding.codec, encoding.errors, newline="")
@@ -117,6 +115,7 @@ def _explain(error: csv.Error) -> str:
 
 
 def _find_dialect(sample: str, headers: Collection[str]) -> _Dialect:
+    """By the headers that the caller knows: `csv.Sniffer` is misled by title rows and by quoted speech."""
     if declaration := _DECLARATION.match(sample):
         return _Dialect(declaration[1], declared=True)
     trials = {separator: _sample_rows(sample, separator) for separator in SEPARATORS}

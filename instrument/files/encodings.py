@@ -2,11 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from pathlib import PurePath
+from typing import BinaryIO, NamedTuple
 
 from instrument.files.errors import InputError
-from instrument.files.names import without_folder
+from instrument.files.limits import MEGABYTE
+from instrument.prose import Note
 
 HEAD_BYTES = 4096
 SAMPLE_BYTES = 200_000
@@ -47,39 +48,56 @@ class Encoding(NamedTuple):
     note: str | None = None
 
 
-def detect_encoding(head: bytes, chunks: Iterable[bytes], name: str) -> Encoding:
-    """The encoding of a file, given its first bytes and then all of it in pieces."""
-    wide = _wide_codec(head)
-    if wide:
-        _check_wide(wide, chunks, name)
-        return Encoding(wide)
-    _refuse_binary(head, name)
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    strays = characters = 0
-    sample, lines = b"", 1
-    for chunk in chunks:
-        if b"\0" in chunk:
-            raise _binary(name, lines + chunk.count(b"\n", 0, chunk.index(0)))
-        lines += chunk.count(b"\n")
-        text = decoder.decode(chunk)
+def detect_encoding(stream: BinaryIO, name: str) -> Encoding:
+    """Reads all of the stream, a piece at a time. Only what is not Unicode is left to a guess."""
+    head = stream.read(HEAD_BYTES)
+    stream.seek(0)
+    if not (wide := _wide_codec(head)):
+        _refuse_binary(head, name)
+    decoder = codecs.getincrementaldecoder(wide or "utf-8")("strict" if wide else "surrogateescape")
+    line, strays, letters, sample = 1, 0, 0, b""
+    while piece := stream.read(MEGABYTE):
+        try:
+            text = decoder.decode(piece)
+        except UnicodeError:
+            raise _binary(name) from None
+        if "\0" in text:
+            raise _binary(name, line + text.count("\n", 0, text.index("\0")))
+        line += text.count("\n")
         if text.isascii():
             continue
-        found = len(text) - len(text.encode("utf-16-le", "ignore").decode("utf-16-le"))
-        strays += found
-        characters += len(text) - len(text.encode("ascii", "ignore")) - found
-        if found and len(sample) < SAMPLE_BYTES:
-            sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii())
+        undecoded = len(text) - len(text.encode("utf-8", "ignore").decode("utf-8"))
+        strays += undecoded
+        letters += len(text) - len(text.encode("ascii", "ignore")) - undecoded
+        if undecoded and len(sample) < SAMPLE_BYTES:
+            sample += b"\n".join(row for row in piece.splitlines() if not row.isascii())
     unfinished = decoder.getstate()[0]
-    if unfinished and not strays and (characters or len(unfinished) > 1):
-        raise _cut_short(name)
-    if not strays and not unfinished:
-        return Encoding("utf-8-sig")
-    if (characters >= strays and characters) or head.startswith(codecs.BOM_UTF8):
-        note = (
-            f"{name} mixes UTF-8 with other bytes, which were read as Windows-1252. Check accented letters."
+    if unfinished and (wide or (not strays and (letters or len(unfinished) > 1))):
+        raise InputError(
+            f"{name} is truncated: it ends in the middle of a character. Copy or export it again."
         )
-        return Encoding("utf-8-sig", STRAY_BYTES, without_folder(note, name))
-    return _legacy_encoding(sample[:SAMPLE_BYTES], name)
+    if not strays and not unfinished:
+        return Encoding(wide or "utf-8-sig")
+    file = PurePath(name).name
+    if letters >= max(strays, 1) or head.startswith(codecs.BOM_UTF8):
+        note = (
+            f"{file} mixes UTF-8 with other bytes, which were read as Windows-1252. Check accented letters."
+        )
+        return Encoding("utf-8-sig", STRAY_BYTES, note)
+    codec = _code_page(sample[:SAMPLE_BYTES])
+    label = _LATIN.get(codec, codec)
+    note = f"{file} is not UTF-8 and was read as {label}. If accented letters look wrong, save it as UTF-8."
+    return Encoding(codec, STRAY_BYTES, Note("encoding", note, file=file, encoding=label))
+
+
+def _code_page(sample: bytes) -> str:
+    """The library tells scripts apart, but misreads the few accents and curly quotes of an English text."""
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(sample, cp_isolation=["cp1252", "mac_roman", *_NOT_LATIN])
+    if (best := matches.best()) and not any(_LATIN.keys() & match.could_be_from_charset for match in matches):
+        return best.encoding
+    return min(_LATIN, key=lambda codec: len(_ODDITY.findall(sample.decode(codec, "replace"))))
 
 
 def _wide_codec(head: bytes) -> str | None:
@@ -94,17 +112,6 @@ def _wide_codec(head: bytes) -> str | None:
     return None
 
 
-def _check_wide(codec: str, chunks: Iterable[bytes], name: str) -> None:
-    decoder = codecs.getincrementaldecoder(codec)()
-    try:
-        if any("\0" in decoder.decode(chunk) for chunk in chunks):
-            raise _binary(name)
-    except UnicodeError:
-        raise _binary(name) from None
-    if decoder.getstate()[0]:
-        raise _cut_short(name)
-
-
 def _refuse_binary(head: bytes, name: str) -> None:
     for start, kind in _OTHER_KINDS:
         if re.match(start, head, re.DOTALL):
@@ -113,37 +120,11 @@ def _refuse_binary(head: bytes, name: str) -> None:
         raise _binary(name)
 
 
-def _legacy_encoding(sample: bytes, name: str) -> Encoding:
-    codec = _other_script(sample) or min(
-        _LATIN, key=lambda latin: len(_ODDITY.findall(sample.decode(latin, "replace")))
-    )
-    note = (
-        f"{name} is not UTF-8 and was read as {_LATIN.get(codec, codec)}. "
-        "If accented letters look wrong, save it as UTF-8."
-    )
-    return Encoding(codec, STRAY_BYTES, without_folder(note, name))
-
-
-def _other_script(sample: bytes) -> str | None:
-    """Latin scripts have single accented letters among plain ones; others have long runs of high bytes."""
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
-    if sum(run for run in runs if run > 2) <= max(sum(runs) / 2, 6):
-        return None
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(sample, cp_isolation=_NOT_LATIN).best()
-    return best.encoding if best else None
-
-
 def _binary(name: str, line: int = 1) -> InputError:
     place = f" in line {line:,}" if line > 1 else ""
     return InputError(
         f"{name} holds binary data{place}, not text. It may be damaged: export it again as text."
     )
-
-
-def _cut_short(name: str) -> InputError:
-    return InputError(f"{name} is truncated: it ends in the middle of a character. Copy or export it again.")
 
 
 def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:

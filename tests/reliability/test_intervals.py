@@ -17,7 +17,7 @@ from reliability.icc import icc
 from reliability.ranks import auc, auc_difference, partial_spearman, spearman, spearman_difference
 from reliability.ratings import Ratings
 from reliability.resampling import NO_INTERVAL, Interval
-from reliability.significance import benjamini_yekutieli, holm, p_value
+from reliability.significance import holm, p_value
 
 
 def sample(size, seed=1):
@@ -243,8 +243,3 @@ def test_p_values_agree_with_the_intervals():
 
 def test_holm_by_hand():
     assert holm([0.04, None, 0.01, 0.03, 0.9]) == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
-
-
-def test_benjamini_yekutieli_equals_scipy():
-    for p in np.random.default_rng(0).random((30, 6)) ** 5:
-        assert (benjamini_yekutieli(p) == (stats.false_discovery_control(p, method="by") <= 0.05)).all()

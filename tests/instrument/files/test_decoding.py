@@ -23,14 +23,17 @@ def test_unicode_needs_no_note(codec, line_end):
         ("Un café", "cp1252"),
         ("¿Qué? £5, 20° y ½. Straße, Ørsted, São João\n", "cp1252"),
         (WESTERN, "mac_roman"),
+        ("Ana: That is a fair point about the buses, and I don’t mind saying so.\n", "mac_roman"),
+        ("Ana: It would be naïve to think that José or anyone in São Paulo agrees.\n", "cp1252"),
         ("Michał said that Wałęsa was there\n", "cp1250"),
         ("Анна: Добрый день, как у вас дела сегодня? Мы давно не виделись.\n" * 3, "cp1251"),
     ],
 )
 def test_legacy_encodings_are_read_with_a_note(text, codec):
-    decoded = decode(text.encode(codec), "f.txt")
+    decoded = decode(text.encode(codec), "folder/f.txt")
     assert decoded.text == text
     assert "f.txt is not UTF-8" in decoded.notes[0]
+    assert (decoded.notes[0].code, decoded.notes[0].fields["file"]) == ("encoding", "f.txt")
 
 
 def test_a_stray_byte_does_not_garble_the_rest():

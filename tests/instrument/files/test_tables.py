@@ -123,6 +123,17 @@ def test_a_workbook(tmp_path):
         grids_of_bytes((tmp_path / "t.xlsx").read_bytes()[:-200], "t.xlsx")
 
 
+def test_a_workbook_with_a_hidden_sheet_and_a_far_stray_cell(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["coder", "code"], ["a", 1]):
+        book.active.append(row)
+    book.active["XFD50000"].number_format = "0.0"
+    book.create_sheet("Old").sheet_state = "hidden"
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", columns=COLUMNS)
+    assert (pairs(table), table.notes) == ([("a", "1")], ["t.xlsx: the hidden sheet Old was not read."])
+
+
 def test_spss_missing_values_and_labels(tmp_path):
     frame = pd.DataFrame({"coder": list("abcd"), "code": [1, 99, -5, 98]})
     missing = {"code": [99, {"lo": -9, "hi": -1}]}
