@@ -12,11 +12,11 @@ from calibrant.reports.folder import check_output, write_output
 from calibration.agreement.verdict import DEFAULT_MARKS, PassMarks
 from calibration.fit import proposals
 from calibration.fit.cuts import CutFit, Objective, fit_checked
-from calibration.fit.outside import read_outside
 from calibration.fit.provenance import name_problems
 from calibration.fit.result import Calibration
 from calibration.fit.run import run_calibration, with_sealed
 from calibration.fit.settings import MOST_PHRASES, Fit, Settings
+from calibration.scorers.table import read_outside
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
@@ -86,7 +86,7 @@ def calibrate(
     )
     if use_sealed and not codes.sealed.any():
         raise InputError("--use-sealed was given, but the reference set has no sealed units. Leave it out.")
-    outside = None if scores is None else read_outside(scores, codes)
+    outside = None if scores is None else read_outside(scores, codes, parent)
     check_output(Calibration, out, force=force)
     result = run_calibration(
         codes, parent, settings, name=name, marks=pass_marks, outside=outside, progress=progress

@@ -48,7 +48,7 @@ def comparison(found: IndicatorFit) -> str:
         return f"The tool’s agreement with the coders is undefined: {qwk.reason}."
     length = tool.baselines["word_count"].statistics["qwk"]
     rivals = [f"a second coder reaches {estimate(coder)}"] if coder.estimate is not None else []
-    rivals += [f"word count alone reaches {estimate(length)}"] if found.fit.words.any() else []
+    rivals += [f"word count alone reaches {estimate(length)}"] if found.fit.parent.words.any() else []
     return (
         f"{'With the fit, the' if found.decision == 'refit' else 'The'} tool agrees with one coder at QWK "
         f"{estimate(qwk)}{' on held-out groups' if found.decision == 'refit' else ''}"

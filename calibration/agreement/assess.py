@@ -3,24 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from calibration.agreement.between import CoderAgreement, between_coders
+from calibration.agreement.between import between_coders
 from calibration.agreement.coded import CodedIndicator, coded_indicator, unratable_notes
 from calibration.agreement.coders import coder_pairs, coder_profiles
 from calibration.agreement.confusions import confused_codes, disputed_units
 from calibration.agreement.result import IndicatorReliability, Reliability
 from calibration.agreement.subgroups import breakdown, subgroup_labels
-from calibration.agreement.tool import ToolAgreement, ToolScores, tool_against_coders
+from calibration.agreement.tool import judge
 from calibration.agreement.verdict import PassMarks
-from calibration.fit.overlap import fitted_entries, overlap, overlap_warnings, unit_turns
+from calibration.fit.overlap import overlap_warnings, unit_turns
+from calibration.scorers.rubric import RubricScorer
+from calibration.scorers.scored import Scorer
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
 from instrument.prose import Caution, reworded
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
-from instrument.scores import Scores
-from instrument.scoring import score_conversations
 from reliability.resampling import Interval
 
 
@@ -43,11 +41,10 @@ def assess(
     judged = known if wanted else []
     if judged:
         progress("Scoring the texts", 0, None)
-    may_overlap = any(name in entry["indicators"] for entry in fitted_entries(rubric) for name in judged)
+    scorer = RubricScorer(rubric, reference) if judged else None
     study = _Study(
         reference=reference,
-        scores=_tool_scores(reference, rubric, judged),
-        fitted=frozenset(overlap(rubric, reference) if may_overlap else ()),
+        scorers=dict.fromkeys(judged, scorer) if scorer else {},
         turns=unit_turns(reference),
         labels=labels,
         marks=marks,
@@ -67,7 +64,7 @@ def assess(
         caveats=tuple(rubric.caveats) if judged else (),
         warnings=(
             *reference.warnings,
-            *(overlap_warnings(rubric, reference) if study.fitted else ()),
+            *(overlap_warnings(rubric, scorer.overlap) if scorer else ()),
             *_merged_warnings(indicators),
         ),
     )
@@ -75,11 +72,10 @@ def assess(
 
 @dataclass(frozen=True)
 class _Study:
-    """What the indicators share. `scores`, `turns` and `labels` follow the reference set's units."""
+    """What the indicators share. `turns` and `labels` follow the reference set's units."""
 
     reference: ReferenceSet
-    scores: Mapping[str, ToolScores]
-    fitted: frozenset[str]
+    scorers: Mapping[str, Scorer]
     turns: Sequence[Sequence[str]]
     labels: Mapping[str, Sequence[str]]
     marks: PassMarks
@@ -90,9 +86,13 @@ class _Study:
         between = between_coders(coded, marks=marks, interval=interval)
         unsealed = coded.keep_units(~reference.sealed[coded.rows])
         compared, tool, level = unsealed.ratable(), None, None
-        if coded.name in self.scores and compared.codes.units:
-            scores = ToolScores(*(np.asarray(column)[compared.rows] for column in self.scores[coded.name]))
-            tool, level = self._tool(unsealed, scores, between), np.asarray(scores.level, dtype=float)
+        if coded.name in self.scorers and compared.codes.units:
+            scored, same = self.scorers[coded.name].scored(compared), unsealed.codes.units == between.units
+            theirs = between if same else between_coders(unsealed, marks=marks, interval=interval)
+            tool, level = (
+                judge(scored, compared, theirs, marks=marks, interval=interval),
+                scored.level.astype(float),
+            )
         return IndicatorReliability(
             **vars(between),
             per_coder=coder_profiles(
@@ -108,15 +108,6 @@ class _Study:
             ),
         )
 
-    def _tool(self, unsealed: CodedIndicator, scores: ToolScores, between: CoderAgreement) -> ToolAgreement:
-        marks, interval = self.marks, self.interval
-        if unsealed.codes.units < between.units:
-            between = between_coders(unsealed, marks=marks, interval=interval)
-        fitted = unsealed.name in self.fitted
-        return tool_against_coders(
-            unsealed.ratable(), scores, between, marks=marks, interval=interval, fitted_on_these=fitted
-        )
-
 
 def _require_overlap(coded: Sequence[CodedIndicator]) -> None:
     if any((indicator.codes.counts > 1).any() for indicator in coded):
@@ -128,20 +119,6 @@ def _require_overlap(coded: Sequence[CodedIndicator]) -> None:
         "of the same units, and check that all coders use the same ids. To compare the tool with single or "
         "pooled codes, use calibrate."
     )
-
-
-def _tool_scores(reference: ReferenceSet, rubric: Rubric, names: Sequence[str]) -> dict[str, ToolScores]:
-    if not names:
-        return {}
-    conversations = reference.conversations or ()
-    scores = Scores.joined(
-        [score_conversations(conversations, rubric, segments=n) for n in reference.segments]
-    )
-    rows, columns = reference.rows_in(scores.units), {name: scores.indicators.index(name) for name in names}
-    return {
-        name: ToolScores(scores.raw[rows, column], scores.level[rows, column], scores.words[rows])
-        for name, column in columns.items()
-    }
 
 
 def _scope_notes(reference: ReferenceSet, rubric: Rubric, judged: Sequence[str]) -> Iterator[str]:

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from calibration.agreement.baselines import Scored, constant_scorer, nearest_levels, word_count_scorer
 from calibration.agreement.between import CoderAgreement, headline_level, informative_groups
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import (
@@ -17,13 +14,15 @@ from calibration.agreement.verdict import (
     PassMarks,
     Verdict,
     criteria_of,
-    judge,
+    verdict_of,
 )
+from calibration.scorers.baselines import constant_scorer, nearest_levels, word_count_scorer
+from calibration.scorers.scored import Scored
 from instrument.prose import Caution
 from instrument.results import Result
 from reliability.alpha import Level, alpha
 from reliability.alt_test import AltTest, alt_test
-from reliability.arrays import Floats, columns, sum_by
+from reliability.arrays import Integers, sum_by
 from reliability.association import pearson, qwk, qwk_difference, smd
 from reliability.averages import share
 from reliability.estimate import Estimate
@@ -32,14 +31,6 @@ from reliability.ranks import partial_spearman, spearman, spearman_difference
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE, Interval
 from reliability.scorer import against_one_coder, prmse
-
-
-class ToolScores(NamedTuple):
-    """An entry for each unit of the coded indicator, in its order."""
-
-    raw: ArrayLike
-    level: ArrayLike
-    words: ArrayLike
 
 
 @dataclass(frozen=True)
@@ -76,33 +67,31 @@ class ToolAgreement(Result):
     notes: tuple[str, ...]
 
 
-def tool_against_coders(
+def judge(
+    tool: Scored,
     coded: CodedIndicator,
-    scores: ToolScores,
     between: CoderAgreement,
     *,
     marks: PassMarks = DEFAULT_MARKS,
     interval: Interval = JACKKNIFE,
-    fitted_on_these: bool = False,
 ) -> ToolAgreement:
-    """`between` has these units and the unratable ones. A model's codes or `fitted_on_these` bar "met"."""
-    raw, level, words = columns(*scores)
-    codes, tool = coded.levels, Scored(raw, level)
+    """`between` has these units and the unratable ones. A model's codes or `seen` texts bar "met"."""
+    codes = coded.levels
     # Mid-ranks would put the tool's whole levels apart from codes that map to fractions.
     alpha_level = headline_level(coded) if _same_points(coded) else "interval"
     rivals = {
-        "word_count": word_count_scorer(words, codes, coded.scale.levels),
-        "constant": constant_scorer(codes),
+        "word_count": word_count_scorer(tool.words, codes, coded.scale.levels),
+        "constant": constant_scorer(tool.words, codes),
     }
 
     def measured(scorer: Scored) -> Baseline:
-        test = alt_test(scorer.level, codes, epsilon=marks.epsilon)
+        test = alt_test(scorer.level.astype(float), codes, epsilon=marks.epsilon)
         return Baseline(_statistics(scorer, codes, alpha_level, interval), test)
 
     own, baselines = measured(tool), {name: measured(rival) for name, rival in rivals.items()}
     beyond = _lead(tool, rivals["word_count"], codes, interval)
     criteria = criteria_of(between.alpha, own.statistics, marks)
-    verdict, explanation = judge(criteria, doubts=tuple(_doubts(coded, fitted_on_these)))
+    verdict, explanation = verdict_of(criteria, doubts=tuple(_doubts(coded, tool.seen)))
     return ToolAgreement(
         units=codes.units,
         groups=codes.group_count,
@@ -116,7 +105,7 @@ def tool_against_coders(
         alt_test=own.alt_test,
         baselines=baselines,
         beyond_word_count=beyond,
-        confusion=_confusion(level, codes, coded.scale.levels),
+        confusion=_confusion(tool.level, codes, coded.scale.levels),
         notes=tuple(_notes(coded, tool, own, baselines, beyond)),
     )
 
@@ -141,10 +130,11 @@ def _second_coder(codes: Ratings, alpha_level: Level, interval: Interval) -> dic
 def _statistics(
     scorer: Scored, codes: Ratings, alpha_level: Level, interval: Interval
 ) -> dict[str, Estimate]:
-    level, by_rating = scorer.level[codes.unit], codes.rating_design(interval)
+    by_unit = scorer.level.astype(float)
+    level, by_rating = by_unit[codes.unit], codes.rating_design(interval)
     miss, pairable = np.abs(level - nearest_levels(codes)), codes.counts > 1
     # On the units that the coders' own alpha uses, if there are any, so that the two can be compared.
-    joined = codes.with_coder(scorer.level)
+    joined = codes.with_coder(by_unit)
     return {
         "qwk": qwk(level, codes.value, **by_rating),
         "pearson": pearson(level, codes.value, **by_rating),
@@ -152,8 +142,8 @@ def _statistics(
         "smd": smd(level, codes.value, **by_rating),
         "exact_agreement": share(miss == 0, **by_rating),
         "adjacent_agreement": share(miss <= 1, **by_rating),
-        **against_one_coder(scorer.level, codes, interval=interval)._asdict(),
-        "prmse": prmse(scorer.level, codes, interval=interval),
+        **against_one_coder(by_unit, codes, interval=interval)._asdict(),
+        "prmse": prmse(by_unit, codes, interval=interval),
         "alpha_as_coder": alpha(
             joined.keep_units(pairable) if pairable.any() else joined, alpha_level, interval=interval
         ),
@@ -171,7 +161,7 @@ def _lead(tool: Scored, length: Scored, codes: Ratings, interval: Interval) -> d
     }
 
 
-def _confusion(level: Floats, codes: Ratings, levels: int) -> tuple[tuple[int, ...], ...]:
+def _confusion(level: Integers, codes: Ratings, levels: int) -> tuple[tuple[int, ...], ...]:
     cells = (nearest_levels(codes) * levels + level[codes.unit]).astype(np.intp)
     return tuple(map(tuple, sum_by(cells, None, levels**2).reshape(levels, levels).astype(int).tolist()))
 

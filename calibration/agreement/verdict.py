@@ -92,7 +92,7 @@ def criteria_of(alpha: Estimate, tool: Mapping[str, Estimate], marks: PassMarks)
     )
 
 
-def judge(criteria: Sequence[Criterion], *, doubts: Sequence[str]) -> tuple[Verdict, str]:
+def verdict_of(criteria: Sequence[Criterion], *, doubts: Sequence[str]) -> tuple[Verdict, str]:
     """The verdict and its grounds. `doubts` say why even good figures would not validate the tool."""
     coders, *tool = criteria
     if coders.outcome == "not met":

@@ -7,7 +7,7 @@ import pandas as pd
 
 from calibration.cohort.results import Correction
 from calibration.fit.overlap import fitted_entries, overlap
-from calibration.fit.provenance import held_out_scores
+from calibration.fit.provenance import repeated_fits
 from calibration.fit.sealed import without_sealed
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
@@ -92,12 +92,12 @@ def _held_out_levels(rubric: Rubric, reference: ReferenceSet) -> tuple[dict[str,
     if rubric.provenance.get("reference") == reference.digest:
         last |= set(rubric.provenance.get("indicators", ()))
     try:
-        repeated = held_out_scores(rubric, reference) if last else {}
+        repeated = repeated_fits(rubric, reference) if last else {}
     except InputError:
         repeated = {}
     levels = {
-        name: dict(zip(found.unit_ids, found.level.tolist(), strict=True))
-        for name, found in repeated.items()
+        name: dict(zip(fit.coded.unit_ids, fit.held_out.level.tolist(), strict=True))
+        for name, fit in repeated.items()
         if name in last
     }
     if stale := sorted(earlier | (last - levels.keys())):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calibration.fit.evaluation import IndicatorFit
+from calibration.fit.scanned import alone
 from coders.reference.model import ReferenceSet
 from instrument.evidence import MarkedTurn, extract
 from instrument.rubric.model import Rubric
@@ -30,7 +31,7 @@ def worst_disagreements(
     found: IndicatorFit, reference: ReferenceSet, rubric: Rubric, *, each_way: int
 ) -> list[Disagreement]:
     """Those that the tool puts too high, then those that it puts too low."""
-    coded, raw, level = found.fit.coded, found.scorer.raw, found.scorer.level
+    coded, raw, level = found.fit.coded, found.in_use.raw, found.in_use.level
     gap = (level - coded.levels.means).round(9)
     chosen = [
         unit
@@ -56,10 +57,10 @@ def _turns(
     unit_ids: set[str], reference: ReferenceSet, rubric: Rubric, found: IndicatorFit
 ) -> list[MarkedTurn]:
     """The rubric's hits had no part in an outside score, so its turns are shown without them."""
-    name, scanned = found.fit.coded.name, found.fit.scanned
+    name, scanned = found.fit.coded.name, found.in_use.hits is not None
     if scanned:
         # It lacks the other indicators' markers, and so is far quicker to compile.
-        rubric = scanned.rubric.with_indicator(name, markers=tuple(found.scorer.markers))
+        rubric = alone(rubric, name).with_indicator(name, markers=tuple(found.in_use.markers))
     turns: dict[tuple[str, int], MarkedTurn] = {}
     for count in reference.segments:
         holding = [c for c in reference.conversations or () if unit_ids.intersection(turn_unit_ids(c, count))]

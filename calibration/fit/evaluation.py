@@ -1,19 +1,20 @@
 """One indicator's fit, judged: before against after, the decision, and the verdict on what was adopted."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from calibration.agreement.between import CoderAgreement
-from calibration.agreement.tool import ToolAgreement, ToolScores, tool_against_coders
+from calibration.agreement.tool import ToolAgreement, judge
 from calibration.agreement.verdict import PassMarks, Verdict
 from calibration.fit.adoption import Decision, decide
-from calibration.fit.crossfit import CrossFit, Scorer
+from calibration.fit.crossfit import CrossFit
 from calibration.fit.cuts import unreachable_levels
 from calibration.fit.markers import MarkerFit, marker_fits
 from calibration.fit.optimum import Floats, Ints
 from calibration.fit.stability import CutStability, cut_stability
+from calibration.scorers.scored import Scored
 from instrument.results import UNEXPORTED, Result
 from instrument.scores import levels_of
 from reliability.association import qwk_difference
@@ -75,8 +76,8 @@ class IndicatorFit(Result):
     fit: CrossFit = field(metadata=UNEXPORTED)
 
     @property
-    def scorer(self) -> Scorer:
-        """The one in use from now on. An outside scorer that had no cuts has only the candidate's."""
+    def in_use(self) -> Scored:
+        """The scores from now on. An outside scorer that had no cuts has only the candidate's."""
         return self.fit.candidate if self.decision == "refit" or not self.cuts.before else self.fit.parent
 
     def __repr__(self) -> str:
@@ -85,26 +86,18 @@ class IndicatorFit(Result):
         )
 
 
-def evaluate(
-    fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: int, parent_saw_these: bool
-) -> IndicatorFit:
+def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: int) -> IndicatorFit:
     coded, codes = fit.coded, fit.coded.levels
 
-    def judged(raw: Floats, level: Ints, *, seen: bool = parent_saw_these) -> ToolAgreement:
-        scores = ToolScores(raw, level, fit.words)
-        return tool_against_coders(coded, scores, between, marks=marks, fitted_on_these=seen)
-
-    scored = {"before": (fit.parent.raw, fit.parent.level)} if fit.parent.cuts else {}
+    scored = {"before": fit.parent} if fit.parent.cuts else {}
     if fit.by_fold:
-        scored["after"] = fit.held_out_raw, fit.held_out_level
-    tools = {when: judged(*scores) for when, scores in scored.items()}
-    figures = {
-        when: {**tools[when].statistics, **_spread(level, codes)} for when, (_, level) in scored.items()
-    }
+        scored["after"] = fit.held_out
+    tools = {when: judge(scores, coded, between, marks=marks) for when, scores in scored.items()}
+    figures = {when: {**tools[when].statistics, **_spread(scored[when].level, codes)} for when in scored}
     gain = _gain(fit)
     decision, reason = decide(gain["qwk"], figures.get("after", {}).get("qwk"), groups=codes.group_count)
     adopted = tools.get("after" if decision == "refit" or not fit.parent.cuts else "before")
-    adopted = adopted or judged(fit.candidate.raw, fit.candidate.level, seen=True)
+    adopted = adopted or judge(replace(fit.candidate, seen=True), coded, between, marks=marks)
     names = (*adopted.statistics, "mae", "sd_ratio")
     before = figures.get("before") or dict.fromkeys(names, Estimate.undefined(NO_CUTS)) | {
         "spearman": adopted.statistics["spearman"]
@@ -112,7 +105,7 @@ def evaluate(
     after = figures.get("after") or dict.fromkeys(names, Estimate.undefined(ONE_GROUP))
     unreachable = unreachable_levels(fit.candidate.cuts, lowest=min(0.0, fit.candidate.raw.min()))
     levels = {"coders": np.floor(codes.value + 0.5).astype(np.intp)}
-    levels |= {when: level[codes.unit] for when, (_, level) in scored.items()}
+    levels |= {when: scores.level[codes.unit] for when, scores in scored.items()}
     return IndicatorFit(
         units=codes.units,
         groups=codes.group_count,
@@ -126,7 +119,7 @@ def evaluate(
         held_out=HeldOut(len(fit.by_fold), before, after, gain),
         level_shares={who: _shares(found, codes, coded.scale.levels) for who, found in levels.items()},
         adopted=adopted,
-        markers=marker_fits(fit, fit.candidate.markers),
+        markers=marker_fits(fit, fit.candidate),
         notes=tuple(_notes(fit, unreachable, _shares(levels["coders"], codes, coded.scale.levels))),
         between=between,
         tools=tools,
@@ -139,11 +132,11 @@ def _gain(fit: CrossFit) -> dict[str, Estimate]:
     if not fit.by_fold:
         return dict.fromkeys(("qwk", "spearman"), Estimate.undefined(ONE_GROUP))
     codes = fit.coded.levels
-    new, old = fit.held_out_level[codes.unit], fit.parent.level[codes.unit]
+    new, old = fit.held_out.level[codes.unit], fit.parent.level[codes.unit]
     return {
         "qwk": qwk_difference(new, old, codes.value, **codes.rating_design(JACKKNIFE)),
         "spearman": spearman_difference(
-            fit.held_out_raw, fit.parent.raw, codes.means.round(10), **codes.design(JACKKNIFE)
+            fit.held_out.raw, fit.parent.raw, codes.means.round(10), **codes.design(JACKKNIFE)
         ),
     }
 
@@ -183,7 +176,7 @@ def _notes(fit: CrossFit, unreachable: tuple[int, ...], coded_shares: tuple[floa
         if levels:
             named = f"level{'s' * (len(levels) > 1)} {', '.join(map(str, levels))}"
             yield f"The fitted cuts never give {named}: {cause}."
-    if zero_level and fit.scanned:
+    if zero_level and fit.cutter.engine:
         yield (
             "Under the fitted cuts, a unit with no evidence at all gets "
             f"level {zero_level}, because few codes "

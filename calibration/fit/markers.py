@@ -1,15 +1,14 @@
 """What each marker earns, how precise it is, and what a fit did to it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from calibration.fit.crossfit import CrossFit
-from calibration.fit.scanned import ScannedUnits
-from instrument.rubric.wording import Marker
+from calibration.scorers.scored import Scored
 
 Change = Literal["unchanged", "reweighted", "added", "retired"]
 
@@ -45,14 +44,12 @@ class MarkerFit:
     folds: int | None
 
 
-def marker_fits(fit: CrossFit, markers: Sequence[Marker]) -> tuple[MarkerFit, ...]:
-    """These markers against the parent's. A retired one is described as it was in the parent."""
-    if fit.scanned is None:
-        return ()
+def marker_fits(fit: CrossFit, fitted: Scored) -> tuple[MarkerFit, ...]:
+    """The fitted markers against the parent's. A retired one is described as it was in the parent."""
     before = {marker.name: marker.weight for marker in fit.parent.markers}
-    after = {marker.name: marker.weight for marker in markers}
-    usage = dict(_usage(fit, fit.scanned, fit.parent.markers)) | dict(_usage(fit, fit.scanned, markers))
-    in_folds = Counter(marker.name for scorer in fit.by_fold for marker in scorer.markers)
+    after = {marker.name: marker.weight for marker in fitted.markers}
+    usage = dict(_usage(fit, fit.parent)) | dict(_usage(fit, fitted))
+    in_folds = Counter(marker.name for scored in fit.by_fold for marker in scored.markers)
     rows = []
     for name, used in usage.items():
         change = _change(before.get(name), after.get(name))
@@ -67,9 +64,10 @@ def _change(before: float | None, after: float | None) -> Change:
     return "retired" if after is None else "unchanged" if after == before else "reweighted"
 
 
-def _usage(fit: CrossFit, scanned: ScannedUnits, markers: Sequence[Marker]) -> Iterator[tuple[str, Usage]]:
-    codes = fit.coded.levels
-    hits = scanned.count(markers).hits[: codes.units]
+def _usage(fit: CrossFit, scored: Scored) -> Iterator[tuple[str, Usage]]:
+    codes, markers, hits = fit.coded.levels, scored.markers, scored.hits
+    if hits is None:
+        return
     earned = (hits.T @ codes.weights) * np.array([marker.weight for marker in markers])
     side = np.sign((codes.means - np.average(codes.means, weights=codes.weights)).round(9))
     total = float(np.abs(earned).sum())

@@ -77,7 +77,9 @@ def fitted_entries(rubric: Rubric) -> list[Mapping[str, Any]]:
 
 def overlap(rubric: Rubric, reference: ReferenceSet) -> dict[str, Overlap]:
     """The coded indicators whose cuts or markers were fitted on some of the reference set's texts."""
-    entries = fitted_entries(rubric)
+    entries = [
+        e for e in fitted_entries(rubric) if any(name in e["indicators"] for name in reference.indicators)
+    ]
     if not entries or reference.conversations is None:
         return {}
     prints = [[found for found in map(_fingerprint, turns) if found.words] for turns in unit_turns(reference)]
@@ -95,9 +97,9 @@ def overlap(rubric: Rubric, reference: ReferenceSet) -> dict[str, Overlap]:
     return overlaps
 
 
-def overlap_warnings(rubric: Rubric, reference: ReferenceSet) -> list[str]:
+def overlap_warnings(rubric: Rubric, overlaps: Mapping[str, Overlap]) -> list[str]:
     names = defaultdict(list)
-    for name, found in overlap(rubric, reference).items():
+    for name, found in overlaps.items():
         names[found].append(name)
     return [
         Caution(

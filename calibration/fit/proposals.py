@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from calibration.fit.candidates import Phrase
-from calibration.fit.crossfit import CrossFit
+from calibration.fit.crossfit import EXAMPLES, CrossFit
 from calibration.fit.markers import marker_fits
 from calibration.fit.settings import Accepted
 from coders.reference.units import yes_or_no
@@ -19,7 +19,6 @@ from instrument.rubric.model import Rubric
 from instrument.rubric.templates import TemplateError
 from instrument.scanner.vocabulary import fold
 
-EXAMPLES = 3
 READ_COLUMNS = ("accept", "indicator", "action", "phrase", "only_in")
 COLUMNS = (
     *READ_COLUMNS,
@@ -31,14 +30,19 @@ COLUMNS = (
 def proposal_rows(fit: CrossFit) -> Iterator[tuple[Any, ...]]:
     """A row for each phrase to add and each marker to retire, as `COLUMNS` names them."""
     changed = [row for row in marker_fits(fit, fit.proposed) if row.change in ("added", "retired")]
-    examples = fit.scanned.examples([row.name for row in changed], most=EXAMPLES) if fit.scanned else {}
-    markers = {marker.name: marker for marker in fit.proposed}
+    markers = {marker.name: marker for marker in fit.proposed.markers}
     for row in changed:
         added = markers.get(row.name)
         what = ("add", added.phrases[0], added.only_in) if added else ("retire", row.name, None)
         precision = None if row.precision is None else round(row.precision, 2)
         figures = (row.after or row.before, row.units, row.groups, precision, round(row.chance, 2), row.folds)
-        yield ("yes", fit.coded.name, *what, *figures, *[*examples[row.name], *[None] * EXAMPLES][:EXAMPLES])
+        yield (
+            "yes",
+            fit.coded.name,
+            *what,
+            *figures,
+            *[*fit.examples[row.name], *[None] * EXAMPLES][:EXAMPLES],
+        )
 
 
 def read_accepted(source: TableSource, rubric: Rubric) -> dict[str, Accepted]:

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from calibration.agreement.coded import coded_indicator
-from calibration.fit.crossfit import cross_fit
+from calibration.fit.crossfit import CrossFit, CrossFitter
 from calibration.fit.evaluation import IndicatorFit
-from calibration.fit.optimum import Floats, Ints
 from calibration.fit.overlap import fitted_entries, fitted_on, overlap
 from calibration.fit.sealed import without_sealed
 from calibration.fit.settings import Settings
+from calibration.scorers.rubric import RubricScorer
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress
@@ -24,14 +24,6 @@ from instrument.rubric.wording import Marker
 FORMAT = 1
 LONGEST_NAME = 50
 MODEL_CAVEAT = "This rubric was fitted to model-labelled codes, which are no evidence of validity."
-
-
-class HeldOutScores(NamedTuple):
-    """Each coded unit's score from a fit that never saw its group."""
-
-    unit_ids: tuple[str, ...]
-    raw: Floats
-    level: Ints
 
 
 def name_problems(name: str | None) -> Iterator[str]:
@@ -121,24 +113,25 @@ def parent_of(rubric: Rubric) -> Rubric:
     return parent
 
 
-def held_out_scores(
+def repeated_fits(
     rubric: Rubric, reference: ReferenceSet, progress: Progress = no_progress
-) -> dict[str, HeldOutScores]:
+) -> dict[str, CrossFit]:
     """Repeat the rubric's last fit on this reference set, for each indicator that it fitted on these texts.
 
-    On the set that it was fitted to, these are the scores behind its report. Sealed units, which no fit
+    On the set that it was fitted to, these are the fits behind its report. Sealed units, which no fit
     has seen, are left out, and so is an indicator coded in a single group.
     """
     open_part = without_sealed(reference)
     if not (seen := overlap(rubric, open_part)):
         return {}
-    parent, settings = parent_of(rubric), _settings_of(rubric)
+    fitter = CrossFitter(
+        open_part, RubricScorer(parent_of(rubric), open_part), _settings_of(rubric), progress
+    )
     found = {}
     for name in (name for name in seen if name in rubric.provenance["indicators"]):
         coded = coded_indicator(open_part, name).ratable()
         if coded.codes.group_count > 1:
-            fit = cross_fit(open_part, coded, parent, settings, progress)
-            found[name] = HeldOutScores(coded.unit_ids, fit.held_out_raw, fit.held_out_level)
+            found[name] = fitter.fit(coded)
     return found
 
 

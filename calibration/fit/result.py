@@ -130,7 +130,7 @@ class Calibration(Result):
             fit, codes, blank = found.fit, found.fit.coded.levels, [None] * found.units
             before = fit.parent.raw.tolist(), fit.parent.level.tolist() if fit.parent.cuts else blank
             after = (
-                (fit.held_out_raw.tolist(), fit.held_out_level.tolist()) if fit.by_fold else (blank, blank)
+                (fit.held_out.raw.tolist(), fit.held_out.level.tolist()) if fit.by_fold else (blank, blank)
             )
             about = (codes.counts.astype(int), codes.means.round(9), codes.weights, fit.fold + 1)
             for row, *values in zip(

@@ -9,14 +9,15 @@ import numpy as np
 from calibration.agreement.between import between_coders
 from calibration.agreement.coded import coded_indicator, unratable_notes
 from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks
-from calibration.fit.crossfit import cross_fit, cross_fit_outside
+from calibration.fit.crossfit import CrossFitter
 from calibration.fit.evaluation import IndicatorFit, evaluate
-from calibration.fit.outside import OutsideScores
-from calibration.fit.overlap import overlap, overlap_warnings
+from calibration.fit.overlap import overlap_warnings
 from calibration.fit.provenance import LONGEST_NAME, default_name, fitted_rubric
 from calibration.fit.result import Calibration, Sealed
 from calibration.fit.sealed import only_sealed, sealed_test, sealed_units, without_sealed
 from calibration.fit.settings import Settings
+from calibration.scorers.rubric import RubricScorer
+from calibration.scorers.table import TableScorer
 from coders.reference.model import ReferenceSet
 from coders.study.seal import log_sealed_use, sealed_uses
 from instrument.files.errors import InputError
@@ -33,11 +34,11 @@ def run_calibration(
     *,
     name: str | None,
     marks: PassMarks,
-    outside: OutsideScores | None,
+    outside: TableScorer | None,
     progress: Progress,
 ) -> Calibration:
     """The sealed share is left untouched; `with_sealed` adds what is known of it."""
-    usable = without_sealed(_scored(reference, outside))
+    usable = without_sealed(outside.scorable() if outside else reference)
     order = [*parent.indicators, *reference.indicators]
     codes = {key: coded_indicator(usable, key) for key in reference.indicators if len(usable.of(key))}
     names = sorted((key for key in codes if codes[key].ratable().codes.units), key=order.index)
@@ -46,16 +47,14 @@ def run_calibration(
             'Every coded unit is sealed, or resolved as "cannot rate", so there is nothing to fit on. Seal '
             "only a share of the groups."
         )
-    seen = {} if outside else overlap(parent, usable)
+    scorer = outside or RubricScorer(parent, usable)
+    seen = scorer.overlap if isinstance(scorer, RubricScorer) else {}
+    fitter = CrossFitter(usable, scorer, settings, progress)
     fits: dict[str, IndicatorFit] = {}
     for key in names:
-        coded, between = codes[key].ratable(), between_coders(codes[key], marks=marks)
-        if outside:
-            fit = cross_fit_outside(usable, coded, outside.scorer(coded, parent), settings)
-        else:
-            fit = cross_fit(usable, coded, parent, settings, progress)
+        fit, between = fitter.fit(codes[key].ratable()), between_coders(codes[key], marks=marks)
         progress(f"Evaluating {key}", len(fits), len(names))
-        fits[key] = evaluate(fit, between, marks=marks, seed=settings.seed, parent_saw_these=key in seen)
+        fits[key] = evaluate(fit, between, marks=marks, seed=settings.seed)
     rubric, candidate = (parent, parent) if outside else _rubrics(parent, fits, reference, settings, name)
     cautions = [*_design_cautions(reference, fits), *_fit_cautions(parent, settings, fits, outside)]
     return Calibration(
@@ -70,7 +69,7 @@ def run_calibration(
         not_coded=tuple(key for key in parent.indicators if key not in fits),
         sealed=None,
         overlap=seen,
-        cautions=(*(overlap_warnings(parent, usable) if seen else ()), *cautions),
+        cautions=(*overlap_warnings(parent, seen), *cautions),
         file_warnings=(*reference.warnings, *(outside.warnings if outside else ())),
     )
 
@@ -80,7 +79,7 @@ def with_sealed(
     *,
     evaluated: bool,
     log_beside: str | os.PathLike[str] | None,
-    outside: OutsideScores | None,
+    outside: TableScorer | None,
 ) -> Calibration:
     """Add the log of looks at the sealed share and, if asked, take another, which is logged first."""
     reference, sealed = result.reference, sealed_units(result.reference)
@@ -95,13 +94,10 @@ def with_sealed(
             cautions.append(
                 "The codes did not come from a file, so looks at the sealed share cannot be counted."
             )
-        cuts = {name: found.scorer.cuts for name, found in result.indicators.items()}
+        cuts = {name: found.in_use.cuts for name, found in result.indicators.items()}
+        share = only_sealed(outside.scorable() if outside else reference)
         test = sealed_test(
-            only_sealed(_scored(reference, outside)),
-            result.rubric,
-            cuts,
-            marks=result.pass_marks,
-            outside=outside.values if outside else None,
+            share, outside or RubricScorer(result.rubric, share), cuts, marks=result.pass_marks
         )
     if len(uses) > 1:
         cautions.append(
@@ -111,17 +107,6 @@ def with_sealed(
         )
     about = Sealed(int(sealed.sum()), len(np.unique(reference.unit_group[sealed])), test, uses)
     return replace(result, sealed=about, cautions=tuple(cautions))
-
-
-def _scored(reference: ReferenceSet, outside: OutsideScores | None) -> ReferenceSet:
-    """Only the ratings of units that have a score."""
-    if outside is None:
-        return reference
-    nothing = np.full(len(reference.units), np.nan)
-    values = np.array([outside.values.get(name, nothing) for name in reference.indicators])
-    return reference.keeping(
-        ~np.isnan(values[reference.codes["indicator"].cat.codes, reference.codes["unit"]])
-    )
 
 
 def _rubrics(
@@ -172,7 +157,7 @@ def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) 
 
 
 def _fit_cautions(
-    parent: Rubric, settings: Settings, fits: Mapping[str, IndicatorFit], outside: OutsideScores | None
+    parent: Rubric, settings: Settings, fits: Mapping[str, IndicatorFit], outside: TableScorer | None
 ) -> Iterator[str]:
     if outside:
         yield Caution(

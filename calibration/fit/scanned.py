@@ -1,14 +1,14 @@
 """One scan of an indicator's coded units and minimal pairs, which every fold then reuses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from calibration.fit.optimum import Floats, Ints
-from instrument.conversation import Conversation
+from calibration.scorers.rubric import hit_counts
 from instrument.evidence import Sentences
 from instrument.rubric.model import Rubric
 from instrument.rubric.wording import Marker
@@ -42,23 +42,16 @@ class ScannedUnits:
     unit_count: int
 
     @classmethod
-    def of(
-        cls,
-        conversations: Sequence[Conversation],
-        segments: Sequence[int],
-        unit_ids: Sequence[str],
-        rubric: Rubric,
-        indicator: str,
-    ) -> Self:
-        rubric = _alone(rubric, indicator)
-        scans = [scan(conversations, rubric, segments=count) for count in segments]
-        units = [unit for found in scans for unit in found.layout.units]
+    def of(cls, scans: Sequence[Scan], unit_ids: Sequence[str], rubric: Rubric, indicator: str) -> Self:
+        """`scans` hold the units, with the hits of this rubric's markers for the indicator."""
+        rubric = alone(rubric, indicator)
+        units = [unit for part in scans for unit in part.layout.units]
         position = {unit.unit_id: number for number, unit in enumerate(units)}
         pairs = rubric.indicators[indicator].pairs
         rows = [*map(position.__getitem__, unit_ids), *range(len(units), len(units) + 2 * len(pairs))]
-        if pairs:
-            scans.append(scan(pair_conversations(pairs), rubric))
-        return cls(rubric, indicator, tuple(scans), np.array(rows, dtype=np.intp), len(unit_ids))
+        own = [_own_hits(part, indicator) for part in scans]
+        of_pairs = [scan(pair_conversations(pairs), rubric)] if pairs else []
+        return cls(rubric, indicator, (*own, *of_pairs), np.array(rows, dtype=np.intp), len(unit_ids))
 
     @property
     def words(self) -> Ints:
@@ -67,21 +60,16 @@ class ScannedUnits:
     def count(self, markers: Sequence[Marker]) -> Counted:
         """Run the real engine with these of the scanned markers, at their given weights."""
         rubric = self.rubric.with_indicator(self.indicator, markers=tuple(markers))
-        column = {(self.indicator, marker.name): number for number, marker in enumerate(markers)}
-        raws, tables, signals = [], [], []
-        for found in self.scans:
-            tally = combine(found, rubric)
-            unit = found.unit_at(tally.hits.start)
-            counts = (tally.hits.skipped == 0) & (unit != NO_UNIT)
-            unit, rule, size = unit[counts], tally.hits.marker[counts], len(tally.raw)
-            place = np.array([column.get(r[:2], -1) for r in tally.rules], dtype=np.intp)[rule]
-            weight = np.array([r.weight * (r.indicator == self.indicator) for r in tally.rules])[rule]
-            own = place >= 0
+        keys = [(self.indicator, marker.name) for marker in markers]
+        raws, tables, signals, known = [], [], [], set(keys)
+        for part in self.scans:
+            tally = combine(part, rubric)
+            own = {
+                r[:2]: r.weight for r in tally.rules if r.indicator == self.indicator and r[:2] not in known
+            }
             raws.append(tally.raw[:, list(rubric.indicators).index(self.indicator)])
-            tables.append(
-                sparse.csr_array((np.ones(own.sum()), (unit[own], place[own])), (size, len(markers)))
-            )
-            signals.append(np.bincount(unit[~own], weight[~own], size).astype(float))
+            tables.append(hit_counts(part, tally, keys))
+            signals.append(hit_counts(part, tally, list(own)) @ np.array(list(own.values()), dtype=float))
         hits = sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
         return Counted(markers, np.concatenate(raws)[self.rows], hits, np.concatenate(signals)[self.rows])
 
@@ -121,7 +109,12 @@ class ScannedUnits:
         return found
 
 
-def _alone(rubric: Rubric, indicator: str) -> Rubric:
+def _own_hits(scanned: Scan, indicator: str) -> Scan:
+    own = np.array([name == indicator for name, _ in scanned.markers], dtype=bool)
+    return replace(scanned, hits=scanned.hits.take(own[scanned.hits.marker]))
+
+
+def alone(rubric: Rubric, indicator: str) -> Rubric:
     """Indicators do not affect each other, so the others' markers need not be looked for."""
     for other in rubric.indicators.keys() - {indicator}:
         rubric = rubric.with_indicator(other, markers=())

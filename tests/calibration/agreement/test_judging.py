@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 
 from calibrant import InputError, PassMarks, read_reference, reliability
-from calibration.agreement.baselines import constant_scorer, word_count_scorer
 from calibration.agreement.between import between_coders
 from calibration.agreement.coded import coded_indicator
 from calibration.agreement.subgroups import breakdown
-from calibration.agreement.tool import ToolScores, tool_against_coders
+from calibration.agreement.tool import judge
 from calibration.agreement.verdict import outcome_of
+from calibration.scorers.baselines import constant_scorer, word_count_scorer
+from calibration.scorers.scored import Scored
 from reliability.estimate import Estimate
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE
@@ -38,14 +39,14 @@ def coded(table, **options):
     return coded_indicator(read_reference(frame(table), **options), "curiosity")
 
 
-def judged(indicator, noise=0.35, bias=0.0, words=None, marks=None, **options):
+def judged(indicator, noise=0.35, bias=0.0, words=None, marks=None, fitted_on_these=False, **options):
     rng, units = np.random.default_rng(2), indicator.codes.units
     raw = TRAIT[:units] + rng.normal(bias, noise, units)
-    scores = ToolScores(raw, levels(raw), rng.integers(20, 200, units) if words is None else words)
-    marks = marks or PassMarks()
-    return tool_against_coders(
-        indicator, scores, between_coders(indicator, marks=marks), marks=marks, **options
+    scores = Scored(
+        raw, levels(raw), rng.integers(20, 200, units) if words is None else words, seen=fitted_on_these
     )
+    marks = marks or PassMarks()
+    return judge(scores, indicator, between_coders(indicator, marks=marks), marks=marks, **options)
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +110,7 @@ def test_a_behaviour_seen_in_a_few_groups_passes_neither_coders_nor_tool(showing
     true[: 4 * showing] = 3
     indicator, marks = coded(np.tile(true[:, None], 3)), PassMarks(min_qwk=0, max_degradation=1, min_alpha=0)
     between = between_coders(indicator, marks=marks)
-    tool = tool_against_coders(indicator, ToolScores(true, true, np.full(UNITS, 50)), between, marks=marks)
+    tool = judge(Scored(true, true, np.full(UNITS, 50)), indicator, between, marks=marks)
     assert {criterion.outcome for criterion in tool.criteria} == {"met"}
     assert (between.outcome, tool.verdict) == (outcome, outcome)
 
@@ -136,7 +137,11 @@ def test_word_count_levels_owe_nothing_to_their_own_groups_codes():
 
 
 def test_the_constant_is_the_commonest_level():
-    assert constant_scorer(Ratings.from_table([[0, 0], [0, 4], [0, 4]])).level.tolist() == [0, 0, 0]
+    assert constant_scorer(np.ones(3), Ratings.from_table([[0, 0], [0, 4], [0, 4]])).level.tolist() == [
+        0,
+        0,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from calibrant import InputError, calibrate, fit_cuts, load_rubric, read_referen
 from calibration.fit.adoption import decide
 from calibration.fit.folds import grouped_folds
 from calibration.fit.overlap import overlap
-from calibration.fit.provenance import held_out_scores, parent_of
+from calibration.fit.provenance import parent_of, repeated_fits
 from instrument.results import to_json
 from instrument.rubric import rubric_text
 from reliability.estimate import Estimate
@@ -167,9 +167,9 @@ def test_overlap_survives_renaming_and_finds_single_texts(fitted, codes, study):
 def test_the_fit_can_be_repeated_from_the_rubric_alone(fitted, codes, toy):
     reference = read_reference(codes, rubric=toy)
     assert parent_of(fitted.rubric).signature == toy.signature
-    levels = held_out_scores(fitted.rubric, reference)["warmth"].level
+    levels = repeated_fits(fitted.rubric, reference)["warmth"].held_out.level
     assert levels.tolist() == fitted.held_out_scores().level_after.tolist()
-    assert held_out_scores(toy, reference) == {}
+    assert repeated_fits(toy, reference) == {}
     with pytest.raises(InputError, match="edited since"):
         parent_of(fitted.rubric.with_indicator("other", cuts=(1.0, 2.0, 3.0, 5.0)))
 
@@ -222,3 +222,8 @@ def test_stress_bounds_are_whole_and_keep_the_floor(objective):
     assert all(cut == int(cut) for cut in cuts)
     assert result.candidate.stress == stress.stress
     assert result.candidate.name.startswith("stress-local")
+
+
+def test_scanning_in_batches_changes_nothing(fitted, codes, toy, monkeypatch):
+    monkeypatch.setattr("instrument.scoring.BATCH_CONVERSATIONS", 7)
+    assert to_json(calibrate(codes, rubric=toy)) == to_json(fitted)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from calibrant import InputError, calibrate, load_rubric, read_reference
-from calibration.fit.provenance import held_out_scores, parent_of
+from calibration.fit.provenance import parent_of, repeated_fits
 from calibration.fit.settings import Settings
 from calibration.fit.vocabulary import Screen
 from instrument.conversation import Conversation
@@ -74,8 +74,8 @@ def test_the_written_rubric_scores_exactly_as_the_fit_did(phrases, many, scored,
     fit = phrases.indicators["warmth"].fit
     assert scored(many, written).raw.tolist() == fit.candidate.raw.tolist()
     assert parent_of(written).signature == phrases.parent.signature
-    again = held_out_scores(written, read_reference(many, rubric=written))["warmth"]
-    assert again.raw.tolist() == fit.held_out_raw.tolist()
+    again = repeated_fits(written, read_reference(many, rubric=written))["warmth"].held_out
+    assert again.raw.tolist() == fit.held_out.raw.tolist()
 
 
 def test_a_folds_own_codes_cannot_change_its_scores(phrases, many, toy):

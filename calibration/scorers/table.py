@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from calibration.agreement.coded import CodedIndicator
-from calibration.fit.crossfit import Scorer
 from calibration.fit.optimum import Floats
+from calibration.fit.overlap import unit_turns
+from calibration.scorers.scored import Scored
 from coders.reference.model import ReferenceSet
 from coders.reference.names import ROLES, squashed
 from instrument.files.errors import InputError
@@ -17,7 +19,9 @@ from instrument.files.tables import Row, Table, TableSource, read_table
 from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Rubric
+from instrument.scores import levels_of
 from instrument.units import UnitName, Units
+from reliability.arrays import Integers
 
 _COLUMNS = {
     **{role: list(ROLES[role]) for role in ("unit_id", "conversation", "speaker", "segment")},
@@ -28,12 +32,13 @@ _COLUMNS = {
 
 
 @dataclass(frozen=True, eq=False)
-class OutsideScores:
+class TableScorer:
     """`values` has an entry per unit of the reference set, NaN where the file has none, by indicator."""
 
+    reference: ReferenceSet
     values: Mapping[str, Floats]
-    #: The signatures in the file's `rubric` column, if it is Calibrant's own output.
-    made_by: frozenset[str]
+    #: Each indicator's cuts, if the file is the rubric's own output.
+    cuts: Mapping[str, tuple[float, ...]]
     warnings: tuple[str, ...]
 
     @property
@@ -41,17 +46,26 @@ class OutsideScores:
         listing = repr([(name, values.tolist()) for name, values in sorted(self.values.items())])
         return hashlib.sha256(listing.encode()).hexdigest()[:12]
 
-    def scorer(self, coded: CodedIndicator, rubric: Rubric) -> Scorer:
-        """It has cuts already only if its numbers are levels or codes, or came from this very rubric."""
-        raw, scale = self.values[coded.name][coded.rows], coded.scale
-        if self.made_by == {rubric.signature} and coded.name in rubric.indicators:
-            return Scorer((), rubric.indicators[coded.name].cuts, raw)
-        if not scale.reversed and np.isin(raw, scale.categories).all():
-            return Scorer((), tuple(round(scale.to_code(k - 0.5), 9) for k in range(1, scale.levels)), raw)
-        return Scorer((), (), raw)
+    def scorable(self) -> ReferenceSet:
+        """With only the codes that have a score."""
+        codes, nothing = self.reference.codes, np.full(len(self.reference.units), np.nan)
+        values = np.array([self.values.get(name, nothing) for name in self.reference.indicators])
+        return self.reference.keeping(~np.isnan(values[codes["indicator"].cat.codes, codes["unit"]]))
+
+    def scored(self, coded: CodedIndicator) -> Scored:
+        """It has cuts already only if its numbers are levels or codes, or came from the rubric."""
+        raw, scale, cuts = self.values[coded.name][coded.rows], coded.scale, self.cuts.get(coded.name, ())
+        if not cuts and not scale.reversed and np.isin(raw, scale.categories).all():
+            cuts = tuple(round(scale.to_code(k - 0.5), 9) for k in range(1, scale.levels))
+        return Scored(raw, levels_of(raw, cuts), self._words[coded.rows], cuts)
+
+    @cached_property
+    def _words(self) -> Integers:
+        """As written, since no rubric reads them. Without text, 0."""
+        return np.array([sum(len(text.split()) for text in turns) for turns in unit_turns(self.reference)])
 
 
-def read_outside(source: TableSource, reference: ReferenceSet) -> OutsideScores:
+def read_outside(source: TableSource, reference: ReferenceSet, rubric: Rubric) -> TableScorer:
     """A row per unit and indicator, or a row per unit with a column per indicator."""
     table = read_table(source, columns=_COLUMNS)
     if "unit_id" not in table and not ("conversation" in table and "speaker" in table):
@@ -89,7 +103,8 @@ def read_outside(source: TableSource, reference: ReferenceSet) -> OutsideScores:
         )
     if problems:
         raise InputError(problems)
-    return OutsideScores(values, frozenset(made_by), tuple(_gaps(reference, values, sorted(strangers))))
+    cuts = {name: own.cuts for name, own in rubric.indicators.items() if made_by == {rubric.signature}}
+    return TableScorer(reference, values, cuts, tuple(_gaps(reference, values, sorted(strangers))))
 
 
 def _score_columns(table: Table, names: Mapping[str, str]) -> dict[str, int]:

@@ -1,12 +1,11 @@
 """Scorers that read nothing, which a useful tool has to beat."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from calibration.fit.cuts import best_cuts
+from calibration.scorers.scored import Scored
 from instrument.scores import levels_of
-from reliability.arrays import Floats, codes_of, sum_by
+from reliability.arrays import Floats, Integers, codes_of, sum_by
 from reliability.ranks import spearman
 from reliability.ratings import Ratings
 from reliability.resampling import NO_INTERVAL
@@ -14,37 +13,30 @@ from reliability.resampling import NO_INTERVAL
 FOLDS = 5
 
 
-class Scored(NamedTuple):
-    """A continuous score and a level for each unit."""
-
-    raw: Floats
-    level: Floats
-
-
 def nearest_levels(codes: Ratings) -> Floats:
     """Each code rounded to a whole level, a half upwards."""
     return np.floor(codes.value + 0.5)
 
 
-def constant_scorer(codes: Ratings) -> Scored:
+def constant_scorer(words: Integers, codes: Ratings) -> Scored:
     """Always the commonest level: the constant that does best on exact agreement."""
     given = sum_by(nearest_levels(codes).astype(np.intp), codes.weights[codes.unit])
-    level = np.full(codes.units, float(given.argmax()))
-    return Scored(level, level)
+    level = np.full(codes.units, given.argmax())
+    return Scored(level.astype(float), level, words)
 
 
-def word_count_scorer(words: Floats, codes: Ratings, levels: int) -> Scored:
+def word_count_scorer(words: Integers, codes: Ratings, levels: int) -> Scored:
     """Length alone, cut to match the coders' distribution in the other folds of whole groups.
 
     It takes whichever direction suits these codes. That choice favours the baseline, never the tool.
     """
     rho = spearman(words, codes.means, weights=codes.weights, interval=NO_INTERVAL).estimate
-    raw = -words if (rho or 0.0) < 0 else words
-    fold, level = codes_of(codes.groups) % FOLDS, np.zeros(codes.units)
+    raw = (-words if (rho or 0.0) < 0 else words).astype(float)
+    fold, level = codes_of(codes.groups) % FOLDS, np.zeros(codes.units, dtype=np.intp)
     for held_out in np.unique(fold):
         # A single group leaves nothing to hold out.
         training = codes.keep_ratings(fold[codes.unit] != held_out) if fold.any() else codes
         units = training.unit
         cuts = best_cuts(raw[units], training.value, codes.weights[units], levels=levels, objective="match")
         level[fold == held_out] = levels_of(raw[fold == held_out], cuts)
-    return Scored(raw, level)
+    return Scored(raw, level, words)

@@ -1,0 +1,35 @@
+"""What every scorer gives, and so all that judging and fitting need to know of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+from scipy import sparse
+
+from calibration.agreement.coded import CodedIndicator
+from instrument.rubric.wording import Marker
+from instrument.scores import levels_of
+from reliability.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One indicator's scores. The arrays have an entry for each coded unit."""
+
+    raw: Floats
+    level: Integers
+    words: Integers
+    #: Empty where no one set of cuts gave the levels.
+    cuts: tuple[float, ...] = ()
+    #: Whether the scorer was fitted on some of these texts.
+    seen: bool = False
+    markers: Sequence[Marker] = ()
+    #: How often each marker counted in each unit. Only a rubric has this.
+    hits: sparse.csc_array | None = None
+
+    def cut_at(self, cuts: tuple[float, ...]) -> Self:
+        return replace(self, level=levels_of(self.raw, cuts), cuts=cuts)
+
+
+class Scorer(Protocol):
+    def scored(self, coded: CodedIndicator) -> Scored: ...
