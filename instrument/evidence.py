@@ -81,7 +81,7 @@ class ExtractedEvidence(Result):
         for turn in (turn for turn in self.turns if turn.scored):
             place = turn.unit_id, turn.conversation, turn.speaker, turn.turn, turn.time
             for hit in turn.hits:
-                found = (
+                wording = (
                     hit.indicator,
                     hit.marker,
                     hit.weight,
@@ -91,7 +91,7 @@ class ExtractedEvidence(Result):
                     hit.sentence,
                     hit.rule,
                 )
-                yield (*place, hit.skipped or "counted", *found, self.rubric)
+                yield (*place, hit.skipped or "counted", *wording, self.rubric)
             if not turn.hits:
                 yield (*place, "no match", *[None] * 6, turn.text, None, self.rubric)
 
@@ -122,9 +122,9 @@ def extract(
     scores = score_conversations(conversations, rubric, segments=segments, evidence=True)
     by_turn: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
     for unit, own in zip(scores.units, scores.evidence or (), strict=True):
-        for found in own:
-            if found.indicator in wanted:
-                by_turn[unit.unit_id, found.turn].append(found)
+        for evidence in own:
+            if evidence.indicator in wanted:
+                by_turn[unit.unit_id, evidence.turn].append(evidence)
     notes = rule_notes(rubric)
     turns = tuple(turn for c in conversations for turn in _marked_turns(c, segments, by_turn, notes))
     return ExtractedEvidence(
@@ -188,16 +188,16 @@ def _marked_turns(
         hits = tuple(
             Hit(
                 *place,
-                indicator=found.indicator,
-                marker=found.marker,
-                rule=notes.get((found.indicator, found.marker), ""),
-                weight=found.weight,
-                start=found.start,
-                end=found.end,
-                text=found.text,
-                sentence=sentences.around(found.start, found.end),
-                skipped=found.skipped,
+                indicator=evidence.indicator,
+                marker=evidence.marker,
+                rule=notes.get((evidence.indicator, evidence.marker), ""),
+                weight=evidence.weight,
+                start=evidence.start,
+                end=evidence.end,
+                text=evidence.text,
+                sentence=sentences.around(evidence.start, evidence.end),
+                skipped=evidence.skipped,
             )
-            for found in by_turn.get((unit_id, number), ())
+            for evidence in by_turn.get((unit_id, number), ())
         )
         yield MarkedTurn(*place, turn.text, turn.speaker not in conversation.left_out, hits)

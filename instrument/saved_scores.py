@@ -41,7 +41,7 @@ def read_scores(source: TableSource) -> list[tuple[Any, ...]]:
     problems: list[str] = []
     if isinstance(source, Path) and source.suffix.lower() == ".json":
         try:
-            rows = [_checked(*found, problems) for found in _json_cells(read_json(source), source.name)]
+            rows = [_checked(*cells, problems) for cells in _json_cells(read_json(source), source.name)]
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{source} is not as `calibrant score --json` wrote it ({error}). Score again."
@@ -57,8 +57,8 @@ def read_scores(source: TableSource) -> list[tuple[Any, ...]]:
 
 def _json_cells(document: Any, file: str) -> Iterator[tuple[dict[str, str], Place]]:
     for number, unit in enumerate(document["units"], start=1):
-        for name, found in unit["indicators"].items():
-            values = unit | found | {"indicator": name, "rubric": document["rubric"]}
+        for name, score in unit["indicators"].items():
+            values = unit | score | {"indicator": name, "rubric": document["rubric"]}
             cells = {column: "" if values[column] is None else str(values[column]) for column in COLUMNS}
             yield cells, partial('{}, unit {}, {}, "{}"'.format, file, number, name)
 

@@ -46,7 +46,8 @@ def score_batch(
     scanned = scan(conversations, rubric, segments=segments)
     tally = combine(scanned, rubric, explain=evidence)
     levels = [
-        levels_of(raw, found.cuts) for raw, found in zip(tally.raw.T, rubric.indicators.values(), strict=True)
+        levels_of(raw, indicator.cuts)
+        for raw, indicator in zip(tally.raw.T, rubric.indicators.values(), strict=True)
     ]
     return Scores(
         rubric=rubric.signature,

@@ -42,16 +42,16 @@ def evidence_by_unit(scan: Scan, tally: Tally) -> tuple[tuple[Evidence, ...], ..
     hits = tally.hits.take(scan.unit_at(tally.hits.start) != NO_UNIT)
     turn, offsets = scan.tokens.turn[hits.start], scan.tokens.offsets(hits.spans)
     reasons = [reason.name.lower() if reason else None for reason in Skip]
-    found: list[list[Evidence]] = [[] for _ in scan.layout.units]
+    by_unit: list[list[Evidence]] = [[] for _ in scan.layout.units]
     columns = (scan.layout.unit[turn], turn, scan.layout.number[turn], hits.marker, *offsets, hits.skipped)
     for unit, batch_turn, number, rule, start, end, skipped in zip(
         *(c.tolist() for c in columns), strict=True
     ):
         indicator, name, weight = tally.rules[rule]
         text = scan.tokens.texts[batch_turn][start:end]
-        found[unit].append(Evidence(indicator, name, number, start, end, text, weight, reasons[skipped]))
+        by_unit[unit].append(Evidence(indicator, name, number, start, end, text, weight, reasons[skipped]))
     for unit, evidence in tally.other_evidence:
-        found[unit].append(evidence)
+        by_unit[unit].append(evidence)
     return tuple(
-        tuple(sorted(own, key=lambda e: (e.turn, e.start, e.end, e.indicator, e.marker))) for own in found
+        tuple(sorted(own, key=lambda e: (e.turn, e.start, e.end, e.indicator, e.marker))) for own in by_unit
     )

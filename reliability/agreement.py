@@ -27,18 +27,18 @@ def agreement(
     if not (ratings.counts > 1).any():
         return dict.fromkeys(NAMES, Estimate.undefined(NO_PAIRS))
     positions = ratings if categories is None else positions_on(ratings, categories)
-    found = dict.fromkeys(NAMES, Estimate.undefined(CONTINUOUS)) | icc.icc_of_ratings(
+    estimates = dict.fromkeys(NAMES, Estimate.undefined(CONTINUOUS)) | icc.icc_of_ratings(
         ratings, interval=interval
     )
     for level in LEVELS:
-        found[f"alpha_{level}"] = alpha(
+        estimates[f"alpha_{level}"] = alpha(
             positions if level == "ordinal" else ratings, level, interval=interval
         )
     if categories is not None:
-        found |= kappa.pairwise_agreement(positions, interval=interval)
-        found |= kappa.cohen_kappas(positions, interval=interval)
-        found |= kappa.pooled_kappas(positions, len(categories), interval=interval)
-    return found
+        estimates |= kappa.pairwise_agreement(positions, interval=interval)
+        estimates |= kappa.cohen_kappas(positions, interval=interval)
+        estimates |= kappa.pooled_kappas(positions, len(categories), interval=interval)
+    return estimates
 
 
 def positions_on(ratings: Ratings, categories: Sequence[float]) -> Ratings:

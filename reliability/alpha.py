@@ -41,14 +41,14 @@ def alpha(ratings: Ratings, level: Level = "ordinal", *, interval: Interval = JA
     sums = _disagreements(paired, level, values, order, interval)
     per_unit = float(paired.counts.mean())
     expected = sums.value(lambda s: s[2] / (s[0] * (s[0] - 1)))
-    found = sums.estimate(
+    coefficient = sums.estimate(
         alpha_of,
         reason=NO_VARIATION,
         bounds=agreement_bounds(per_unit, sums.value(alpha_of)),
         slip=2 / per_unit * _smallest_distance(paired, level, values, order) / expected if expected else None,
         never_exact=True,
     )
-    return replace(found, reason=ONE_UNIT) if paired.units == 1 else found
+    return replace(coefficient, reason=ONE_UNIT) if paired.units == 1 else coefficient
 
 
 def ratio_distance(a: Floats, b: Floats) -> Floats:

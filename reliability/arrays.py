@@ -15,12 +15,12 @@ ROUNDING = 1e-13
 
 def columns(*arrays: ArrayLike) -> list[Floats]:
     """The arrays as floats, once they are known to be flat, finite and equally long."""
-    found = [np.asarray(array, dtype=float) for array in arrays]
-    if any(column.ndim != 1 or len(column) != len(found[0]) for column in found):
-        raise ValueError(f"Expected flat arrays of one length, not shapes {[c.shape for c in found]}.")
-    if not all(np.isfinite(column).all() for column in found):
+    floats = [np.asarray(array, dtype=float) for array in arrays]
+    if any(column.ndim != 1 or len(column) != len(floats[0]) for column in floats):
+        raise ValueError(f"Expected flat arrays of one length, not shapes {[c.shape for c in floats]}.")
+    if not all(np.isfinite(column).all() for column in floats):
         raise ValueError("Expected finite numbers. Leave out the rows with gaps first.")
-    return found
+    return floats
 
 
 def standardised(*arrays: Floats) -> list[Floats]:
@@ -50,19 +50,19 @@ def sum_by(index: Integers, values: Any, size: int = 0) -> Floats:
 
 def codes_of(labels: ArrayLike) -> Integers:
     """Number the distinct labels from 0, in sorted order, so that row order plays no part."""
-    found = np.asarray(labels)
+    values = np.asarray(labels)
     if (
-        found.dtype == np.intp
-        and found.ndim == 1
-        and found.size
-        and 0 <= found.min() <= found.max() < 4 * found.size
+        values.dtype == np.intp
+        and values.ndim == 1
+        and values.size
+        and 0 <= values.min() <= values.max() < 4 * values.size
     ):
         # Groups are mostly numbered already, and counting is quicker than sorting.
-        numbers: Integers = (np.cumsum(np.bincount(found) > 0) - 1)[found]
+        numbers: Integers = (np.cumsum(np.bincount(values) > 0) - 1)[values]
         return numbers
-    if found.dtype == object:
-        found = np.array([str(label) for label in found])
-    return np.unique(found, return_inverse=True)[1]
+    if values.dtype == object:
+        values = np.array([str(label) for label in values])
+    return np.unique(values, return_inverse=True)[1]
 
 
 def midranks(counts: Floats) -> Floats:

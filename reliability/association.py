@@ -80,9 +80,11 @@ def smd(scores: ArrayLike, codes: ArrayLike, **design: Unpack[Design]) -> Estima
     """Williamson's standardised mean difference: scores less codes, over their pooled standard deviation."""
 
     def statistic(sums: Floats) -> Floats:
-        found = Moments.of(sums)
-        pooled = (found.first_variance + found.second_variance) / 2 * divide(found.size, found.size - 1)
-        return found.mean_gap * np.sqrt(divide(1.0, pooled))
+        moments = Moments.of(sums)
+        pooled = (
+            (moments.first_variance + moments.second_variance) / 2 * divide(moments.size, moments.size - 1)
+        )
+        return moments.mean_gap * np.sqrt(divide(1.0, pooled))
 
     sums = resample_sums(moment_features(*standardised(*columns(scores, codes))), **design)
     return sums.estimate(statistic, reason="neither the scores nor the codes vary")

@@ -13,15 +13,15 @@ from reliability.resampling import Design, resample_sums
 
 def mean(values: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """The mean. For a paired change, pass the differences."""
-    (found,) = columns(values)
-    sums = resample_sums([found, np.ones(len(found))], **design)
+    (column,) = columns(values)
+    sums = resample_sums([column, np.ones(len(column))], **design)
     return sums.estimate(lambda s: divide(s[0], s[1]), reason="there are no values")
 
 
 def share(flags: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """The share of rows flagged. At 0 or 1, the interval is the exact binomial one over groups."""
-    (found,) = columns(flags)
-    sums = resample_sums([found, np.ones(len(found))], **design)
+    (column,) = columns(flags)
+    sums = resample_sums([column, np.ones(len(column))], **design)
     return sums.estimate(
         lambda s: divide(s[0], s[1]), reason="there are no values", bounds=SHARE, slip=1.0, never_exact=True
     )

@@ -23,10 +23,10 @@ def difference(values: Floats, in_first: Flags, groups: Integers) -> Estimate:
     """The mean of the units flagged `in_first`, less that of the others."""
     fewest = fewest_groups(in_first, groups)
     sums = _side_sums([in_first, values * in_first, ~in_first, values * ~in_first], groups, fewest)
-    found = sums.estimate(
+    gap = sums.estimate(
         lambda s: divide(s[1], s[0]) - divide(s[3], s[2]), reason="one side is empty", never_exact=True
     )
-    return resting_on(found, fewest, "groups on each side")
+    return resting_on(gap, fewest, "groups on each side")
 
 
 def hedges_g(values: Floats, in_first: Flags, groups: Integers) -> Estimate:
@@ -41,12 +41,12 @@ def hedges_g(values: Floats, in_first: Flags, groups: Integers) -> Estimate:
         spread = np.sqrt(np.where(within > negligible, within, np.nan) / freedom)
         return np.asarray((s[1] / s[0] - s[4] / s[3]) / spread * (1 - 3 / (4 * freedom - 1)))
 
-    found = sums.estimate(standardised, reason="scores do not vary within the two sides", never_exact=True)
-    plain = difference(values, in_first, groups) if found.se else found
-    if found.estimate and found.se and plain.estimate and plain.se:
+    gap = sums.estimate(standardised, reason="scores do not vary within the two sides", never_exact=True)
+    plain = difference(values, in_first, groups) if gap.se else gap
+    if gap.estimate and gap.se and plain.estimate and plain.se:
         # One extreme score lifts the difference and the spread alike, which would make g look precise.
-        found = replace(found, se=max(found.se, plain.se * found.estimate / plain.estimate))
-    return resting_on(found, fewest, "groups on each side")
+        gap = replace(gap, se=max(gap.se, plain.se * gap.estimate / plain.estimate))
+    return resting_on(gap, fewest, "groups on each side")
 
 
 def _side_sums(features: list[Any], groups: Integers, fewest: int) -> Replicates:

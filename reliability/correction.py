@@ -37,40 +37,42 @@ class Sampled:
 def corrected_mean(sample: Sampled) -> Estimate:
     everyone = np.ones(len(sample.tool), dtype=bool)
     sums = resample_sums(_features(sample, everyone), groups=sample.groups)
-    found = sums.estimate(_corrected, reason="none of these units was coded", never_exact=True)
-    return _guarded(resting_on(found, sample.coded_groups(everyone), "coded groups"), sample, everyone)
+    figure = sums.estimate(_corrected, reason="none of these units was coded", never_exact=True)
+    return _guarded(resting_on(figure, sample.coded_groups(everyone), "coded groups"), sample, everyone)
 
 
 def corrected_difference(sample: Sampled, in_first: Flags) -> Estimate:
     """The corrected mean of the units flagged `in_first`, less that of the others."""
     sums = resample_sums([*_features(sample, in_first), *_features(sample, ~in_first)], groups=sample.groups)
-    found = sums.estimate(
+    figure = sums.estimate(
         lambda s: _corrected(s[:4]) - _corrected(s[4:]), reason="one side has no coded unit", never_exact=True
     )
     fewer = min(in_first, ~in_first, key=sample.coded_groups)
-    return _guarded(resting_on(found, sample.coded_groups(fewer), "coded groups on each side"), sample, fewer)
+    return _guarded(
+        resting_on(figure, sample.coded_groups(fewer), "coded groups on each side"), sample, fewer
+    )
 
 
-def resting_on(found: Estimate, groups: int, what: str) -> Estimate:
+def resting_on(figure: Estimate, groups: int, what: str) -> Estimate:
     """Widen an untransformed interval to the degrees of freedom of the few groups that drive it."""
-    if found.estimate is None:
-        return found
+    if figure.estimate is None:
+        return figure
     if groups < 2:
-        return Estimate(found.estimate, reason=f"no interval: it takes at least two {what}")
-    if found.se is None:
-        return found
-    margin = found.se * t_quantile(groups)
-    return replace(found, ci=(found.estimate - margin, found.estimate + margin))
+        return Estimate(figure.estimate, reason=f"no interval: it takes at least two {what}")
+    if figure.se is None:
+        return figure
+    margin = figure.se * t_quantile(groups)
+    return replace(figure, ci=(figure.estimate - margin, figure.estimate + margin))
 
 
-def _guarded(found: Estimate, sample: Sampled, among: Flags) -> Estimate:
+def _guarded(figure: Estimate, sample: Sampled, among: Flags) -> Estimate:
     """A sample that shows no error does not prove that there is none among the units left uncoded."""
     coded = ~np.isnan(sample.human)
-    if found.estimate is None or found.ci is None or (sample.human != sample.tool)[coded].any():
-        return found
+    if figure.estimate is None or figure.ci is None or (sample.human != sample.tool)[coded].any():
+        return figure
     unseen = unseen_share(sample.coded_groups(among)) * (1 - float(coded[among].mean()))
-    margin = math.hypot(found.ci[1] - found.estimate, unseen)
-    return replace(found, ci=(found.estimate - margin, found.estimate + margin))
+    margin = math.hypot(figure.ci[1] - figure.estimate, unseen)
+    return replace(figure, ci=(figure.estimate - margin, figure.estimate + margin))
 
 
 def _features(sample: Sampled, among: Flags) -> list[Floats]:

@@ -42,14 +42,14 @@ def icc(table: ArrayLike, **design: Unpack[Design]) -> dict[str, Estimate]:
     features = [np.ones(len(values)), (values**2).sum(axis=1), values.sum(axis=1) ** 2, *values.T]
     sums = resample_sums(features, **design)
     slip = sums.value(lambda s: divide(_smallest_step(values) ** 2, _mean_squares(s).units))
-    found = {}
+    estimates = {}
     for name in NAMES:
         single = name.endswith("_1")
         statistic = _statistic(int(name[4]), coders if single else 1)
-        found[name] = _estimate(
+        estimates[name] = _estimate(
             sums, statistic, coders if single else None, slip if single else slip / coders
         )
-    return found
+    return estimates
 
 
 def complete_units(ratings: Ratings) -> Ratings | None:
@@ -99,14 +99,18 @@ def _estimate(
     sums: Replicates, statistic: Callable[[Floats], Floats], coders: float | None, slip: float
 ) -> Estimate:
     """`coders` is None for the reliability of a mean, which has no lower bound."""
-    found = sums.estimate(
+    coefficient = sums.estimate(
         statistic,
         reason="the units' mean ratings do not vary enough to form this ratio",
         bounds=Bounds(upper=1.0) if coders is None else agreement_bounds(coders, sums.value(statistic)),
         slip=slip,
         never_exact=True,
     )
-    return Estimate(found.estimate, reason=ABOVE_ONE) if (found.estimate or 0) > 1 + 1e-9 else found
+    return (
+        Estimate(coefficient.estimate, reason=ABOVE_ONE)
+        if (coefficient.estimate or 0) > 1 + 1e-9
+        else coefficient
+    )
 
 
 def _statistic(model: int, share_of_mean: int) -> Callable[[Floats], Floats]:

@@ -64,10 +64,10 @@ def pooled_kappas(positions: Ratings, categories: int, *, interval: Interval) ->
 
     # The quadratic weights 1 - (k - l)² / (q - 1)², added over all q² cells.
     total_weight = categories**2 * (1 - (categories**2 - 1) / (6 * steps**2))
-    found = {"fleiss_kappa": _corrected(sums, differ, spread, per_unit)}
+    estimates = {"fleiss_kappa": _corrected(sums, differ, spread, per_unit)}
     if categories < 2:
-        return found | dict.fromkeys(("gwet_ac1", "gwet_ac2_quadratic"), Estimate.undefined(NO_SCALE))
-    return found | {
+        return estimates | dict.fromkeys(("gwet_ac1", "gwet_ac2_quadratic"), Estimate.undefined(NO_SCALE))
+    return estimates | {
         "gwet_ac1": _corrected(sums, differ, lambda s: 1 - spread(s) / steps, per_unit),
         "gwet_ac2_quadratic": _corrected(
             sums,

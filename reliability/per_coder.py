@@ -48,7 +48,7 @@ def coder_figures(ratings: Ratings, *, interval: Interval) -> dict[int, CoderFig
     everything = by_unit.sum(axis=1, keepdims=True)
     gap = (paired.value - paired.others_mean) * weights
     equal = matching_others(paired, codes_of(paired.value)) / (paired.counts[paired.unit] - 1) * weights
-    coders, found = paired.rows_by_coder(), {}
+    coders, by_coder = paired.rows_by_coder(), {}
     for coder, rows in coders.items():
         units = paired.unit[rows]
         method = interval if len(rows) >= FEWEST_UNITS else NO_INTERVAL
@@ -58,7 +58,7 @@ def coder_figures(ratings: Ratings, *, interval: Interval) -> dict[int, CoderFig
             qwk_gap = _gap_on_all_units(paired, units, own[:, rows], by_unit, involved[:, rows], method)
         else:
             qwk_gap = _gap_from_known(sums, everything - sums.summaries[-MOMENTS:, :1])
-        found[coder] = CoderFigures(
+        by_coder[coder] = CoderFigures(
             units=len(rows),
             groups=sums.groups,
             severity=sums.estimate(lambda s: divide(s[MOMENTS], s[0]), reason=NO_PAIRS),
@@ -66,7 +66,7 @@ def coder_figures(ratings: Ratings, *, interval: Interval) -> dict[int, CoderFig
             qwk=sums.estimate(lambda s: Moments.of(s).qwk, reason=ALL_THE_SAME, bounds=CORRELATION),
             qwk_gap=qwk_gap,
         )
-    return found
+    return by_coder
 
 
 def alpha_without_each(ratings: Ratings, level: Literal["ordinal", "interval"]) -> Floats:

@@ -21,24 +21,24 @@ ONE_CLASS = "it takes both positive and negative cases"
 
 def spearman(a: ArrayLike, b: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """Spearman's rank correlation."""
-    found = on_varying_groups(_rank_correlations([a, b], [(0, 1)], design), a, b, design)
-    return found.estimate(lambda r: r[0], reason=NO_VARIATION, bounds=CORRELATION)
+    correlations = on_varying_groups(_rank_correlations([a, b], [(0, 1)], design), a, b, design)
+    return correlations.estimate(lambda r: r[0], reason=NO_VARIATION, bounds=CORRELATION)
 
 
 def spearman_difference(
     new: ArrayLike, old: ArrayLike, codes: ArrayLike, **design: Unpack[Design]
 ) -> Estimate:
     """Spearman's correlation of `new` with the codes, less that of `old`, on the same rows."""
-    found = _rank_correlations([new, old, codes], [(0, 2), (1, 2)], design)
-    return found.estimate(lambda r: r[0] - r[1], reason=NO_VARIATION)
+    correlations = _rank_correlations([new, old, codes], [(0, 2), (1, 2)], design)
+    return correlations.estimate(lambda r: r[0] - r[1], reason=NO_VARIATION)
 
 
 def partial_spearman(a: ArrayLike, b: ArrayLike, control: ArrayLike, **design: Unpack[Design]) -> Estimate:
     """The correlation of the ranks of `a` and `b` once the ranks of `control` are regressed out of both."""
     if np.unique(np.asarray(control)).size < 2:
         return spearman(a, b, **design)
-    found = _rank_correlations([a, b, control], [(0, 1), (0, 2), (1, 2)], design)
-    return on_varying_groups(found, a, b, design).estimate(
+    correlations = _rank_correlations([a, b, control], [(0, 1), (0, 2), (1, 2)], design)
+    return on_varying_groups(correlations, a, b, design).estimate(
         lambda r: (r[0] - r[1] * r[2]) * np.sqrt(divide(1.0, (1 - r[1] ** 2) * (1 - r[2] ** 2))),
         reason="one of the two sets of scores does not vary apart from the control",
         bounds=CORRELATION,

@@ -30,17 +30,17 @@ def on_varying_groups(replicates: Replicates, a: ArrayLike, b: ArrayLike, design
     return replace(replicates, varying=varying_groups(a, b, groups=design.get("groups")))
 
 
-def allowing_one_more(found: Estimate, shift: float, *, groups: int, bounds: Bounds = UNBOUNDED) -> Estimate:
+def allowing_one_more(figure: Estimate, shift: float, *, groups: int, bounds: Bounds = UNBOUNDED) -> Estimate:
     """Widen a jackknife interval for one more rare event, which would move the estimate by `shift`.
 
     A sample that missed the large errors looks both better and more certain than it should. So the limit on
     that side is taken with one more error in the estimate and in its variance.
     """
-    if found.estimate is None or found.ci is None or found.se is None or not shift:
-        return found
-    moved = found.estimate + shift
-    margin = math.hypot(found.se, shift) * t_quantile(groups)
+    if figure.estimate is None or figure.ci is None or figure.se is None or not shift:
+        return figure
+    moved = figure.estimate + shift
+    margin = math.hypot(figure.se, shift) * t_quantile(groups)
     low, high = bounds.around(moved, margin) if bounds.transforms(moved) else (moved - margin, moved + margin)
     if shift < 0:
-        return replace(found, ci=(min(found.ci[0], max(low, bounds.lower)), found.ci[1]))
-    return replace(found, ci=(found.ci[0], max(found.ci[1], min(high, bounds.upper))))
+        return replace(figure, ci=(min(figure.ci[0], max(low, bounds.lower)), figure.ci[1]))
+    return replace(figure, ci=(figure.ci[0], max(figure.ci[1], min(high, bounds.upper))))

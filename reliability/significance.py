@@ -8,16 +8,18 @@ from reliability.bounds import UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 
 
-def p_value(found: Estimate, *, groups: int, bounds: Bounds = UNBOUNDED) -> float | None:
+def p_value(figure: Estimate, *, groups: int, bounds: Bounds = UNBOUNDED) -> float | None:
     """Two-sided, against zero. It is below 0.05 exactly when the jackknife interval excludes zero.
 
     `bounds` must be those of the statistic: `CORRELATION` for a correlation.
     """
-    if found.estimate is None or not found.se or groups < 2:
+    if figure.estimate is None or not figure.se or groups < 2:
         return None
-    t = found.estimate / found.se
-    if bounds.transforms(found.estimate):
-        t = (bounds.forward(found.estimate) - bounds.forward(0.0)) / (found.se * bounds.slope(found.estimate))
+    t = figure.estimate / figure.se
+    if bounds.transforms(figure.estimate):
+        t = (bounds.forward(figure.estimate) - bounds.forward(0.0)) / (
+            figure.se * bounds.slope(figure.estimate)
+        )
     return 2 * float(stdtr(groups - 1, -abs(t)))
 
 

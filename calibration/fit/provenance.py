@@ -53,12 +53,12 @@ def fitted_rubric(
 ) -> Rubric:
     """The parent's next minor version, with the candidates of these indicators."""
     rubric = parent
-    for indicator, found in fits.items():
-        candidate = found.fit.candidate
+    for indicator, result in fits.items():
+        candidate = result.fit.candidate
         rubric = rubric.with_indicator(
             indicator, markers=tuple(candidate.markers), cuts=candidate.cuts, cuts_origin="fitted"
         )
-    units = np.unique(np.concatenate([found.fit.coded.rows for found in fits.values()]))
+    units = np.unique(np.concatenate([result.fit.coded.rows for result in fits.values()]))
     provenance = {
         "format": FORMAT,
         "lineage": [*parent.lineage, parent.signature],
@@ -70,7 +70,7 @@ def fitted_rubric(
             "continuous": bool(reference.continuous),
         },
         "settings": settings.to_dict(),
-        "indicators": {key: _record(found, parent.indicators[key]) for key, found in fits.items()},
+        "indicators": {key: _record(result, parent.indicators[key]) for key, result in fits.items()},
         "fitted_on": [*fitted_entries(parent), fitted_on(reference, units.tolist(), fits)],
     }
     by_model = reference.coded_by == "model" and MODEL_CAVEAT not in parent.caveats
@@ -127,17 +127,17 @@ def repeated_fits(
     fitter = CrossFitter(
         open_part, RubricScorer(parent_of(rubric), open_part), _settings_of(rubric), progress
     )
-    found = {}
+    fits = {}
     for name in (name for name in seen if name in rubric.provenance["indicators"]):
         coded = coded_indicator(open_part, name).ratable()
         if coded.codes.group_count > 1:
-            found[name] = fitter.fit(coded)
-    return found
+            fits[name] = fitter.fit(coded)
+    return fits
 
 
-def _record(found: IndicatorFit, old: Indicator) -> dict[str, Any]:
+def _record(result: IndicatorFit, old: Indicator) -> dict[str, Any]:
     changed = {
-        change: sorted(r.name for r in found.markers if r.change == change)
+        change: sorted(r.name for r in result.markers if r.change == change)
         for change in ("added", "reweighted", "retired")
     }
     markers = {marker.name: marker for marker in old.markers}
@@ -149,9 +149,9 @@ def _record(found: IndicatorFit, old: Indicator) -> dict[str, Any]:
             markers[name].model_dump(mode="json", exclude_defaults=True) for name in changed["retired"]
         ],
     }
-    counts = {"units": found.units, "groups": found.groups, "coders": found.coders}
+    counts = {"units": result.units, "groups": result.groups, "coders": result.coders}
     parent = {key: value for key, value in undo.items() if value}
-    return counts | {"decision": found.decision, "verdict": found.verdict, "parent": parent}
+    return counts | {"decision": result.decision, "verdict": result.verdict, "parent": parent}
 
 
 def _undone(indicator: Indicator, undo: Mapping[str, Any]) -> dict[str, Any]:

@@ -70,15 +70,15 @@ def reproduce(rubric: Rubric, fit: dict[str, Any], reference: ReferenceSet, prog
         raise InputError([*problems, "Try the version of Calibrant that release.json names."])
 
 
-def _differences(published: Any, found: Any, place: str) -> Iterator[str]:
-    if isinstance(published, dict) and isinstance(found, dict):
+def _differences(published: Any, repeated: Any, place: str) -> Iterator[str]:
+    if isinstance(published, dict) and isinstance(repeated, dict):
         for key in sorted(published.keys() - _PROSE):
-            yield from _differences(published[key], found.get(key), f"{place}.{key}")
-    elif isinstance(published, list) and isinstance(found, list) and len(published) == len(found):
-        for theirs, ours in zip(published, found, strict=True):
+            yield from _differences(published[key], repeated.get(key), f"{place}.{key}")
+    elif isinstance(published, list) and isinstance(repeated, list) and len(published) == len(repeated):
+        for theirs, ours in zip(published, repeated, strict=True):
             yield from _differences(theirs, ours, place)
-    elif isinstance(published, float) and isinstance(found, float):
-        if not math.isclose(published, found, abs_tol=TOLERANCE):
-            yield f"{place} was published as {published:.6g}, but comes out as {found:.6g}."
-    elif published != found:
-        yield f"{place} was published as {published!r:.60}, but comes out as {found!r:.60}."
+    elif isinstance(published, float) and isinstance(repeated, float):
+        if not math.isclose(published, repeated, abs_tol=TOLERANCE):
+            yield f"{place} was published as {published:.6g}, but comes out as {repeated:.6g}."
+    elif published != repeated:
+        yield f"{place} was published as {published!r:.60}, but comes out as {repeated!r:.60}."

@@ -68,17 +68,19 @@ class _RuleTable:
         markers = {(indicator, marker.name): marker for indicator, marker in rubric.markers}
         if unscanned := markers.keys() - scan.markers:
             raise ValueError(f"These markers were not scanned: {sorted(unscanned)}")
-        found = [markers.get(key) for key in scan.markers]
+        scanned = [markers.get(key) for key in scan.markers]
         signals = rubric.dialogue.signals if rubric.dialogue else ()
-        rules = [Rule(*key, m.weight if m else 0.0) for key, m in zip(scan.markers, found, strict=True)]
+        rules = [Rule(*key, m.weight if m else 0.0) for key, m in zip(scan.markers, scanned, strict=True)]
         rules += [Rule(signal.indicator, signal.name, signal.weight) for signal in signals]
         column = {name: number for number, name in enumerate(rubric.indicators)}
         return cls(
             rules=tuple(rules),
             indicator=np.array([column.get(rule.indicator, 0) for rule in rules], dtype=np.intp),
             weight=np.array([rule.weight for rule in rules], dtype=float),
-            most_per_turn=np.array([getattr(r, "most_per_turn", None) or NO_CAP for r in (*found, *signals)]),
-            is_signal=np.arange(len(rules)) >= len(found),
+            most_per_turn=np.array(
+                [getattr(r, "most_per_turn", None) or NO_CAP for r in (*scanned, *signals)]
+            ),
+            is_signal=np.arange(len(rules)) >= len(scanned),
         )
 
 

@@ -22,10 +22,10 @@ def list_files(paths: str | Path | Iterable[str | Path]) -> list[Path]:
         if not path.exists():
             problems += missing_file(path).problems
             continue
-        found = list(_walk(path, set())) if path.is_dir() else [path]
-        if not found:
+        within = list(_walk(path, set())) if path.is_dir() else [path]
+        if not within:
             problems.append(f"The folder {path} holds no files.")
-        for file in found:
+        for file in within:
             record_input(file)
             files.setdefault(os.path.normcase(os.path.normpath(file.absolute())), file)
     if problems:

@@ -107,24 +107,30 @@ class Table:
     def _positions(self, header: str) -> list[int]:
         for form in (str.strip, header_key, header_letters):
             wanted = form(header)
-            if found := [place for place, cell in enumerate(self.header) if wanted and form(cell) == wanted]:
-                return found
+            if matching := [
+                place for place, cell in enumerate(self.header) if wanted and form(cell) == wanted
+            ]:
+                return matching
         return []
 
     def _find(self, columns: Columns) -> dict[str, int]:
-        found: dict[str, int] = {}
+        positions: dict[str, int] = {}
         # Own names come first, so that no synonym takes the column of another name.
         choices = [(name, name) for name in columns] + [(n, s) for n in columns for s in columns[n]]
         for name, header in choices:
-            free = [] if name in found else [p for p in self._positions(header) if p not in found.values()]
+            free = (
+                []
+                if name in positions
+                else [p for p in self._positions(header) if p not in positions.values()]
+            )
             if len(free) > 1:
                 raise InputError(
                     f"{self.grid.place(self.header_row)}: {len(free)} columns are headed "
                     f'"{self.header[free[0]]}". Rename or remove all but one.'
                 )
             if free:
-                found[name] = free[0]
-        return found
+                positions[name] = free[0]
+        return positions
 
     def _describe_long(self, number: int, cells: list[str]) -> str:
         extra = next(cell.strip() for cell in cells[len(self.header) :] if cell.strip())

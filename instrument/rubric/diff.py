@@ -23,16 +23,16 @@ class Change:
 
 
 def changes(old: Rubric, new: Rubric) -> tuple[Change, ...]:
-    found: list[Change] = []
+    listed: list[Change] = []
     for name, field in Rubric.model_fields.items():
         if name == "lists":
             for key in dict.fromkeys([*old.lists, *new.lists]):
-                found += _items(old.lists.get(key, ()), new.lists.get(key, ()), f"lists.{key}", True)
+                listed += _items(old.lists.get(key, ()), new.lists.get(key, ()), f"lists.{key}", True)
         elif name not in _NOT_COMPARED:
-            found += _compare(getattr(old, name), getattr(new, name), name, Role.PROSE not in field.metadata)
+            listed += _compare(getattr(old, name), getattr(new, name), name, Role.PROSE not in field.metadata)
     if old.digest == new.digest:  # as when a marker is renamed, or a template respelled
-        return tuple(replace(change, can_change_scores=False) for change in found)
-    return tuple(found)
+        return tuple(replace(change, can_change_scores=False) for change in listed)
+    return tuple(listed)
 
 
 def _compare(old: Any, new: Any, place: str, scoring: bool) -> Iterator[Change]:

@@ -73,13 +73,13 @@ def describe(rubric: Rubric, indicator: str | None) -> RubricDescription:
         raise InputError(f"{rubric.signature} has no indicator {indicator!r}. Choose from: {known}.")
     signals = rubric.dialogue.signals if rubric.dialogue else ()
     indicators = {
-        name: plain(found.model_dump())
+        name: plain(table.model_dump())
         | {
             "signals": [
                 s.model_dump(include={"name", "weight", "note"}) for s in signals if s.indicator == name
             ]
         }
-        for name, found in rubric.indicators.items()
+        for name, table in rubric.indicators.items()
         if indicator in (None, name)
     }
     return RubricDescription(

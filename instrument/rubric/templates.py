@@ -23,7 +23,7 @@ class Expander:
 
     def phrases(self, templates: Iterable[str]) -> list[str]:
         """The distinct phrases, sorted, in lower case and with single spaces."""
-        found: set[str] = set()
+        distinct: set[str] = set()
         for template in templates:
             try:
                 phrases = {" ".join(phrase.split()) for phrase in self._expand(template, 0)}
@@ -31,8 +31,8 @@ class Expander:
                     raise TemplateError("it can stand for no word at all; give it a part that is required")
             except TemplateError as error:
                 raise TemplateError(f"phrase {template!r}: {error}") from None
-            found |= phrases
-        return sorted(found)
+            distinct |= phrases
+        return sorted(distinct)
 
     def _expand(self, template: str, depth: int) -> list[str]:
         if template not in self._expanded:

@@ -65,5 +65,5 @@ def questions(tokens: Tokens, openers: Spans, longest: int) -> Spans:
         sentence_end(tokens, openers, longest),
         np.append(openers.start[1:], len(tokens))[: len(openers.start)],
     )
-    found = joined(marked, Spans(openers.start, end))
-    return found.take(np.argsort(found.start))
+    both = joined(marked, Spans(openers.start, end))
+    return both.take(np.argsort(both.start))

@@ -19,7 +19,7 @@ SECONDS_PER_WINDOW = 0.001
 
 def find_pattern(expression: str, anchors: Spans | None, tokens: Tokens, *, marker: str) -> Spans:
     """Matches that cover whole words. Without anchors, every sentence is tried."""
-    compiled, found = regex.compile(expression, regex.IGNORECASE), []
+    compiled, matched = regex.compile(expression, regex.IGNORECASE), []
     deadline = time.process_time() + BASE_SECONDS
     for first, last in _windows(anchors, tokens):
         deadline += SECONDS_PER_WINDOW
@@ -37,12 +37,12 @@ def find_pattern(expression: str, anchors: Spans | None, tokens: Tokens, *, mark
                 offset: first + n
                 for n, offset in enumerate(accumulate((len(w) + 1 for w in words), initial=0))
             }
-            found += [
+            matched += [
                 (word_at[start], word_at[end + 1])
                 for start, end in matches
                 if start in word_at and end + 1 in word_at
             ]
-    return spans_of(found)
+    return spans_of(matched)
 
 
 def _windows(anchors: Spans | None, tokens: Tokens) -> list[tuple[int, int]]:

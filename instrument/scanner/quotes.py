@@ -12,12 +12,12 @@ def quotations(turns: list[int], positions: list[int], marks: list[int]) -> Span
 
     Single and double marks pair separately, within a turn. A mark with no partner quotes nothing.
     """
-    found: list[tuple[int, int]] = []
+    quotations: list[tuple[int, int]] = []
     for single in (0, 1):
         own = (row for row in zip(turns, positions, marks, strict=True) if row[2] % 2 == single)
         for _, in_turn in groupby(own, key=lambda row: row[0]):
-            found += _paired((position, mark // 2) for _, position, mark in in_turn)
-    return spans_of(found)
+            quotations += _paired((position, mark // 2) for _, position, mark in in_turn)
+    return spans_of(quotations)
 
 
 def _paired(marks: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -40,12 +40,12 @@ class Scanner:
     def scan(self, conversations: Sequence[Conversation], *, segments: int = 1) -> Scan:
         language = self._rubric.language
         tokens = self._tokenizer.tokenize([text for c in conversations for text in c.texts])
-        found = _Found(tokens, dict(zip(self._families, self._automaton.find(tokens), strict=True)))
-        questions = context.questions(tokens, found.wording(language.questions), language.longest_sentence)
-        scopes = self._scopes(found, language.context) if language.context else Scopes({})
-        matches = [found.marker(marker, questions, language.longest_sentence) for marker in self._markers]
+        phrases = _Phrases(tokens, dict(zip(self._families, self._automaton.find(tokens), strict=True)))
+        questions = context.questions(tokens, phrases.wording(language.questions), language.longest_sentence)
+        scopes = self._scopes(phrases, language.context) if language.context else Scopes({})
+        matches = [phrases.marker(marker, questions, language.longest_sentence) for marker in self._markers]
         number = np.repeat(np.arange(len(matches)), [len(spans.start) for spans in matches])
-        spans = joined(found.spans[()], *matches)
+        spans = joined(phrases.spans[()], *matches)
         return Scan(
             markers=tuple((indicator, marker.name) for indicator, marker in self._rubric.markers),
             layout=Layout.of(conversations, segments),
@@ -55,14 +55,14 @@ class Scanner:
             questions=questions,
         )
 
-    def _scopes(self, found: "_Found", rules: Context) -> Scopes:
-        tokens = found.tokens
+    def _scopes(self, phrases: "_Phrases", rules: Context) -> Scopes:
+        tokens = phrases.tokens
         clauses = context.clause_starts(
-            tokens, found.wording(rules.clause_starts), subjects=self._subjects, carriers=self._carriers
+            tokens, phrases.wording(rules.clause_starts), subjects=self._subjects, carriers=self._carriers
         )
         negated, reported = (
             context.scope_of(
-                found.wording(cues), tokens, clauses, unpunctuated_reach=rules.unpunctuated_reach
+                phrases.wording(cues), tokens, clauses, unpunctuated_reach=rules.unpunctuated_reach
             )
             for cues in (rules.negators, rules.reporters)
         )
@@ -90,7 +90,7 @@ def _families(rubric: Rubric) -> list[Family]:
 
 
 @dataclass(frozen=True, eq=False)
-class _Found:
+class _Phrases:
     """The automaton's matches in one batch, from which each rule picks its own."""
 
     tokens: Tokens

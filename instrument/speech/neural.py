@@ -89,11 +89,11 @@ def _load(name: str, backend: str, auto_class: str) -> tuple[Any, Any]:
 
     def read(*, offline: bool) -> tuple[Any, Any]:
         options = {"local_files_only": offline, "trust_remote_code": False}
-        model, found = getattr(transformers, auto_class).from_pretrained(
+        model, loading = getattr(transformers, auto_class).from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, **options
         )
         # transformers fills absent weights with random numbers. Only training uses the mask's.
-        if any("masked_spec_embed" not in key for key in found["missing_keys"]):
+        if any("masked_spec_embed" not in key for key in loading["missing_keys"]):
             raise ValueError("some of its weights are missing; it may not be trained for transcription")
         return transformers.AutoProcessor.from_pretrained(name, **options), model.eval()
 

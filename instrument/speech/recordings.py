@@ -33,10 +33,10 @@ def find_recordings(paths: Sequence[Path], *, tracks: bool) -> list[Recording]:
     problems: list[str] = []
     by_name: dict[str, dict[Path, Recording]] = defaultdict(dict)
     for path in paths:
-        found = list(_in_folder(path, tracks)) if path.is_dir() else [_single(path)]
+        within = list(_in_folder(path, tracks)) if path.is_dir() else [_single(path)]
         if not path.exists():
             problems.append(f"{path}: there is no such file or folder. Check the path.")
-        elif not found:
+        elif not within:
             problems.append(
                 f"{path}: no audio or video files found. Name a file itself if its ending is unusual."
             )
@@ -44,7 +44,7 @@ def find_recordings(paths: Sequence[Path], *, tracks: bool) -> list[Recording]:
             problems.append(
                 f"{path}: --tracks takes folders. Name the folder that holds the participants' files."
             )
-        for recording in found:
+        for recording in within:
             by_name[recording.name.casefold()][recording.tracks[0].path.resolve()] = recording
     for same in by_name.values():
         if len(same) > 1:

@@ -36,14 +36,14 @@ def load_sphinx(model: str) -> Recogniser:
 
 
 def _model_files(folder: Path) -> dict[str, str]:
-    found = {
+    candidates = {
         "hmm": [path.parent for path in folder.glob("*/mdef")],
         "lm": [path for path in (*folder.glob("*.lm.bin"), *folder.glob("*.lm")) if "phone" not in path.name],
         "dict": [*folder.glob("*.dict"), *folder.glob("*.dic")],
     }
-    if not all(found.values()):
+    if not all(candidates.values()):
         raise InputError(f"{folder}: not a PocketSphinx model. Name a folder that holds {LAYOUT}.")
-    return {option: str(min(paths)) for option, paths in found.items()}
+    return {option: str(min(paths)) for option, paths in candidates.items()}
 
 
 def _digest(folder: Path) -> str:

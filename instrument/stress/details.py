@@ -57,7 +57,7 @@ class Explainer:
         hits = hits.take(hits.start.argsort(kind="stable"))
         units, turns = scan.unit_at(hits.start), scan.tokens.turn[hits.start]
         counted = set(zip(*(c.tolist() for c in strongest(units, hits.marker, self._table)), strict=True))
-        found: list[dict[int, _Match]] = [{} for _ in scan.layout.units]
+        by_unit: list[dict[int, _Match]] = [{} for _ in scan.layout.units]
         columns = (units, hits.marker, turns, scan.layout.number[turns], *scan.tokens.offsets(hits.spans))
         for unit, number, batch_turn, turn, start, end in zip(*(c.tolist() for c in columns), strict=True):
             match = _Match(number, self._table.markers[number], (unit, number) in counted, [])
@@ -67,8 +67,8 @@ class Explainer:
                 "end": end,
                 "text": scan.tokens.texts[batch_turn][start:end],
             }
-            found[unit].setdefault(number, match).evidence.append(place)
-        return [list(own.values()) for own in found]
+            by_unit[unit].setdefault(number, match).evidence.append(place)
+        return [list(own.values()) for own in by_unit]
 
     def _unit(self, unit: int, matches: Sequence[_Match], *, emphatic: bool) -> Detail:
         rules, sums = self._rules, self._sums
@@ -128,8 +128,8 @@ class Explainer:
         ]
 
     def _boosts(self, matches: Sequence[_Match], *, emphatic: bool) -> list[Detail]:
-        found = {match.marker.category for match in matches}
-        boosts = [(b.category, b.component, b.points) for b in self._rules.boosts if b.category in found]
+        categories = {match.marker.category for match in matches}
+        boosts = [(b.category, b.component, b.points) for b in self._rules.boosts if b.category in categories]
         if emphatic and self._rules.emphasis:
             boosts.append((EMPHASIS, "outrage", self._rules.emphasis.points))
         return [{"source": source, "component": part, "points": points} for source, part, points in boosts]

@@ -29,11 +29,11 @@ def add_up(scan: Scan, hits: Hits, table: MarkerTable, rules: StressRules) -> Su
     unit = scan.unit_at(hits.start)
     counts = (hits.skipped == 0) & (unit != NO_UNIT) & table.is_scored[hits.marker]
     unit, marker, units = unit[counts], hits.marker[counts], len(scan.layout.units)
-    found = _categories_found(unit, marker, units, table, rules)
+    holds = _categories_found(unit, marker, units, table, rules)
 
     sizes = _weighed(*strongest(unit, marker, table), units, table, rules.lexical.factor)
     for boost in rules.boosts:
-        sizes[:, COMPONENTS.index(boost.component)] += boost.points * found[boost.category]
+        sizes[:, COMPONENTS.index(boost.component)] += boost.points * holds[boost.category]
     if rules.emphasis:
         sizes[np.unique(emphatic_runs(scan, rules.emphasis).unit), OUTRAGE] += rules.emphasis.points
     unbounded: Ints = sizes * np.array([-1 if name == "calming" else 1 for name in COMPONENTS])
@@ -44,7 +44,7 @@ def add_up(scan: Scan, hits: Hits, table: MarkerTable, rules: StressRules) -> Su
     semantic_points = np.zeros((units, len(rules.semantic_frames)), dtype=np.int64)
     for column, frame in enumerate(rules.semantic_frames):
         semantic_points[:, column] = sum(
-            points * found[category] for category, points in frame.points.items()
+            points * holds[category] for category, points in frame.points.items()
         )
     raw = _floored(preliminary, semantic_points, rules)
     return Sums(unbounded, components, preliminary, semantic_points, raw)
@@ -79,9 +79,9 @@ def _categories_found(
     named = sorted(
         {boost.category for boost in rules.boosts}.union(*(f.points for f in rules.semantic_frames))
     )
-    found = np.zeros((len(named) + 1, units), dtype=bool)
-    found[table.numbered(named)[marker], unit] = True
-    return dict(zip(named, found[:-1], strict=True))
+    holds = np.zeros((len(named) + 1, units), dtype=bool)
+    holds[table.numbered(named)[marker], unit] = True
+    return dict(zip(named, holds[:-1], strict=True))
 
 
 def _floored(preliminary: Ints, semantic_points: Ints, rules: StressRules) -> Ints:

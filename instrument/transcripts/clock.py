@@ -10,10 +10,10 @@ _PARTS = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2})(?:[.,:](\d{1,9}))?")
 
 def seconds(text: str, *, unpadded: bool = False) -> float | None:
     """The first time in the text. Where times are `unpadded`, `.50` is 50 milliseconds."""
-    found = _PARTS.search(text)
-    if found is None:
+    parts = _PARTS.search(text)
+    if parts is None:
         return None
-    hours, minutes, whole, fraction = found.groups("0")
+    hours, minutes, whole, fraction = parts.groups("0")
     fraction = fraction.zfill(3) if unpadded else fraction
     return float(f"{int(hours) * 3600 + int(minutes) * 60 + int(whole)}.{fraction}")
 

@@ -45,17 +45,17 @@ def read_content(path: Path, transcript_format: str | None = None) -> Transcript
         text, notes = decode(data, name)
     text = text.replace("\xa0", " ")
     try:
-        found = transcript_format or _detect(text, path)
-        segments = TEXT_PARSERS[found](text) if found in TEXT_PARSERS else None
+        layout = transcript_format or _detect(text, path)
+        segments = TEXT_PARSERS[layout](text) if layout in TEXT_PARSERS else None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if found == TABLE:
+    if layout == TABLE:
         return _text_table(grids_of_bytes(data, name, headers=_HEADERS))
     if segments is None:
-        found, segments = _parse_json(text, found, name)
+        layout, segments = _parse_json(text, layout, name)
     if transcript_format and not any(segments.texts):
-        raise InputError(f"{name} holds no speech when read as {found}. Leave the format to be detected.")
-    return _finished(segments, found, name, notes)
+        raise InputError(f"{name} holds no speech when read as {layout}. Leave the format to be detected.")
+    return _finished(segments, layout, name, notes)
 
 
 def read_text_table(source: TableSource) -> Table:
@@ -75,37 +75,37 @@ def _is_large_table(path: Path) -> bool:
 
 
 def _detect(text: str, path: Path) -> str:
-    found = detect_format(text)
+    layout = detect_format(text)
     # Any text can be read as prose, so without labels the extension decides:
     # a table that lacks its columns is an error.
     suffix = path.suffix.lower()
-    if found in ("plain", "descript") and suffix in TABLE_SUFFIXES and not is_labelled_prose(text):
+    if layout in ("plain", "descript") and suffix in TABLE_SUFFIXES and not is_labelled_prose(text):
         return TABLE
-    if found == "plain" and suffix == ".json" and "{" in text[:200]:
+    if layout == "plain" and suffix == ".json" and "{" in text[:200]:
         return JSON
-    return "descript" if found == "plain" and suffix == ".md" and "**" in text else found
+    return "descript" if layout == "plain" and suffix == ".md" and "**" in text else layout
 
 
 def _parse_json(text: str, wanted: str, name: str) -> tuple[str, Segments]:
     document = parse_json(text, name)
-    found = json_format(document) if wanted == JSON else wanted
-    if found is None:
+    layout = json_format(document) if wanted == JSON else wanted
+    if layout is None:
         raise InputError(
             f"{name} is JSON, but not a transcript from Whisper, WhisperX, AWS, Deepgram, AssemblyAI or Rev. "
             'Convert it to a list of {"speaker": ..., "text": ...} objects.'
         )
     try:
-        return found, JSON_PARSERS[found](document)
+        return layout, JSON_PARSERS[layout](document)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else "a value is of the wrong kind"
-        raise InputError(f"{name} is not laid out as {found} JSON is: {fault}. Export it again.") from error
+        raise InputError(f"{name} is not laid out as {layout} JSON is: {fault}. Export it again.") from error
 
 
-def _finished(segments: Segments, found: str, name: str, notes: tuple[str, ...]) -> Transcript:
-    transcript = segments.joined(found)
+def _finished(segments: Segments, layout: str, name: str, notes: tuple[str, ...]) -> Transcript:
+    transcript = segments.joined(layout)
     if not transcript.texts:
         raise EmptyFileError(f"{name} holds no speech. Check that it was transcribed and exported in full.")
-    if found == "plain" and transcript.speakers == [None]:
-        found = "unlabelled"
+    if layout == "plain" and transcript.speakers == [None]:
+        layout = "unlabelled"
     warnings = (*notes, *(f"{Path(name).name}: {warning}" for warning in transcript.warnings))
-    return dataclasses.replace(transcript, format=found, warnings=warnings)
+    return dataclasses.replace(transcript, format=layout, warnings=warnings)

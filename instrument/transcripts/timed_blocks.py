@@ -93,15 +93,15 @@ def rev_headings(text: str) -> list[Heading]:
 
 def name_and_time_headings(text: str) -> list[Heading]:
     """Lines of a name and a time, less the dates and the lines of speech that resemble them."""
-    found = [h for h in _NAME_AND_TIME.finditer(text) if not _DATE.search(h["name"] or "")]
-    if not any(heading["name"] for heading in found):
-        found = _single_spaced(text) or found
-    spaced = 2 * sum(map(_follows_blank_line, found)) > len(found)
-    named = 2 * sum(bool(heading["name"]) for heading in found) >= len(found)
-    uses = Counter(heading["name"] for heading in found)
-    gaps = Counter(heading["gap"] for heading in found)
+    candidates = [h for h in _NAME_AND_TIME.finditer(text) if not _DATE.search(h["name"] or "")]
+    if not any(heading["name"] for heading in candidates):
+        candidates = _single_spaced(text) or candidates
+    spaced = 2 * sum(map(_follows_blank_line, candidates)) > len(candidates)
+    named = 2 * sum(bool(heading["name"]) for heading in candidates) >= len(candidates)
+    uses = Counter(heading["name"] for heading in candidates)
+    gaps = Counter(heading["gap"] for heading in candidates)
     headings: list[Heading] = []
-    for heading in found:
+    for heading in candidates:
         name = heading["name"]
         is_first_line = bool(headings) and not text[headings[-1].end() : heading.start()].strip()
         if name is None:
@@ -117,10 +117,10 @@ def name_and_time_headings(text: str) -> list[Heading]:
 
 def _zoom_headings(text: str) -> list[Heading]:
     """A line such as `[laughs] 12:00:00` is speech if it is all that stands under a heading."""
-    found = list(ZOOM_BLOCK.finditer(text))
-    uses = Counter(heading["name"] for heading in found)
-    ends = {heading.end() + 1 for heading in found}
-    return [h for h in found if uses[h["name"]] > 1 or h.start() not in ends or _has_line_below(h)]
+    candidates = list(ZOOM_BLOCK.finditer(text))
+    uses = Counter(heading["name"] for heading in candidates)
+    ends = {heading.end() + 1 for heading in candidates}
+    return [h for h in candidates if uses[h["name"]] > 1 or h.start() not in ends or _has_line_below(h)]
 
 
 def _has_line_below(line: re.Match[str]) -> bool:
@@ -129,9 +129,9 @@ def _has_line_below(line: re.Match[str]) -> bool:
 
 def _single_spaced(text: str) -> list[Heading]:
     """Copying from a web page or a document can shrink the gap to one space."""
-    found = [h for h in _NAME_SPACE_TIME.finditer(text) if shape_of(h["name"]) is Shape.NAME]
-    found = [heading for heading in found if not _DATE.search(heading["name"])]
-    return found if len(found) > 1 else []
+    candidates = [h for h in _NAME_SPACE_TIME.finditer(text) if shape_of(h["name"]) is Shape.NAME]
+    candidates = [heading for heading in candidates if not _DATE.search(heading["name"])]
+    return candidates if len(candidates) > 1 else []
 
 
 def _segments(
