@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from importlib import import_module
 
 import numpy as np
 
 from instrument.conversation import Conversation
+from instrument.engines import dialogue, stress
 from instrument.rubric.model import MinimalPair, Passage, Rubric
 from instrument.scanner.hits import Scan
 from instrument.scanner.layout import NO_UNIT
@@ -34,10 +34,9 @@ def scan(conversations: Sequence[Conversation], rubric: Rubric, *, segments: int
 
 def combine(scanned: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     """Hits to `raw`. The rubric may have other weights than the scanned one, and fewer markers."""
-    tally: Tally = import_module(f"instrument.{rubric.engine}.engine").combine(
-        scanned, rubric, explain=explain
-    )
-    return tally
+    if rubric.engine == "stress":
+        return stress.combine(scanned, rubric, explain=explain)
+    return dialogue.combine(scanned, rubric)
 
 
 def score_batch(

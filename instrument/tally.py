@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from instrument.rubric.model import Rubric
+from instrument.rubric.wording import Marker
 from instrument.scanner.context import Skip
 from instrument.scanner.hits import Hits, Scan
 from instrument.scanner.layout import NO_UNIT
@@ -35,6 +37,14 @@ class Tally:
     hits: Hits
     details: Sequence[Mapping[str, Mapping[str, Any]]] | None = None
     other_evidence: Sequence[tuple[int, Evidence]] = ()
+
+
+def scanned_markers(scan: Scan, rubric: Rubric) -> list[Marker | None]:
+    """The rubric's own form of each marker in the scan, or None where it lacks one."""
+    own = {(indicator, marker.name): marker for indicator, marker in rubric.markers}
+    if unscanned := own.keys() - scan.markers:
+        raise ValueError(f"These markers were not scanned: {sorted(unscanned)}")
+    return [own.get(key) for key in scan.markers]
 
 
 def evidence_by_unit(scan: Scan, tally: Tally) -> tuple[tuple[Evidence, ...], ...]:

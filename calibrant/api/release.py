@@ -9,10 +9,15 @@ from typing import Unpack, cast
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.reports.page import PAGE_FILE
 from calibrant.reports.validation_card import validation_card
-from calibration.release.citation import citation, citation_problems
-from calibration.release.contents import FIT_FILE, gather
-from calibration.release.folder import Release, verified, write_release
-from calibration.release.reproduction import published_fit, reading_options, reproduce
+from calibration.release.contents import FIT_FILE, citation, citation_problems, gather
+from calibration.release.folder import (
+    Release,
+    published_fit,
+    reading_options,
+    reproduce,
+    verified,
+    write_release,
+)
 from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress, to_json
 from instrument.rubric import load_rubric

@@ -7,8 +7,7 @@ from instrument.files.inputs import recording_inputs
 from instrument.results import Progress, no_progress
 from instrument.speech.backends import parse_choice
 from instrument.speech.recordings import find_recordings
-from instrument.speech.results import Transcription
-from instrument.speech.transcribing import transcribe_recordings
+from instrument.speech.transcribing import Transcription, transcribe_recordings
 
 
 @recording_inputs()

@@ -10,8 +10,7 @@ from itertools import islice
 from typing import BinaryIO, NamedTuple, TextIO
 
 from instrument.files.csv_output import unguard
-from instrument.files.decoding import CODE_FENCE, DOS_END_OF_FILE, empty_file
-from instrument.files.encodings import detect_encoding
+from instrument.files.decoding import CODE_FENCE, DOS_END_OF_FILE, detect_encoding, empty_file
 from instrument.files.errors import InputError
 from instrument.files.grid import Grid, NumberedRow, header_letters, is_filled
 from instrument.files.limits import MOST_CELL_CHARACTERS

@@ -1,25 +1,29 @@
-"""A whole rubric, and the checks that span its tables."""
+"""A whole rubric, the checks that span its tables, and its digest."""
 
+import hashlib
+import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from instrument.files.errors import InputError
 from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share, Table, Word
 from instrument.rubric.dialogue_rules import DialogueRules
-from instrument.rubric.digest import digest_of
-from instrument.rubric.language import Language
 from instrument.rubric.stress_rules import StressRules
-from instrument.rubric.templates import Expander
-from instrument.rubric.wording import Marker
+from instrument.rubric.templates import Expander, TemplateError
+from instrument.rubric.wording import Language, Marker
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]*$"
 VERSION_PATTERN = r"^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$"
 
 #: One turn, or several of which the last is scored and the one before it is another speaker's.
 Passage = str | Annotated[tuple[str, ...], Field(min_length=1)]
+
+DIGEST_LENGTH = 12
+MOST_PHRASES = 1_000_000
 
 
 class MinimalPair(Table):
@@ -174,3 +178,66 @@ def _name_problems(place: str, names: Iterable[str]) -> Iterator[str]:
         elif key in seen:
             yield f"{place}: {seen[key]!r} and {name!r} cannot be told apart; rename one"
         seen[key] = name
+
+
+def digest_of(rubric: Table, expander: Expander) -> str:
+    """Raises `InputError` for faulty phrase templates, since this is where all are first expanded."""
+    reducer = _Reducer(expander)
+    essence = reducer.reduce(rubric, "")
+    if reducer.problems:
+        raise InputError(reducer.problems)
+    return hashlib.sha256(_canonical(essence).encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+class _Reducer:
+    def __init__(self, expander: Expander) -> None:
+        self.expander = expander
+        self.problems: list[str] = []
+        self.phrase_count = 0
+
+    def reduce(self, value: Any, place: str) -> Any:
+        if isinstance(value, Table):
+            return self._table(value, place)
+        if isinstance(value, Mapping):
+            return {key: self.reduce(item, f"{place}.{key}") for key, item in value.items()}
+        if isinstance(value, tuple):
+            return [
+                self.reduce(item, f"{place}[{getattr(item, 'name', n + 1)}]") for n, item in enumerate(value)
+            ]
+        return float(value) + 0.0 if isinstance(value, float) else value
+
+    def _table(self, table: Table, place: str) -> dict[str, Any]:
+        essence = {}
+        for name, field in type(table).model_fields.items():
+            value, inner = getattr(table, name), f"{place}.{name}".lstrip(".")
+            # Defaults are left out, so that a later format can add a field and keep old digests.
+            if Role.PROSE in field.metadata or value == field.default:
+                continue
+            if Role.PHRASES in field.metadata:
+                essence[name] = self._phrases(value, inner)
+            elif Role.UNORDERED in field.metadata:
+                essence[name] = sorted(map(_hashed, self.reduce(value, inner)))
+            else:
+                essence[name] = self.reduce(value, inner)
+        return essence
+
+    def _phrases(self, templates: tuple[str, ...], place: str) -> list[str]:
+        try:
+            phrases = self.expander.phrases(templates)
+        except TemplateError as error:
+            self.problems.append(f"{place}: {error}")
+            return []
+        self.phrase_count += len(phrases)
+        if self.phrase_count > MOST_PHRASES:
+            raise InputError(
+                f"{place}: the rubric stands for over {MOST_PHRASES:,} phrases; shorten its lists"
+            )
+        return phrases
+
+
+def _hashed(item: Any) -> str:
+    return item if isinstance(item, str) else hashlib.sha256(_canonical(item).encode()).hexdigest()
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))

@@ -1,11 +1,63 @@
-"""Families of wording: what the scanner looks for."""
+"""What the scanner looks for: markers, and the `[language]` tables that say how text becomes words."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from instrument.rubric.base import Count, Origin, Phrases, PositiveCount, Prose, Role, Table, Weight
-from instrument.rubric.expressions import checked_expression
+from instrument.rubric.base import (
+    Count,
+    Origin,
+    Phrases,
+    PositiveCount,
+    Prose,
+    Role,
+    Table,
+    Weight,
+    Word,
+    Words,
+)
+
+#: What repeats may add to an expression. A pattern sees 80 words, so no sound one comes near.
+MOST_GROWTH = 20_000
+_ATOM = r"\\[pPN]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]\\])*\]|."
+_REPEAT = r"(?P<plus>\+)|\{\s*(?P<least>\d[\d\s]{0,30})(?P<more>,[\d\s]*)?\}"
+_SPACING = r"\s|\(\?#[^)]*\)"
+_VERBOSE = re.compile(r"\(\?\w*x")
+
+
+def _checked_expression(expression: str) -> str:
+    import regex
+
+    if _written_out_length(expression) > MOST_GROWTH + 4 * len(expression):
+        raise ValueError(
+            f"{expression!r:.80} runs away: its repeats multiply to more than {MOST_GROWTH:,} characters. "
+            "Lower their counts, or remove repeats within repeats"
+        )
+    try:
+        regex.compile(expression)
+    except (regex.error, RecursionError, OverflowError, MemoryError) as error:
+        raise ValueError(f"{expression!r} is no regular expression ({error}); correct it") from None
+    return expression
+
+
+def _written_out_length(expression: str) -> int:
+    """The `regex` library compiles a copy for each repeat that must match, and has no limit of its own."""
+    spacing = _SPACING + (r"|#[^\n]*" if _VERBOSE.search(expression) else "")
+    open_groups, last = [0], 0
+    for token in re.finditer(rf"(?P<spacing>{spacing})|{_REPEAT}|{_ATOM}", expression, re.DOTALL):
+        if token["spacing"]:
+            continue
+        if token["plus"] or token["least"]:
+            copies = 2 if token["plus"] else int("".join(token["least"].split())) + bool(token["more"])
+            open_groups[-1] += last * max(copies - 1, 0)
+            last *= max(copies, 1)
+        elif token[0] == "(":
+            open_groups.append(0)
+        else:
+            last = open_groups.pop() if token[0] == ")" and len(open_groups) > 1 else len(token[0])
+            open_groups[-1] += last
+    return sum(open_groups)
 
 
 class Wording(Table):
@@ -18,7 +70,7 @@ class Wording(Table):
 class Pattern(Table):
     """A regular expression over a sentence's plain words, tried only where an anchor phrase occurs."""
 
-    regex: Annotated[str, AfterValidator(checked_expression)]
+    regex: Annotated[str, AfterValidator(_checked_expression)]
     anchors: Phrases = ()
 
 
@@ -51,3 +103,44 @@ class Marker(Table):
         if self.within and not self.then:
             raise ValueError("`within` is the distance to a `then` phrase; add `then` or remove `within`")
         return self
+
+
+class Stutters(Table):
+    """A stretch of up to `longest` words, said again up to `most_repeats` times, is read once."""
+
+    longest: PositiveCount = Field(le=10)
+    most_repeats: PositiveCount
+    # "I hear you, you're worried": these can end one clause and start the next.
+    echoes: Words = ()
+
+
+class Context(Table):
+    """What makes a match someone else's words, or not meant."""
+
+    negators: Wording = Wording()
+    reporters: Wording = Wording()
+    clause_starts: Wording = Wording()
+    # A comma beside a filler ends a clause only before a subject, and never after a carrier ("say, um, you").
+    subjects: Words = ()
+    carriers: Words = ()
+    # How many words a negator or reporter reaches in a turn without punctuation.
+    unpunctuated_reach: Count
+    # An apostrophe before these ('em, 'til) opens no quotation.
+    elisions: Words = ()
+
+
+class Language(Table):
+    spellings: dict[Word, Word] = {}
+    endings: dict[Word, Word] = {}
+    fillers: Words = ()
+    asides: Words = ()
+    bracketed_marks: bool = False
+    parenthesised_marks: Words = ()
+    lead_ins: Words = ()
+    # No clause ends in these ("my, dad"), so a comma after one is a hesitation.
+    unfinished: Words = ()
+    questions: Wording = Wording()
+    # How far a question or `to_sentence_end` runs when no full stop comes; 0 is no limit.
+    longest_sentence: Count = 0
+    stutters: Stutters | None = None
+    context: Context | None = None

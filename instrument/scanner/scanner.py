@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from instrument.conversation import Conversation
-from instrument.rubric.language import Context
 from instrument.rubric.model import Rubric
-from instrument.rubric.wording import Marker, Wording
+from instrument.rubric.wording import Context, Marker, Wording
 from instrument.scanner import context
-from instrument.scanner.automaton import Automaton
 from instrument.scanner.context import Scopes, Skip
 from instrument.scanner.hits import Hits, Scan
 from instrument.scanner.layout import Layout
-from instrument.scanner.patterns import find_pattern
+from instrument.scanner.matching import Automaton, find_pattern
 from instrument.scanner.spans import Ints, Spans, inside, joined, leftmost_longest
 from instrument.scanner.tokenizer import Tokenizer
 from instrument.scanner.tokens import Tokens

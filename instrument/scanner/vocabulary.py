@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from instrument.rubric.language import Language
+from instrument.rubric.wording import Language
 from instrument.scanner.spans import Ints
 
 # Control characters stand in for what the scanner puts into the text.

@@ -1,24 +1,28 @@
-"""Taking recordings through backends, into a folder of transcripts for each backend."""
+"""Taking recordings through backends, into a folder of transcripts for each. An interrupted run resumes."""
 
 import hashlib
 import json
+import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from instrument.files.decoding import open_input
 from instrument.files.errors import InputError
 from instrument.files.output import check_folder, write_file
-from instrument.results import Progress, to_json
+from instrument.results import Progress, Result, to_json
 from instrument.speech import backends
-from instrument.speech.audio import Sound, open_sound
+from instrument.speech.audio import LONGEST_SECONDS, Samples, Sound, open_sound, speech_pieces
 from instrument.speech.backends import Choice, Recogniser
-from instrument.speech.cache import PieceCache, open_cache, piece_key
-from instrument.speech.pieces import LONGEST_SECONDS, speech_pieces
 from instrument.speech.recordings import Recording
-from instrument.speech.results import BackendRecord, TranscriptFile, Transcription
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CACHE_FILE = "pieces-1.sqlite"
 
 FORMAT_VERSION = 1
 #: Models do better with more context, but a participant's track must be cut wherever another may have spoken.
@@ -27,6 +31,76 @@ TRACK_PAUSE_SECONDS = 0.8
 TRACK_LENGTH_TOLERANCE_SECONDS = 5.0
 
 Document = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class BackendRecord(Result):
+    """All that decides a backend's words, besides the sound."""
+
+    backend: str
+    model: str
+    model_digest: str
+    settings: Mapping[str, object]
+    libraries: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class TranscriptFile(Result):
+    """One recording through one backend. `file` is relative to the output folder."""
+
+    backend: str
+    recording: str
+    file: str
+    seconds: float
+    speakers: tuple[str, ...]
+    words: int
+
+
+@dataclass(frozen=True)
+class Transcription(Result):
+    """The transcripts in the output folder, and the backends that made them, by folder name."""
+
+    backends: Mapping[str, BackendRecord]
+    transcripts: tuple[TranscriptFile, ...]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([transcript.to_dict() for transcript in self.transcripts])
+
+
+class _PieceCache:
+    """Keyed by the samples, the model and its settings: names and dates of files play no part."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def get(self, key: str) -> str | None:
+        row = self._connection.execute("SELECT text FROM pieces WHERE key = ?", (key,)).fetchone()
+        return None if row is None else str(row[0])
+
+    def put(self, key: str, text: str) -> None:
+        with self._connection:
+            self._connection.execute("INSERT OR REPLACE INTO pieces VALUES (?, ?)", (key, text))
+
+
+def _piece_key(samples: Samples, recipe: Mapping[str, object]) -> str:
+    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode("utf-8") + samples.tobytes()).hexdigest()
+
+
+@contextmanager
+def _open_cache(folder: Path) -> Iterator[_PieceCache]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(folder / CACHE_FILE, timeout=60)) as connection:
+            connection.execute("CREATE TABLE IF NOT EXISTS pieces (key TEXT PRIMARY KEY, text TEXT NOT NULL)")
+            yield _PieceCache(connection)
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{folder / CACHE_FILE}: the cache cannot be used ({error}). "
+            "Delete it, or choose another with --cache."
+        ) from error
 
 
 class Source(NamedTuple):
@@ -41,7 +115,7 @@ class Source(NamedTuple):
 class _Run:
     out: Path
     force: bool
-    cache: PieceCache
+    cache: _PieceCache
     progress: Progress
     files: list[TranscriptFile] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -64,7 +138,7 @@ def transcribe_recordings(
     records = _records(choices, language, progress)
     if not force:
         _check_nothing_replaced(out, records, sources)
-    with open_cache(cache) as pieces:
+    with _open_cache(cache) as pieces:
         run = _Run(out, force, pieces, progress)
         for choice in choices:
             _run_backend(run, choice, language, records[choice.folder], sources)
@@ -189,7 +263,7 @@ def _segments(run: _Run, recogniser: Recogniser, source: Source, task: str) -> I
     for sound, track in zip(source.sounds, source.recording.tracks, strict=True):
         for piece in speech_pieces(sound.blocks(), pause_seconds=pause):
             run.progress(f"{task}, seconds of sound", round(earlier + piece.start), total)
-            key = piece_key(piece.samples, recipe)
+            key = _piece_key(piece.samples, recipe)
             if (text := run.cache.get(key)) is None:
                 run.cache.put(key, text := recogniser.recognise(piece.samples))
             if any(map(str.isalnum, text)):

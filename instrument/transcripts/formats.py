@@ -6,7 +6,7 @@ from typing import Any
 
 from instrument.files.errors import InputError
 from instrument.transcripts import captions, prose, recognisers, timed_blocks
-from instrument.transcripts.cues import TIMING
+from instrument.transcripts.captions import TIMING
 from instrument.transcripts.labelled import parse_unlabelled
 from instrument.transcripts.labels import LEAD, Shape, read_lead, shape_of
 from instrument.transcripts.transcript import Segments

@@ -9,24 +9,22 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import repeat
 
-from instrument.transcripts.clock import CLOCK, seconds
-from instrument.transcripts.headers import (
-    LEFT_OUT,
-    MOST_HEADER_LINES,
-    add_preamble,
-    count_header_entries,
-    is_title,
-    split_header_entry,
-)
 from instrument.transcripts.labels import (
     HEADER_KEYS,
     LEAD,
+    LEFT_OUT,
+    MOST_HEADER_LINES,
     Shape,
+    add_preamble,
+    count_header_entries,
     ends_sentence,
     is_role,
+    is_title,
     read_lead,
     shape_of,
+    split_header_entry,
 )
+from instrument.transcripts.markup import CLOCK, seconds
 from instrument.transcripts.transcript import Segments
 
 #: A line may have been wrapped by an editor if it is about this long, and nearly as long as any.

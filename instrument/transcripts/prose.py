@@ -2,9 +2,8 @@
 
 import re
 
-from instrument.transcripts.headers import LEFT_OUT
 from instrument.transcripts.labelled import parse_labelled
-from instrument.transcripts.labels import read_lead
+from instrument.transcripts.labels import LEFT_OUT, read_lead
 from instrument.transcripts.markup import BOLD_LABEL, decode_entities, strip_markdown
 from instrument.transcripts.transcript import Segments
 

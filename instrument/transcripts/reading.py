@@ -3,8 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from instrument.files.decoding import ZIP_START, EmptyFileError, decode, open_input, read_bytes
-from instrument.files.encodings import HEAD_BYTES
+from instrument.files.decoding import HEAD_BYTES, ZIP_START, EmptyFileError, decode, open_input, read_bytes
 from instrument.files.errors import InputError
 from instrument.files.frames import SPSS_STARTS
 from instrument.files.grids import TABLE_SUFFIXES, Grid, TableSource, grids_of_bytes, read_grids

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from instrument.transcripts.clock import seconds
+from instrument.transcripts.markup import seconds
 from instrument.transcripts.transcript import Segments
 
 Json = Any

@@ -4,10 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from instrument.transcripts.clock import CLOCK, past_midnight, seconds
-from instrument.transcripts.headers import add_preamble
-from instrument.transcripts.labels import Shape, ends_sentence, shape_of
-from instrument.transcripts.markup import decode_entities
+from instrument.transcripts.labels import Shape, add_preamble, ends_sentence, shape_of
+from instrument.transcripts.markup import CLOCK, decode_entities, past_midnight, seconds
 from instrument.transcripts.transcript import Segments
 
 Heading = re.Match[str]

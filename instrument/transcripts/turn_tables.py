@@ -8,7 +8,7 @@ from instrument.files.errors import InputError
 from instrument.files.grid import header_letters
 from instrument.files.numbers import parse_number
 from instrument.files.tables import Row, Table, known_headers
-from instrument.transcripts.clock import seconds
+from instrument.transcripts.markup import seconds
 from instrument.transcripts.transcript import Segments
 
 TEXT_COLUMNS = {

@@ -4,8 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from instrument.speech.audio import RATE
-from instrument.speech.pieces import speech_pieces
+from instrument.speech.audio import RATE, speech_pieces
 
 
 def syllables(seconds, loudness=0.2):

@@ -1,20 +1,46 @@
-"""Everything that a stress result says besides its number. Built only on request."""
+"""The stress engine: the number and, only on request, everything else that a result says."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from instrument.engines.stress_sums import MarkerTable, Sums, add_up, emphatic_runs, strongest
 from instrument.rubric.model import Rubric
 from instrument.rubric.stress_rules import COMPONENTS, Component, ConfidenceLabel
 from instrument.rubric.wording import Marker
 from instrument.scanner.hits import Hits, Scan
 from instrument.scanner.layout import NO_UNIT
 from instrument.scores import Evidence, levels_of
-from instrument.stress.emphasis import emphatic_runs
-from instrument.stress.markers import MarkerTable
-from instrument.stress.sums import Sums, strongest
+from instrument.tally import Tally
 
 EMPHASIS = "emphasis"
 Detail = dict[str, Any]
+
+
+def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
+    """The rubric may differ from the scanned one in weights, and may lack some of its markers.
+
+    All the turns of a unit score as one text. Confidence is a label in the details, so its number is NaN.
+    """
+    assert rubric.stress is not None
+    table = MarkerTable.of(scan, rubric, rubric.stress)
+    hits = _without_lone_modifiers(scan, table)
+    sums = add_up(scan, hits, table, rubric.stress)
+    raw = sums.raw.astype(float)[:, None]
+    confidence = np.full_like(raw, np.nan)
+    if not explain:
+        return Tally(raw, confidence, table.rules, hits)
+    explainer = _Explainer(scan, rubric, table, sums)
+    return Tally(raw, confidence, table.rules, hits, explainer.details(hits), explainer.emphasis_evidence())
+
+
+def _without_lone_modifiers(scan: Scan, table: MarkerTable) -> Hits:
+    """The hits of the rubric's markers. A modifier with nothing to modify is no evidence at all."""
+    hits = scan.hits.take((table.is_scored | table.is_safety)[scan.hits.marker])
+    unit, modifies = scan.unit_at(hits.start), table.is_modifier[hits.marker]
+    strained = unit[(hits.skipped == 0) & table.is_positive[hits.marker] & ~modifies]
+    return hits.take(~modifies | np.isin(unit, strained))
 
 
 class _Match(NamedTuple):
@@ -26,7 +52,7 @@ class _Match(NamedTuple):
     evidence: list[Detail]
 
 
-class Explainer:
+class _Explainer:
     def __init__(self, scan: Scan, rubric: Rubric, table: MarkerTable, sums: Sums) -> None:
         assert rubric.stress is not None
         self._scan, self._table, self._sums, self._rules = scan, table, sums, rubric.stress

@@ -1,18 +1,26 @@
-"""All literal phrases in one Aho-Corasick automaton, which runs over word numbers."""
+"""Finding a rubric's wording: all phrases in one automaton, and regular expressions around their anchors."""
 
+import time
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
+import regex
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from instrument.files.errors import InputError
-from instrument.scanner.spans import Flags, Ints, Spans
+from instrument.scanner.spans import Flags, Ints, Spans, spans_of
 from instrument.scanner.tokens import Pause, Tokens
 from instrument.scanner.vocabulary import Kind, Vocabulary
 
 LONGEST_PHRASE = 40
 _PERMITS = {Kind.COMMA: Pause.COMMA, Kind.STOP: Pause.SENTENCE, Kind.QUESTION_MARK: Pause.SENTENCE}
+
+#: A pattern sees this many words of the sentence on each side of its anchor, which keeps time linear.
+WINDOW = 40
+# Thousands of times what a sound pattern needs.
+BASE_SECONDS = 1.0
+SECONDS_PER_WINDOW = 0.001
 
 
 class Automaton:
@@ -116,3 +124,43 @@ class _PhraseReader:
             if piece.kind == Kind.WORD or piece.kind in _PERMITS
         ]
         return self._steps[chunk]
+
+
+def find_pattern(expression: str, anchors: Spans | None, tokens: Tokens, *, marker: str) -> Spans:
+    """Matches that cover whole words. Without anchors, every sentence is tried."""
+    compiled, matched = regex.compile(expression, regex.IGNORECASE), []
+    deadline = time.process_time() + BASE_SECONDS
+    for first, last in _windows(anchors, tokens):
+        deadline += SECONDS_PER_WINDOW
+        words = tokens.plain(first, last)
+        try:
+            allowed = max(deadline - time.process_time(), 0)
+            matches = [match.span() for match in compiled.finditer(" ".join(words), timeout=allowed)]
+        except (TimeoutError, MemoryError):
+            raise InputError(
+                f"The pattern {expression!r} of marker {marker!r} runs away on {' '.join(words)[:60]!r}. "
+                "Remove repeats within repeats, such as (a+)+, or write it as phrases."
+            ) from None
+        if matches:
+            word_at = {
+                offset: first + n
+                for n, offset in enumerate(accumulate((len(w) + 1 for w in words), initial=0))
+            }
+            matched += [
+                (word_at[start], word_at[end + 1])
+                for start, end in matches
+                if start in word_at and end + 1 in word_at
+            ]
+    return spans_of(matched)
+
+
+def _windows(anchors: Spans | None, tokens: Tokens) -> list[tuple[int, int]]:
+    if anchors is None:
+        sentences = Spans(tokens.sentence_start[:-1], tokens.sentence_start[1:])
+        position, sentence = sentences.positions()
+        position = position[(position - sentences.start[sentence]) % WINDOW == 0]
+        anchors = Spans(position, position + 1)
+    sentences = tokens.sentences_at(anchors.start)
+    first = np.maximum(sentences.start, anchors.start - WINDOW)
+    last = np.minimum(sentences.end, anchors.end + WINDOW)
+    return sorted(set(zip(first.tolist(), last.tolist(), strict=True)))

@@ -1,1 +1,0 @@
-"""The dialogue engine: weighted hits per hundred words."""

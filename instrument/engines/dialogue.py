@@ -1,0 +1,211 @@
+"""The dialogue engine: suppress hits, cap them, add the signals of turn structure, normalise and damp."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instrument.rubric.dialogue_rules import Confidence, FollowUp, Reciprocation
+from instrument.rubric.model import Rubric
+from instrument.scanner.context import Skip
+from instrument.scanner.hits import Hits, Scan
+from instrument.scanner.layout import NO_SPEAKER, NO_UNIT
+from instrument.scanner.spans import Flags, Ints, Spans, overlapping, rank_in_run, starts_run
+from instrument.tally import Rule, Tally, scanned_markers
+
+Floats = NDArray[np.float64]
+# Far finer than any weight, but coarse enough that the order of a sum never moves a rate across a cut.
+DECIMALS = 12
+NO_CAP = np.iinfo(np.intp).max
+
+NO_TURN = NO_STEM = -1
+# Follow-ups do not depend on weights, and a fit combines one scan many times.
+_follow_ups: WeakKeyDictionary[Scan, tuple[FollowUp, Spans]] = WeakKeyDictionary()
+
+
+def combine(scan: Scan, rubric: Rubric) -> Tally:
+    """The rubric may differ from the scanned one in weights, and may lack some of its markers."""
+    assert rubric.dialogue is not None
+    rules, table = rubric.dialogue, _RuleTable.of(scan, rubric)
+    hits = scan.hits.take(table.weight[scan.hits.marker] != 0)
+    if rules.follow_up:
+        hits = _with_signal(hits, follow_ups(scan, rules.follow_up), len(scan.markers))
+    _suppress(hits, table, len(scan.tokens))
+    _cap(hits, table, scan)
+    if rules.reciprocation:
+        own = table.indicator == table.indicator[-1]
+        told = hits.take((hits.skipped == 0) & (own & (table.weight > 0) & ~table.is_signal)[hits.marker])
+        spans = reciprocated(scan, told.spans, table.weight[told.marker], rules.reciprocation)
+        hits = _with_signal(hits, spans, len(table.rules) - 1)
+
+    unit = scan.unit_at(hits.start)
+    counts = (hits.skipped == 0) & (unit != NO_UNIT)
+    rule, shape = hits.marker[counts], (len(scan.layout.units), len(rubric.indicators))
+    cell = unit[counts] * shape[1] + table.indicator[rule]
+
+    def total(by_rule: Floats | Flags) -> Floats:
+        return np.bincount(cell, by_rule[rule], shape[0] * shape[1]).reshape(shape).astype(float)
+
+    from_markers = np.where(table.is_signal, 0.0, table.weight)
+    earned, against = total(np.maximum(from_markers, 0)), total(np.maximum(-from_markers, 0))
+    net = earned - np.minimum(against, rules.damping * earned) + total(table.weight - from_markers)
+    raw = np.maximum(net, 0) * rules.per_words / np.maximum(scan.words, rules.least_words)[:, None]
+    caps = np.array([indicator.confidence_cap for indicator in rubric.indicators.values()])
+    confidence = np.minimum(_confidence(scan.words, total(table.weight > 0), rules.confidence), caps)
+    return Tally(raw.round(DECIMALS), confidence.round(DECIMALS), table.rules, hits)
+
+
+@dataclass(frozen=True, eq=False)
+class _RuleTable:
+    """The scanned markers, then the signals, with what the rubric says of each."""
+
+    rules: tuple[Rule, ...]
+    indicator: Ints
+    weight: Floats
+    most_per_turn: Ints
+    is_signal: Flags
+
+    @classmethod
+    def of(cls, scan: Scan, rubric: Rubric) -> Self:
+        scanned = scanned_markers(scan, rubric)
+        signals = rubric.dialogue.signals if rubric.dialogue else ()
+        rules = [Rule(*key, m.weight if m else 0.0) for key, m in zip(scan.markers, scanned, strict=True)]
+        rules += [Rule(signal.indicator, signal.name, signal.weight) for signal in signals]
+        column = {name: number for number, name in enumerate(rubric.indicators)}
+        return cls(
+            rules=tuple(rules),
+            indicator=np.array([column.get(rule.indicator, 0) for rule in rules], dtype=np.intp),
+            weight=np.array([rule.weight for rule in rules], dtype=float),
+            most_per_turn=np.array(
+                [getattr(r, "most_per_turn", None) or NO_CAP for r in (*scanned, *signals)]
+            ),
+            is_signal=np.arange(len(rules)) >= len(scanned),
+        )
+
+
+def _with_signal(hits: Hits, spans: Spans, rule: int) -> Hits:
+    count = len(spans.start)
+    return Hits.joined([hits, Hits(np.full(count, rule), *spans, np.zeros(count, dtype=np.int8))])
+
+
+def _suppress(hits: Hits, table: _RuleTable, word_count: int) -> None:
+    """Drop each positive hit that a counter-marker of its indicator covers any of."""
+    # Each indicator gets a stretch of positions of its own, so that one search serves all.
+    shift = table.indicator[hits.marker] * word_count
+    spans, weight = Spans(hits.start + shift, hits.end + shift), table.weight[hits.marker]
+    positive = np.flatnonzero((hits.skipped == 0) & (weight > 0))
+    covered = overlapping(spans.take(positive), spans.take((hits.skipped == 0) & (weight < 0)))
+    hits.skipped[positive[covered]] = Skip.SUPPRESSED
+
+
+def _cap(hits: Hits, table: _RuleTable, scan: Scan) -> None:
+    limited = np.flatnonzero((hits.skipped == 0) & (table.most_per_turn[hits.marker] != NO_CAP))
+    rule = hits.marker[limited]
+    rank = rank_in_run(rule * len(scan.layout.unit) + scan.tokens.turn[hits.start[limited]])
+    hits.skipped[limited[rank >= table.most_per_turn[rule]]] = Skip.CAPPED
+
+
+def _confidence(words: Ints, positive_hits: Floats, rules: Confidence) -> Floats:
+    from_words = rules.words_share * np.minimum(1, words / rules.full_words)
+    confidence = (
+        rules.base + from_words[:, None] + rules.hits_share * np.minimum(1, positive_hits / rules.full_hits)
+    )
+    return np.minimum(confidence, np.where(words < rules.short_words, rules.short_cap, 1.0)[:, None])
+
+
+def follow_ups(scan: Scan, rules: FollowUp) -> Spans:
+    """Questions that share enough stemmed content words with the previous speaker's turn."""
+    if scan not in _follow_ups or _follow_ups[scan][0] != rules:
+        _follow_ups[scan] = rules, _find_follow_ups(scan, rules)
+    return _follow_ups[scan][1]
+
+
+def reciprocated(scan: Scan, spans: Spans, weights: NDArray[np.float64], rules: Reciprocation) -> Spans:
+    """Given the disclosures that count, the strongest in each turn that closely follows someone else's."""
+    turn = scan.tokens.turn[spans.start]
+    earned = np.bincount(turn, weights, len(scan.layout.unit)).round(9)
+    discloses = (earned > 0) & (earned >= rules.least_weight)
+    order = np.lexsort((spans.end, spans.start, -weights, turn))
+    strongest = order[starts_run(turn[order]) & discloses[turn[order]]]
+    answers = np.zeros(len(strongest), dtype=bool)
+    for back in range(1, min(rules.within_turns, len(discloses)) + 1):
+        earlier = _others_turn(scan, turn[strongest], back)
+        answers |= (earlier != NO_TURN) & discloses[earlier]
+    return spans.take(strongest[answers])
+
+
+def _others_turn(scan: Scan, turns: Ints, back: int) -> Ints:
+    """The turn so many before each, if it is another speaker's. A turn of only fillers is no turn."""
+    layout, spoken = scan.layout, np.flatnonzero(np.diff(scan.tokens.turn_start))
+    place = np.searchsorted(spoken, turns) - back
+    earlier = spoken[np.maximum(place, 0)]
+    mine, theirs = layout.speaker[turns], layout.speaker[earlier]
+    is_other = (mine != theirs) & (mine != NO_SPEAKER) & (theirs != NO_SPEAKER)
+    together = (place >= 0) & (layout.conversation[earlier] == layout.conversation[turns])
+    return np.where(together & is_other, earlier, NO_TURN)
+
+
+def _find_follow_ups(scan: Scan, rules: FollowUp) -> Spans:
+    tokens = scan.tokens
+    previous = _others_turn(scan, tokens.turn[scan.questions.start], 1)
+    # Only the question must be the speaker's own: it may well quote the words that it takes up.
+    starts = scan.questions.start
+    own = ~scan.scopes.reach(Skip.QUOTED, starts) & ~scan.scopes.reach(Skip.REPORTED, starts)
+    questions, previous = (
+        scan.questions.take(own & (previous != NO_TURN)),
+        previous[own & (previous != NO_TURN)],
+    )
+    asked, question = questions.positions()
+    turns = previous[starts_run(previous)]
+    heard, _ = Spans(tokens.turn_start[turns], tokens.turn_start[turns + 1]).positions()
+
+    stem = np.full(len(tokens.words), NO_STEM)
+    used = np.flatnonzero(np.bincount(tokens.word[np.concatenate((asked, heard))]))
+    stemmer = _stemmer(rules.model_dump_json())
+    numbers: dict[str, int] = {"": NO_STEM}
+    stem[used] = [numbers.setdefault(stemmer[tokens.words[word]], len(numbers)) for word in used.tolist()]
+
+    width, asked_stem, heard_stem = len(numbers), stem[tokens.word[asked]], stem[tokens.word[heard]]
+    heard_keys = (tokens.turn[heard].astype(np.intp) * width + heard_stem)[heard_stem != NO_STEM]
+    question, asked_stem = question[asked_stem != NO_STEM], asked_stem[asked_stem != NO_STEM]
+    shared = np.isin(previous[question] * width + asked_stem, heard_keys, kind="sort")
+    distinct = np.unique(question[shared] * width + asked_stem[shared])
+    return questions.take(np.bincount(distinct // width, minlength=len(previous)) >= rules.shared_words)
+
+
+class _Stemmer(dict[str, str]):
+    """Strips the rubric's suffixes; a stop word has the empty stem.
+
+    A stemming library would change released scores whenever it changed its rules.
+    """
+
+    MOST_REMEMBERED = 200_000
+
+    def __init__(self, rules: FollowUp) -> None:
+        self._rules = rules
+        self._stop_words = frozenset(rules.stop_words)
+        self._suffixes = sorted(rules.suffixes, key=len, reverse=True)
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > self.MOST_REMEMBERED:
+            self.clear()
+        self[word] = "" if word in self._stop_words else self._stem(self._rules.irregular.get(word, word))
+        return self[word]
+
+    def _stem(self, word: str) -> str:
+        # Twice, so that "meetings" meets "meeting", and "buses" meets "bus".
+        for _ in range(2):
+            room = len(word) - self._rules.shortest_stem
+            word = word.removesuffix(
+                next((s for s in self._suffixes if len(s) <= room and word.endswith(s)), "")
+            )
+        doubled = len(word) > self._rules.shortest_stem and word[-1:] == word[-2:-1] and word.isalpha()
+        return word[:-1] if doubled else word
+
+
+@lru_cache(maxsize=2)
+def _stemmer(rules_json: str) -> _Stemmer:
+    return _Stemmer(FollowUp.model_validate_json(rules_json))
