@@ -48,8 +48,8 @@ def run_table(result, seconds, megabytes):
         [
             ["Rubric", f"`{result.rubric}`"],
             ["Recordings that show each behaviour", showing],
-            ["CPU seconds (target: under 60)", f"{seconds:.0f}"],
-            ["Peak memory, MB (target: under 1,000)", f"{megabytes:.0f}"],
+            ["CPU seconds", f"{seconds:.0f}"],
+            ["Peak memory, MB", f"{megabytes:.0f}"],
         ],
     )
 
