@@ -3,10 +3,15 @@
 import dataclasses
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePath
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frame: TypeAlias = "pd.DataFrame"
 
 #: Field metadata that keeps working data (texts, arrays) out of `to_dict()`.
 UNEXPORTED = MappingProxyType({"exported": False})
@@ -31,6 +36,13 @@ class Result:
         return (
             to_frame().to_html(index=False, max_rows=30, na_rep="", float_format=_short) if to_frame else None
         )
+
+
+def frame(rows: Iterable[Any], columns: Iterable[str] | None = None) -> Frame:
+    """pandas takes a while to load, and most commands can do without it."""
+    import pandas as pd
+
+    return pd.DataFrame(list(rows), columns=None if columns is None else list(columns))
 
 
 def plain(value: Any) -> Any:

@@ -13,11 +13,10 @@ import pandas as pd
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.reports.folder import check_output, write_output
 from calibration.cohort.analysis import Question, analyse
-from calibration.cohort.facilitators import without_facilitators
 from calibration.cohort.results import Cohort
 from calibration.cohort.sample import with_sample
 from calibration.cohort.sessions import with_sessions
-from calibration.cohort.table import cohort_table, scored_rows
+from calibration.cohort.table import cohort_table, scored_rows, without_facilitators
 from instrument.conversation import THIRDS, Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files

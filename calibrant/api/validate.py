@@ -6,8 +6,7 @@ from typing import Unpack
 
 from calibrant.reports.folder import check_output, write_output
 from calibration.self_report.answers import read_answers
-from calibration.self_report.key import read_key, scales_of
-from calibration.self_report.measures import check_ranges
+from calibration.self_report.measures import check_ranges, read_key, scales_of
 from calibration.self_report.plan import Request, check_settings, plan_of
 from calibration.self_report.result import Settings, Validation
 from calibration.self_report.run import measure_names, validation_of

@@ -144,7 +144,9 @@ def _scope_notes(reference: ReferenceSet, rubric: Rubric, judged: Sequence[str])
 
 def _merged_warnings(indicators: Mapping[str, IndicatorReliability]) -> Iterator[str]:
     """A warning that several indicators share is given once."""
-    for warning in dict.fromkeys(warning for found in indicators.values() for warning in found.warnings):
-        names = [name for name, found in indicators.items() if warning in found.warnings]
+    for warning in dict.fromkeys(
+        warning for indicator in indicators.values() for warning in indicator.warnings
+    ):
+        names = [name for name, indicator in indicators.items() if warning in indicator.warnings]
         lead = "" if len(names) == len(indicators) else f"{', '.join(names)}: "
         yield reworded(warning, lead.__add__)

@@ -74,11 +74,11 @@ def between_coders(
 ) -> CoderAgreement:
     """Every statistic, on the codes as they were given."""
     codes, level = coded.codes, headline_level(coded)
-    found = statistics.agreement(codes, coded.categories, interval=interval)
+    estimates = statistics.agreement(codes, coded.categories, interval=interval)
     headline = "alpha_nominal" if len(coded.categories or ()) == 2 else f"alpha_{level}"
-    alpha, paired, scale = found[headline], codes.pairable(), coded.categories
+    alpha, paired, scale = estimates[headline], codes.pairable(), coded.categories
     prevalence = prevalence_of(statistics.positions_on(codes, scale), scale) if scale else ()
-    paradox = paradox_notes(alpha, found["percent_agreement"], prevalence, mark=marks.min_alpha)
+    paradox = paradox_notes(alpha, estimates["percent_agreement"], prevalence, mark=marks.min_alpha)
     confirmed = _confirmed(paired, level, alpha)
     outcome, reading = _judged(alpha, marks.min_alpha, informative_groups(paired))
     return CoderAgreement(
@@ -91,9 +91,9 @@ def between_coders(
         outcome=outcome,
         reading=reading,
         confirmed=confirmed,
-        agreement=found,
+        agreement=estimates,
         prevalence=prevalence,
-        notes=(*paradox, *design_notes(codes, found)),
+        notes=(*paradox, *design_notes(codes, estimates)),
         warnings=(
             *sample_warnings(codes, prevalence, interval),
             *([UNCONFIRMED] if confirmed is False else []),

@@ -65,17 +65,17 @@ def paradox_notes(
         )
 
 
-def design_notes(codes: Ratings, found: Mapping[str, Estimate]) -> Iterator[str]:
+def design_notes(codes: Ratings, estimates: Mapping[str, Estimate]) -> Iterator[str]:
     """Which units the statistics rest on, where that is not simply all of them alike."""
     if len(np.unique(codes.weights)) > 1:
         yield Caution("weighted", "Units are weighted by the inverse of their inclusion probability.")
-    if found["icc_2_k"].reason == ABOVE_ONE:
+    if estimates["icc_2_k"].reason == ABOVE_ONE:
         yield Caution(
             "icc_above_one",
             "ICC(2,k) is above 1 only because the units differ less than chance would make them. Do "
             "not cite it.",
         )
-    if found["icc_1_1"].estimate is None:
+    if estimates["icc_1_1"].estimate is None:
         return
     complete = complete_units(codes)
     if complete is None:

@@ -86,15 +86,15 @@ def coder_profiles(
     counts = np.bincount(codes.coder)
 
     def profile(coder: int) -> CoderProfile:
-        found = figures.get(coder)
+        own = figures.get(coder)
         return CoderProfile(
             coder=coded.coder_names[coder],
             ratings=int(counts[coder]),
-            shared_units=found.units if found else 0,
-            severity=found.severity if found else ALONE,
-            exact_agreement=found.exact if found and coded.categories else None,
-            qwk=found.qwk if found else ALONE,
-            qwk_gap=found.qwk_gap if found else ALONE,
+            shared_units=own.units if own else 0,
+            severity=own.severity if own else ALONE,
+            exact_agreement=own.exact if own and coded.categories else None,
+            qwk=own.qwk if own else ALONE,
+            qwk_gap=own.qwk_gap if own else ALONE,
             alpha_without=float(without[coder]) if np.isfinite(without[coder]) else None,
             repeats=again.get(coder),
             flags=tuple(flags[coder]),
@@ -153,13 +153,13 @@ def _flags(
     marks: PassMarks,
 ) -> list[tuple[int, str]]:
     """A difference must exceed the tool's mark for it, and be beyond chance after Holm's correction."""
-    tested = {coder: found for coder, found in figures.items() if found.severity.ci}
+    tested = {coder: own for coder, own in figures.items() if own.severity.ci}
     # Of two coders who differ, nothing says which is the odd one.
     flags = [*_severe(tested, coded, marks), *_discordant(tested, marks)] if len(figures) > 2 else []
     return flags + [
-        (coder, f"does not repeat their own codes: QWK with themself is {found.qwk}")
-        for coder, found in repeats.items()
-        if found.qwk.ci and found.qwk.ci[1] < marks.min_alpha and (found.exact_agreement.estimate or 0) < 1
+        (coder, f"does not repeat their own codes: QWK with themself is {own.qwk}")
+        for coder, own in repeats.items()
+        if own.qwk.ci and own.qwk.ci[1] < marks.min_alpha and (own.exact_agreement.estimate or 0) < 1
     ]
 
 
@@ -167,7 +167,7 @@ def _severe(
     tested: Mapping[int, CoderFigures], coded: CodedIndicator, marks: PassMarks
 ) -> Iterator[tuple[int, str]]:
     # One severe coder makes each of the others look lenient, so the median coder is the yardstick.
-    severities = [found.severity.estimate or 0.0 for found in tested.values()]
+    severities = [own.severity.estimate or 0.0 for own in tested.values()]
     typical = median(severities) if len(severities) > 2 else 0.0
     # Only what stands out both from the median and from zero is the coder's own.
     excess = [
@@ -184,7 +184,7 @@ def _severe(
 
 
 def _discordant(tested: Mapping[int, CoderFigures], marks: PassMarks) -> Iterator[tuple[int, str]]:
-    gaps = [found.qwk_gap for found in tested.values()]
+    gaps = [own.qwk_gap for own in tested.values()]
     for coder in _beyond_chance(tested, gaps, marks.max_degradation):
         if ((gap := tested[coder].qwk_gap).estimate or 0.0) < 0:
             yield (
@@ -196,8 +196,8 @@ def _discordant(tested: Mapping[int, CoderFigures], marks: PassMarks) -> Iterato
 def _beyond_chance(tested: Mapping[int, CoderFigures], values: Sequence[Estimate], least: float) -> list[int]:
     # A coder who differs by the same amount on every unit has no standard error, and leaves no doubt.
     p_values = [
-        0.0 if value.estimate and value.se == 0 else p_value(value, groups=found.groups)
-        for value, found in zip(values, tested.values(), strict=True)
+        0.0 if value.estimate and value.se == 0 else p_value(value, groups=own.groups)
+        for value, own in zip(values, tested.values(), strict=True)
     ]
     return [
         coder

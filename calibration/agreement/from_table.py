@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +17,12 @@ from calibration.agreement.cautions import (
 from calibration.agreement.rows import estimate_columns
 from calibration.agreement.table import RatingsTable
 from calibration.agreement.verdict import DEFAULT_MARKS
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from reliability.agreement import MOST_CATEGORIES, agreement, positions_on
 from reliability.alpha import FEW_VALUES, Level, alpha
 from reliability.estimate import Estimate
 from reliability.ratings import Ratings
 from reliability.resampling import Interval
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 NO_ZERO = Estimate.undefined("labels in words have no true zero")
 
@@ -53,11 +50,9 @@ class Agreement(Mapping[str, Estimate], Result):
     def to_dict(self) -> dict[str, Any]:
         return {name: value.to_dict() for name, value in self.items()}
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row a statistic."""
-        import pandas as pd
-
-        return pd.DataFrame([{"statistic": name, **estimate_columns(value)} for name, value in self.items()])
+        return frame([{"statistic": name, **estimate_columns(value)} for name, value in self.items()])
 
 
 def table_alpha(table: RatingsTable, level: Level, interval: Interval) -> tuple[Estimate, tuple[str, ...]]:
@@ -76,22 +71,27 @@ def table_agreement(table: RatingsTable, interval: Interval) -> Agreement:
     ratings = table.ratings()
     scale = _scale(table) or _whole_range(ratings)
     labels: Sequence[Label] = table.labels or scale or ()
-    found = agreement(ratings, scale, interval=interval) | (
+    estimates = agreement(ratings, scale, interval=interval) | (
         {"alpha_ratio": NO_ZERO} if table.in_words else {}
     )
     prevalence = prevalence_of(positions_on(ratings, scale), labels) if scale else ()
     notes = [
         *paradox_notes(
-            found["alpha_ordinal"], found["percent_agreement"], prevalence, mark=DEFAULT_MARKS.min_alpha
+            estimates["alpha_ordinal"],
+            estimates["percent_agreement"],
+            prevalence,
+            mark=DEFAULT_MARKS.min_alpha,
         ),
-        *design_notes(ratings, found),
+        *design_notes(ratings, estimates),
     ]
     if scale and table.labels is None:
         notes.append(
             f"The scale was taken to be {scale[0]:g} to {scale[-1]:g}. Gwet's coefficients depend on it, "
             "so give categories if it is wider."
         )
-    return Agreement(found, tuple(notes), (*_turned(table), *sample_warnings(ratings, prevalence, interval)))
+    return Agreement(
+        estimates, tuple(notes), (*_turned(table), *sample_warnings(ratings, prevalence, interval))
+    )
 
 
 def _turned(table: RatingsTable) -> Iterator[str]:

@@ -58,7 +58,7 @@ def subgroup_labels(reference: ReferenceSet, by: Sequence[str]) -> dict[str, Seq
         for name in (_UNIT_FIELDS if by else ())
         if any(values := [getattr(unit, name) or "" for unit in reference.units])
     } | dict(reference.attributes)
-    named, found, problems = {header_key(name): name for name in known}, {}, []
+    named, labels, problems = {header_key(name): name for name in known}, {}, []
     for column in by:
         if (name := named.get(header_key(column))) is None:
             problems.append(
@@ -70,10 +70,10 @@ def subgroup_labels(reference: ReferenceSet, by: Sequence[str]) -> dict[str, Seq
                 f'--by: "{column}" has {count:,} values. Put them into {MOST_SUBGROUPS} subgroups or fewer.'
             )
         else:
-            found[name] = known[name]
+            labels[name] = known[name]
     if problems:
         raise InputError(problems)
-    return found
+    return labels
 
 
 def breakdown(
@@ -107,9 +107,9 @@ def _subgroup(
     interval: Interval,
 ) -> Subgroup:
     everyone, own = coded.levels, coded.levels.keep_units(inside)
-    found = (value, own.units, own.group_count, alpha(own, headline_level(coded), interval=interval))
+    of_coders = (value, own.units, own.group_count, alpha(own, headline_level(coded), interval=interval))
     if level is None:
-        return Subgroup(*found)
+        return Subgroup(*of_coders)
     scores, design = level[inside][own.unit], own.rating_design(interval)
     gap = standardised_gap(
         level[everyone.unit], everyone.value, inside[everyone.unit], **everyone.rating_design(interval)
@@ -118,5 +118,5 @@ def _subgroup(
         gap = Estimate.undefined("there is no other subgroup to compare with")
     outcome = outcome_of(gap, -marks.max_subgroup_gap, marks.max_subgroup_gap)
     return Subgroup(
-        *found, qwk(scores, own.value, **design), mean(scores - own.value, **design), gap, outcome
+        *of_coders, qwk(scores, own.value, **design), mean(scores - own.value, **design), gap, outcome
     )

@@ -89,9 +89,9 @@ def interval_of(method: str, resamples: int, seed: int) -> Interval:
 
 
 def _cells(ratings: Any) -> Any:
-    if found := [c for c in getattr(ratings, "columns", ()) if _NOT_CODERS.fullmatch(str(c).strip())]:
+    if strays := [c for c in getattr(ratings, "columns", ()) if _NOT_CODERS.fullmatch(str(c).strip())]:
         raise InputError(
-            f"ratings has a column {found[0]!r}, which is not a coder. Drop it, or make it the index. "
+            f"ratings has a column {strays[0]!r}, which is not a coder. Drop it, or make it the index. "
             f"{SHAPE} "
             "For a table with one rating a row, use calibrant.reliability."
         )
@@ -121,9 +121,9 @@ def _declared(categories: Iterable[Label] | None) -> tuple[Label, ...] | None:
     if categories is None:
         return None
     listed = isinstance(categories, Iterable) and not isinstance(categories, str | set | frozenset)
-    found = [_label(category) for category in categories] if listed else []
-    labels = tuple(label for label in found if label is not None and label not in (math.inf, -math.inf))
-    if not labels or len(set(labels)) < len(found):
+    given = [_label(category) for category in categories] if listed else []
+    labels = tuple(label for label in given if label is not None and label not in (math.inf, -math.inf))
+    if not labels or len(set(labels)) < len(given):
         raise InputError(f"categories is {categories!r}. List each point of the scale once, in order.")
     return labels
 
@@ -146,10 +146,10 @@ def _from_labels(
     gaps = {None} | {
         x for x in set(read) if isinstance(x, str) and is_missing(x) and x not in (declared or ())
     }
-    found = set(read) - gaps
-    words = sorted(label for label in found if isinstance(label, str))
+    distinct = set(read) - gaps
+    words = sorted(label for label in distinct if isinstance(label, str))
     labels = declared
-    if declared is None and words and len(words) == len(found):
+    if declared is None and words and len(words) == len(distinct):
         if ordered:
             raise InputError(
                 f"ratings holds labels in words ({_listed(words)}), and their order cannot be guessed. "
@@ -160,8 +160,8 @@ def _from_labels(
     if any(isinstance(label, str) for label in labels or ()):
         value_of |= {label: position for position, label in enumerate(labels or ())}
     else:
-        value_of |= {x: x for x in labels or found if isinstance(x, float) and math.isfinite(x)}
-    unknown = sorted((read.index(label), label) for label in list(found - value_of.keys())[:100])
+        value_of |= {x: x for x in labels or distinct if isinstance(x, float) and math.isfinite(x)}
+    unknown = sorted((read.index(label), label) for label in list(distinct - value_of.keys())[:100])
     problems = [_unknown(at // cells.shape[1], at % cells.shape[1], label, labels) for at, label in unknown]
     return np.array([value_of.get(label, math.nan) for label in read]).reshape(cells.shape), labels, problems
 
@@ -210,8 +210,8 @@ def _weight_problems(weights: Any, units: int) -> Iterator[str]:
     if weights is None:
         return
     try:
-        found = np.asarray(weights, dtype=float)
+        numbers = np.asarray(weights, dtype=float)
     except (TypeError, ValueError):
-        found = np.array(math.nan)
-    if found.shape != (units,) or not (np.isfinite(found) & (found > 0)).all():
+        numbers = np.array(math.nan)
+    if numbers.shape != (units,) or not (np.isfinite(numbers) & (numbers > 0)).all():
         yield f"weights must hold a number above 0 for each of the {units:,} rows of ratings."

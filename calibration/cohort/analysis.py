@@ -130,9 +130,9 @@ def _summary(
             by: estimates.distributions(known, known[by_column(by)], scale) for by, known in described.items()
         },
         comparisons=tuple(
-            found
+            comparison
             for by, known in described.items()
-            for found in estimates.comparisons(known, by, known[by_column(by)])
+            for comparison in estimates.comparisons(known, by, known[by_column(by)])
         ),
     )
 

@@ -56,7 +56,7 @@ def summary_warnings(summaries: Mapping[str, IndicatorSummary], *, of_conversati
     for by, values in first.subgroups.items():
         if len(values) < 2:
             yield Caution("one_subgroup", f"{by} has fewer than two values, so there is nothing to compare.")
-        elif few := [value for value, found in values.items() if found.groups < FEW_GROUPS]:
+        elif few := [value for value, subgroup in values.items() if subgroup.groups < FEW_GROUPS]:
             yield Caution(
                 "small_subgroups",
                 f"Comparisons by {by} rest on fewer than {FEW_GROUPS} groups for {{names}}.",

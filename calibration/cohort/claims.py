@@ -66,9 +66,9 @@ def thirds_sentence(thirds: Thirds, wording: Wording) -> str:
     )
 
 
-def overall_sentence(found: Distribution, wording: Wording, *, noun: str) -> str:
+def overall_sentence(overall: Distribution, wording: Wording, *, noun: str) -> str:
     """For scores without thirds."""
-    corrected = found.appeared.corrected
+    corrected = overall.appeared.corrected
     correction = (
         f" {wording.corrected}, the share is {_share(corrected)} "
         f"({_interval(corrected, 'z.0f')}){_stray(corrected)}."
@@ -76,9 +76,9 @@ def overall_sentence(found: Distribution, wording: Wording, *, noun: str) -> str
         else ""
     )
     return (
-        f"Across {counted(found.units, noun)} in {counted(found.groups, 'group')}, "
-        f"{wording.behaviour} in {_share(found.appeared.tool)} "
-        f"({_interval(found.appeared.tool, 'z.0f')}), with {found.mean_words:,.0f} words each on "
+        f"Across {counted(overall.units, noun)} in {counted(overall.groups, 'group')}, "
+        f"{wording.behaviour} in {_share(overall.appeared.tool)} "
+        f"({_interval(overall.appeared.tool, 'z.0f')}), with {overall.mean_words:,.0f} words each on "
         f"average.{correction} {SELF_SELECTION}"
     )
 
@@ -94,20 +94,24 @@ def moments(
     shown = shown.assign(source=shown["conversation"].fillna(shown["participant"]))
     best = shown.sort_values("raw", ascending=False, kind="stable").drop_duplicates("source")
     candidates = best[["unit_id", "source", "segment"]].head(CANDIDATES_PER_MOMENT * count).fillna("")
-    found: dict[str, Moment] = {}
+    by_sentence: dict[str, Moment] = {}
     for unit_id, source, segment in candidates.itertuples(index=False):
         parts = [conversation for conversation in conversations if conversation.id == source]
         evidence = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1)
-        hits = [h for h in evidence.hits if h.unit_id == unit_id and h.weight > 0 and h.sentence not in found]
+        hits = [
+            h
+            for h in evidence.hits
+            if h.unit_id == unit_id and h.weight > 0 and h.sentence not in by_sentence
+        ]
         if hit := max(
             hits, key=lambda h: (len(h.sentence.split()) >= QUOTABLE_WORDS, h.weight), default=None
         ):
-            found[hit.sentence] = Moment(
+            by_sentence[hit.sentence] = Moment(
                 hit.conversation, hit.speaker, hit.turn, hit.time, hit.marker, hit.text, hit.sentence
             )
-        if len(found) == count:
+        if len(by_sentence) == count:
             break
-    return tuple(found.values())
+    return tuple(by_sentence.values())
 
 
 def _stray(*shares: Estimate) -> str:

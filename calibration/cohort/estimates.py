@@ -82,11 +82,13 @@ def comparisons(rows: pd.DataFrame, by: str, value: "pd.Series[str]") -> list[Co
     units, (codes, names) = _Units.of(rows), pd.factorize(value, sort=True)
     if len(names) > MOST_VALUES_PAIRED:
         return [_comparison(units, codes == n, by, name, "all others") for n, name in enumerate(names)]
-    found = []
+    paired = []
     for second, first in combinations(range(len(names)), 2):
         either = (codes == first) | (codes == second)
-        found.append(_comparison(units.take(either), codes[either] == first, by, names[first], names[second]))
-    return found
+        paired.append(
+            _comparison(units.take(either), codes[either] == first, by, names[first], names[second])
+        )
+    return paired
 
 
 def paired_thirds(rows: pd.DataFrame) -> pd.DataFrame:

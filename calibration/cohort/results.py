@@ -1,13 +1,9 @@
 """The result of a cohort analysis."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from instrument.results import UNEXPORTED, Result
+from instrument.results import UNEXPORTED, Frame, Result, frame
 from reliability.estimate import Estimate
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -129,10 +125,8 @@ class Cohort(Result):
     #: Of people, conversations and groups, for the shareable report to hide.
     names: frozenset[str] = field(metadata=UNEXPORTED)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row per estimate."""
-        import pandas as pd
-
         rows = []
         for name, summary in self.indicators.items():
             parts: list[tuple[str, object]] = [("all", summary.overall)]
@@ -146,7 +140,7 @@ class Cohort(Result):
                     ("closing", thirds.closing),
                     ("closing minus opening", thirds),
                 ]
-            rows += [(name, part, *row, self.rubric) for part, found in parts for row in _estimates(found)]
+            rows += [(name, part, *row, self.rubric) for part, record in parts for row in _estimates(record)]
         columns = [
             "indicator",
             "part",
@@ -158,21 +152,23 @@ class Cohort(Result):
             "reason",
             "rubric",
         ]
-        return pd.DataFrame(rows, columns=columns)
+        return frame(rows, columns=columns)
 
     def __repr__(self) -> str:
         return f"<Cohort of {self.participants:,} in {self.groups:,} groups, by {self.rubric}>"
 
 
 def _estimates(record: object) -> list[tuple[object, ...]]:
-    found: list[tuple[str, bool, Estimate | None]] = []
+    figures: list[tuple[str, bool, Estimate | None]] = []
     for name, value in vars(record).items():
         if isinstance(value, Measured):
-            found += [(name, False, value.tool), (name, True, value.corrected)]
+            figures += [(name, False, value.tool), (name, True, value.corrected)]
         elif isinstance(value, Estimate):
-            found.append((name, False, value))
+            figures.append((name, False, value))
         elif name == "level_shares":
-            found += [(f"share_at_level_{level}", False, share) for level, share in enumerate(value)]
+            figures += [(f"share_at_level_{level}", False, share) for level, share in enumerate(value)]
     return [
-        (name, corrected, e.estimate, *(e.ci or (None, None)), e.reason) for name, corrected, e in found if e
+        (name, corrected, e.estimate, *(e.ci or (None, None)), e.reason)
+        for name, corrected, e in figures
+        if e
     ]

@@ -8,7 +8,6 @@ import pandas as pd
 from calibration.cohort.results import Correction
 from calibration.fit.overlap import fitted_entries, overlap
 from calibration.fit.provenance import repeated_fits
-from calibration.fit.sealed import without_sealed
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
 from instrument.prose import Caution, listed_in_quotes
@@ -84,7 +83,7 @@ def _held_out_levels(rubric: Rubric, reference: ReferenceSet) -> tuple[dict[str,
     Only the last fit can be repeated. Repeating it on texts that it never saw would give the errors
     of another scorer than the cohort's.
     """
-    entries, reference = fitted_entries(rubric), without_sealed(reference)
+    entries, reference = fitted_entries(rubric), reference.share(sealed=False)
     last, earlier = (
         set(overlap(rubric.revised(provenance={"fitted_on": fits}), reference))
         for fits in (entries[-1:], entries[:-1])

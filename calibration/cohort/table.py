@@ -1,6 +1,6 @@
 """A cohort's scores as one table, in an order that does not depend on the input's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import COLUMNS
 from instrument.scoring import batches, score_batch
+from instrument.transcripts.speakers import is_facilitator
 
 
 def scored_rows(
@@ -70,3 +71,24 @@ def cohort_table(rows: Iterable[tuple[Any, ...]]) -> tuple[pd.DataFrame, list[st
             )
             table = table[~left_out.loc[table.index]]
     return table.sort_values("unit_id", kind="stable").reset_index(drop=True), warnings
+
+
+def without_facilitators(
+    table: pd.DataFrame, disguised: Set[tuple[str, str]]
+) -> tuple[pd.DataFrame, list[str]]:
+    """`disguised` holds the conversation and pseudonym of those whose label was a role."""
+    speakers = pd.MultiIndex.from_frame(table[["conversation", "speaker"]].fillna(""))
+    leads = speakers.isin([key for key in speakers.unique() if key in disguised or is_facilitator(key[1])])
+    if leads.all():
+        raise InputError(
+            "Every speaker is labelled as a facilitator. To describe them, add --keep-facilitators."
+        )
+    if not leads.any():
+        return table, []
+    said = Caution(
+        "facilitators",
+        "Left out, as a facilitator, moderator, interviewer or host is no participant: {names}. To count "
+        "them, add --keep-facilitators.",
+        names=sorted(table.loc[leads, "speaker"]),
+    )
+    return table[~leads].reset_index(drop=True), [said]

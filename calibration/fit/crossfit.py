@@ -9,17 +9,15 @@ import numpy as np
 
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import FEWEST_GROUPS
-from calibration.fit.candidates import NO_GROUP, Phrase, recurring_phrases
+from calibration.fit.candidates import NO_GROUP, Phrase, Screen, recurring_phrases
 from calibration.fit.cuts import Objective, best_cuts
 from calibration.fit.engines import Engine, engine_of
 from calibration.fit.folds import grouped_folds, linked_groups
 from calibration.fit.lexicon import LexiconFit
-from calibration.fit.optimum import Floats, Ints
 from calibration.fit.overlap import unit_fingerprints
 from calibration.fit.scanned import ScannedUnits, alone
 from calibration.fit.search import LEAST_GROUPS
 from calibration.fit.settings import Accepted, Settings
-from calibration.fit.vocabulary import Screen
 from calibration.scorers.rubric import RubricScorer
 from calibration.scorers.scored import Scored, Scorer
 from coders.reference.model import ReferenceSet
@@ -29,6 +27,7 @@ from instrument.rubric.wording import Marker
 from instrument.scanner.hits import Scan
 from instrument.scanner.spans import Flags
 from instrument.scoring import scan
+from reliability.arrays import Floats, Integers
 
 EXAMPLES = 3
 
@@ -67,7 +66,7 @@ class CrossFit:
     cutter: Cutter
     parent: Scored
     candidate: Scored
-    fold: Ints
+    fold: Integers
     by_fold: tuple[Scored, ...]
     proposed: Scored
     examples: Mapping[str, Sequence[str]]
@@ -165,7 +164,7 @@ class CrossFitter:
         return ScannedUnits.of(scans, coded.unit_ids, widened, coded.name)
 
 
-def _trainings(fold: Ints) -> list[Flags]:
+def _trainings(fold: Integers) -> list[Flags]:
     """Every unit, then all but each fold."""
     folds = range(fold.max() + 1) if fold.any() else ()
     return [np.ones(len(fold), dtype=bool), *(fold != number for number in folds)]

@@ -28,10 +28,10 @@ class Disagreement:
 
 
 def worst_disagreements(
-    found: IndicatorFit, reference: ReferenceSet, rubric: Rubric, *, each_way: int
+    fitted: IndicatorFit, reference: ReferenceSet, rubric: Rubric, *, each_way: int
 ) -> list[Disagreement]:
     """Those that the tool puts too high, then those that it puts too low."""
-    coded, raw, level = found.fit.coded, found.in_use.raw, found.in_use.level
+    coded, raw, level = fitted.fit.coded, fitted.in_use.raw, fitted.in_use.level
     gap = (level - coded.levels.means).round(9)
     chosen = [
         unit
@@ -39,7 +39,7 @@ def worst_disagreements(
         for unit in np.lexsort((-sign * raw, -coded.codes.counts, -sign * gap))[:each_way].tolist()
         if sign * gap[unit] >= LEAST_GAP
     ]
-    turns = _turns({coded.unit_ids[unit] for unit in chosen}, reference, rubric, found)
+    turns = _turns({coded.unit_ids[unit] for unit in chosen}, reference, rubric, fitted)
     return [
         Disagreement(
             unit_id=coded.unit_ids[unit],
@@ -54,13 +54,13 @@ def worst_disagreements(
 
 
 def _turns(
-    unit_ids: set[str], reference: ReferenceSet, rubric: Rubric, found: IndicatorFit
+    unit_ids: set[str], reference: ReferenceSet, rubric: Rubric, fitted: IndicatorFit
 ) -> list[MarkedTurn]:
     """The rubric's hits had no part in an outside score, so its turns are shown without them."""
-    name, scanned = found.fit.coded.name, found.in_use.hits is not None
+    name, scanned = fitted.fit.coded.name, fitted.in_use.hits is not None
     if scanned:
         # It lacks the other indicators' markers, and so is far quicker to compile.
-        rubric = alone(rubric, name).with_indicator(name, markers=tuple(found.in_use.markers))
+        rubric = alone(rubric, name).with_indicator(name, markers=tuple(fitted.in_use.markers))
     turns: dict[tuple[str, int], MarkedTurn] = {}
     for count in reference.segments:
         holding = [c for c in reference.conversations or () if unit_ids.intersection(turn_unit_ids(c, count))]

@@ -7,13 +7,13 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
-from calibration.fit.optimum import Floats
 from calibration.fit.scanned import Counted, ScannedUnits
 from calibration.fit.weights import Design, Response
 from instrument.rubric.dialogue_rules import DialogueRules
 from instrument.rubric.model import Rubric
 from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.wording import Marker
+from reliability.arrays import Floats
 
 
 class Engine(Protocol):
@@ -149,16 +149,16 @@ class _Stress:
 
     def _counting(self, counted: Counted) -> sparse.csc_array:
         """1 where a marker counts: once in a unit, and only if it is the strongest there of its category."""
-        markers, found = counted.markers, sparse.coo_array(counted.hits)
+        markers, hits = counted.markers, sparse.coo_array(counted.hits)
         pooled = self.rules.lexical.strongest_per_category
         keys = [m.category if pooled and m.category and m.weight > 0 else n for n, m in enumerate(markers)]
         numbers = {key: number for number, key in enumerate(keys)}
-        pool = np.array([numbers[key] for key in keys], dtype=np.intp)[found.col]
-        order = np.argsort(-np.array([marker.weight for marker in markers])[found.col], kind="stable")
+        pool = np.array([numbers[key] for key in keys], dtype=np.intp)[hits.col]
+        order = np.argsort(-np.array([marker.weight for marker in markers])[hits.col], kind="stable")
         first = order[
-            np.unique((found.row.astype(np.int64) * len(markers) + pool)[order], return_index=True)[1]
+            np.unique((hits.row.astype(np.int64) * len(markers) + pool)[order], return_index=True)[1]
         ]
-        return sparse.csc_array((np.ones(len(first)), (found.row[first], found.col[first])), found.shape)
+        return sparse.csc_array((np.ones(len(first)), (hits.row[first], hits.col[first])), hits.shape)
 
 
 def _negative(counted: Counted) -> Floats:

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from calibration.agreement.between import CoderAgreement
 from calibration.agreement.tool import ToolAgreement, judge
-from calibration.agreement.verdict import PassMarks, Verdict
-from calibration.fit.adoption import Decision, decide
+from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks, Verdict
 from calibration.fit.crossfit import CrossFit
 from calibration.fit.cuts import unreachable_levels
 from calibration.fit.markers import MarkerFit, marker_fits
-from calibration.fit.optimum import Floats, Ints
 from calibration.fit.stability import CutStability, cut_stability
 from calibration.scorers.scored import Scored
 from instrument.results import UNEXPORTED, Result
 from instrument.scores import levels_of
+from reliability.arrays import Floats, Integers
 from reliability.association import qwk_difference
 from reliability.averages import mean
 from reliability.estimate import Estimate
@@ -24,9 +24,38 @@ from reliability.ranks import spearman_difference
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE, resample_sums
 
+Decision = Literal["refit", "kept"]
 Statistics = Mapping[str, Estimate]
 ONE_GROUP = "there is only one group, so nothing can be held out"
 NO_CUTS = "the scorer had no cuts"
+
+
+def decide(gain: Estimate, qwk: Estimate | None, *, groups: int) -> tuple[Decision, str]:
+    """`gain` is the paired out-of-fold gain in QWK. Its point estimate alone would often adopt noise.
+
+    `qwk` is the fit's own. A few stray hits put an old rubric just below 0, where even a constant gains.
+    """
+    if groups < FEWEST_GROUPS:
+        return "kept", (
+            f"Adopting a fit takes at least {FEWEST_GROUPS} groups, and there "
+            f"{'is only one' if groups == 1 else f'are only {groups}'}."
+        )
+    if gain.ci is None:
+        return "kept", f"The held-out gain in QWK cannot be judged: {gain.reason}."
+    low, high = gain.ci
+    # Two digits would show a limit of 0.003 as 0.00, and the decision would look arbitrary.
+    digits = 2 if min(abs(low), abs(high)) >= 0.005 or low == high else 3
+    shown = f"{gain.estimate:+z.{digits}f} [{low:+z.{digits}f}, {high:+z.{digits}f}]"
+    if low > 0 and not (qwk and qwk.ci and qwk.ci[0] > 0):
+        return "kept", (
+            f"The held-out gain in QWK is {shown}, but the fit is not shown to beat chance: its own QWK is "
+            f"{qwk}."
+        )
+    if low > 0:
+        return "refit", f"The held-out gain in QWK is {shown}, and its whole interval lies above 0."
+    if high < 0:
+        return "kept", f"The fit did worse on held-out groups: QWK changed by {shown}."
+    return "kept", f"The held-out gain in QWK is {shown}, and its interval does not lie above 0."
 
 
 @dataclass(frozen=True)
@@ -117,7 +146,7 @@ def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: 
         agreement=between.agreement,
         cuts=Cuts(fit.parent.cuts, fit.candidate.cuts, cut_stability(fit, seed=seed), unreachable),
         held_out=HeldOut(len(fit.by_fold), before, after, gain),
-        level_shares={who: _shares(found, codes, coded.scale.levels) for who, found in levels.items()},
+        level_shares={who: _shares(given, codes, coded.scale.levels) for who, given in levels.items()},
         adopted=adopted,
         markers=marker_fits(fit, fit.candidate),
         notes=tuple(_notes(fit, unreachable, _shares(levels["coders"], codes, coded.scale.levels))),
@@ -141,14 +170,14 @@ def _gain(fit: CrossFit) -> dict[str, Estimate]:
     }
 
 
-def _spread(level: Ints, codes: Ratings) -> dict[str, Estimate]:
+def _spread(level: Integers, codes: Ratings) -> dict[str, Estimate]:
     tool, design = level[codes.unit].astype(float), codes.rating_design(JACKKNIFE)
     sums = resample_sums([np.ones(len(tool)), tool, tool**2, codes.value, codes.value**2], **design)
 
     def ratio(total: Floats) -> Floats:
         own, theirs = ((total[k + 1] / total[0] - (total[k] / total[0]) ** 2).round(12) for k in (1, 3))
-        found: Floats = np.sqrt(own / np.where(theirs > 0, theirs, np.nan))
-        return found
+        sd_ratio: Floats = np.sqrt(own / np.where(theirs > 0, theirs, np.nan))
+        return sd_ratio
 
     return {
         "mae": mean(np.abs(tool - codes.value), **design),
@@ -156,7 +185,7 @@ def _spread(level: Ints, codes: Ratings) -> dict[str, Estimate]:
     }
 
 
-def _shares(level: Ints, codes: Ratings, levels: int) -> tuple[float, ...]:
+def _shares(level: Integers, codes: Ratings, levels: int) -> tuple[float, ...]:
     weights = codes.weights[codes.unit]
     return tuple((np.bincount(level, weights, levels) / weights.sum()).tolist())
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibration.fit.optimum import Ints
 from calibration.fit.overlap import DISTINCTIVE_WORDS, Fingerprint
+from reliability.arrays import Integers
 
 
-def grouped_folds(groups: Ints, *, folds: int, seed: int) -> Ints:
+def grouped_folds(groups: Integers, *, folds: int, seed: int) -> Integers:
     """Each unit's fold. It depends on the sorted groups and the seed, never on the order of units.
 
     With fewer groups than folds, each group is a fold.
@@ -24,7 +24,7 @@ def grouped_folds(groups: Ints, *, folds: int, seed: int) -> Ints:
     return fold[position]
 
 
-def linked_groups(groups: Ints, texts: Sequence[Fingerprint], *, at_least: int) -> Ints:
+def linked_groups(groups: Integers, texts: Sequence[Fingerprint], *, at_least: int) -> Integers:
     """Join groups that hold the same text, so that no fit is judged on a copy of what it learned from.
 
     Groups stay as they are if fewer than `at_least` would be left, as when all read out one script.

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from calibration.fit.candidates import TRACE
 from calibration.fit.engines import engine_of
-from calibration.fit.optimum import Floats, Ints
 from calibration.fit.scanned import ScannedUnits
 from calibration.fit.search import LEAST_GROUPS, LEAST_SHARE, Choice, Search
 from calibration.fit.settings import Settings
 from calibration.fit.weights import Design, Target, solve
 from instrument.rubric.wording import Marker
 from instrument.scanner.spans import Flags
+from reliability.arrays import Floats, Integers
 
 #: The fit aims to keep this share of the gap that the parent leaves in a minimal pair.
 PAIR_GAP = 0.25
@@ -41,7 +41,7 @@ class LexiconFit:
         *,
         mean_code: Floats,
         weight: Floats,
-        group: Ints,
+        group: Integers,
     ) -> None:
         self._scanned, self._settings, self._engine = scanned, settings, engine_of(scanned.rubric)
         self._mean_code, self._weight, self._parent_markers = mean_code, weight, parent
@@ -87,7 +87,7 @@ class LexiconFit:
         by_hand = self._accepted & self._is_new & (weights == 0)
         weights[by_hand] = np.where(self._search.evidence(target) < 0, -1.0, 1.0)[by_hand]
         retired = self._accepted & self._may_retire
-        return self._as_markers(self._finish(weights, choice, target, retired=retired, toll_free=by_hand))
+        return self._as_markers(self._finish(weights, choice, target, retired=retired, unpenalised=by_hand))
 
     def fit_fold(self, training: Flags) -> list[Marker]:
         """No code outside `training` chooses a phrase or a weight.
@@ -161,8 +161,8 @@ class LexiconFit:
         at_floor = np.abs(weights) <= LEAST_SHARE * np.abs(self._parent) * (1 + 1e-6)
         seen = self._search.groups_with_hits(target) >= LEAST_GROUPS
         wrong_way = (shrunk & (evidence < -CLEARLY)) | (at_floor & (evidence <= 0))
-        found: Flags = self._may_retire & seen & wrong_way
-        return found
+        misfiring: Flags = self._may_retire & seen & wrong_way
+        return misfiring
 
     def _finish(
         self,
@@ -171,21 +171,21 @@ class LexiconFit:
         target: Target,
         *,
         retired: Flags,
-        toll_free: Flags | None = None,
+        unpenalised: Flags | None = None,
     ) -> Floats:
         """Solve again with the hits that these markers really leave each other, then round and mend."""
-        weights = self._without_trifles(weights, spared=toll_free)
+        weights = self._without_trifles(weights, spared=unpenalised)
         used = np.flatnonzero((weights != 0) & ~retired)
         if not target.is_flat:
             near = np.sign(weights) * np.maximum(np.abs(weights).round(6), TRACE)
             design, _ = self._design([self._weighted(column, near[column]) for column in used])
             prior = self._search.prior(len(weights), choice.step, target)
-            if toll_free is not None:
-                prior = replace(prior, toll=prior.toll * ~toll_free)
+            if unpenalised is not None:
+                prior = replace(prior, penalty=prior.penalty * ~unpenalised)
             weights[used] = np.sign(weights[used]) * solve(
                 design, target, prior.take(used), np.abs(weights[used])
             )
-        weights = self._without_trifles(weights, spared=toll_free)
+        weights = self._without_trifles(weights, spared=unpenalised)
         rounded = weights.round(self._engine.decimals)
         # A weight that rounds to nothing must keep its sign.
         least = np.sign(self._parent) * np.minimum(np.abs(self._parent), 10.0**-self._engine.decimals)
@@ -197,7 +197,7 @@ class LexiconFit:
         trifling = self._is_new & (np.abs(weights) < np.where(weights > 0, *self._engine.least_weights))
         return np.where(trifling if spared is None else trifling & ~spared, 0.0, weights)
 
-    def _with_pairs_in_order(self, weights: Floats, higher: Ints) -> Floats:
+    def _with_pairs_in_order(self, weights: Floats, higher: Integers) -> Floats:
         """Undo the most harmful change, one at a time, until the real engine keeps every pair in order."""
         while len(higher):
             raw = self._scanned.count(self._as_markers(weights)).raw

@@ -82,7 +82,7 @@ def overlap(rubric: Rubric, reference: ReferenceSet) -> dict[str, Overlap]:
     ]
     if not entries or reference.conversations is None:
         return {}
-    prints = [[found for found in map(_fingerprint, turns) if found.words] for turns in unit_turns(reference)]
+    prints = [[mark for mark in map(_fingerprint, turns) if mark.words] for turns in unit_turns(reference)]
     overlaps = {}
     for name in reference.indicators:
         groups = (group for entry in entries if name in entry["indicators"] for group in entry["groups"])
@@ -99,16 +99,16 @@ def overlap(rubric: Rubric, reference: ReferenceSet) -> dict[str, Overlap]:
 
 def overlap_warnings(rubric: Rubric, overlaps: Mapping[str, Overlap]) -> list[str]:
     names = defaultdict(list)
-    for name, found in overlaps.items():
-        names[found].append(name)
+    for name, shared in overlaps.items():
+        names[shared].append(name)
     return [
         Caution(
             "fitted_on_these",
-            f"{rubric.name}@{rubric.version} was fitted on texts that overlap these data: {found.groups:,} "
-            f"of {found.of:,} groups coded for {', '.join(indicators)}. Its agreement with the coders here "
+            f"{rubric.name}@{rubric.version} was fitted on texts that overlap these data: {shared.groups:,} "
+            f"of {shared.of:,} groups coded for {', '.join(indicators)}. Its agreement with the coders here "
             "is not held out and reads too high. Evaluate it on other texts.",
         )
-        for found, indicators in names.items()
+        for shared, indicators in names.items()
     ]
 
 

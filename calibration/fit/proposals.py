@@ -81,7 +81,7 @@ def _plain(phrase: str) -> str:
 
 
 def _problem(row: Row, rubric: Rubric) -> str | None:
-    indicators = {name.casefold(): found for name, found in rubric.indicators.items()}
+    indicators = {name.casefold(): own for name, own in rubric.indicators.items()}
     indicator, action = indicators.get(row["indicator"].casefold()), row["action"].casefold()
     if indicator is None:
         known = ", ".join(rubric.indicators)

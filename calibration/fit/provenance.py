@@ -10,7 +10,6 @@ from calibration.agreement.coded import coded_indicator
 from calibration.fit.crossfit import CrossFit, CrossFitter
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.overlap import fitted_entries, fitted_on, overlap
-from calibration.fit.sealed import without_sealed
 from calibration.fit.settings import Settings
 from calibration.scorers.rubric import RubricScorer
 from coders.reference.model import ReferenceSet
@@ -121,7 +120,7 @@ def repeated_fits(
     On the set that it was fitted to, these are the fits behind its report. Sealed units, which no fit
     has seen, are left out, and so is an indicator coded in a single group.
     """
-    open_part = without_sealed(reference)
+    open_part = reference.share(sealed=False)
     if not (seen := overlap(rubric, open_part)):
         return {}
     fitter = CrossFitter(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,8 @@ from calibration.fit.overlap import Overlap
 from calibration.fit.settings import Settings
 from coders.reference.model import ReferenceSet
 from coders.study.seal import SealedUse
-from instrument.results import UNEXPORTED, Result, plain
+from instrument.results import UNEXPORTED, Frame, Result, frame, plain
 from instrument.rubric.model import Rubric
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMAT = 1
 UNIT_COLUMNS = (
@@ -76,10 +73,10 @@ class Calibration(Result):
 
     @property
     def evaluated(self) -> Evaluated:
-        coded = [found.fit.coded for found in self.indicators.values()]
+        coded = [indicator.fit.coded for indicator in self.indicators.values()]
         units = np.unique(np.concatenate([each.rows for each in coded]))
         return Evaluated(
-            ratings=sum(found.ratings for found in self.indicators.values()),
+            ratings=sum(indicator.ratings for indicator in self.indicators.values()),
             units=len(units),
             groups=len(np.unique(self.reference.unit_group[units])),
             coders=len(np.unique(np.concatenate([each.codes.coders for each in coded]))),
@@ -98,36 +95,30 @@ class Calibration(Result):
             "candidate": _identity(self.candidate),
             "started_from": self.parent.signature,
             **super().to_dict(),
-            "overlap": plain({name: found._asdict() for name, found in self.overlap.items()}),
+            "overlap": plain({name: shared._asdict() for name, shared in self.overlap.items()}),
             "caveats": list(self.caveats),
             "warnings": list(self.warnings),
         }
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row per indicator."""
-        import pandas as pd
+        return frame([_summary(name, indicator) for name, indicator in self.indicators.items()])
 
-        return pd.DataFrame([_summary(name, found) for name, found in self.indicators.items()])
-
-    def held_out_scores(self) -> "pd.DataFrame":
+    def held_out_scores(self) -> Frame:
         """A row per coded unit and indicator. `after` comes from the fit that left out the unit's fold."""
-        import pandas as pd
+        return frame(self.unit_rows(), UNIT_COLUMNS)
 
-        return pd.DataFrame(list(self.unit_rows()), columns=list(UNIT_COLUMNS))
-
-    def proposals(self) -> "pd.DataFrame":
+    def proposals(self) -> Frame:
         """The phrases to add and the markers to retire. Edit `accept`, and pass it back as `accept=`."""
-        import pandas as pd
-
-        return pd.DataFrame(list(self.proposal_rows()), columns=list(proposals.COLUMNS))
+        return frame(self.proposal_rows(), proposals.COLUMNS)
 
     def proposal_rows(self) -> Iterator[tuple[Any, ...]]:
-        for found in self.indicators.values() if self.settings.fit == "phrases" else ():
-            yield from proposals.proposal_rows(found.fit)
+        for indicator in self.indicators.values() if self.settings.fit == "phrases" else ():
+            yield from proposals.proposal_rows(indicator.fit)
 
     def unit_rows(self) -> Iterator[tuple[Any, ...]]:
-        for name, found in self.indicators.items():
-            fit, codes, blank = found.fit, found.fit.coded.levels, [None] * found.units
+        for name, indicator in self.indicators.items():
+            fit, codes, blank = indicator.fit, indicator.fit.coded.levels, [None] * indicator.units
             before = fit.parent.raw.tolist(), fit.parent.level.tolist() if fit.parent.cuts else blank
             after = (
                 (fit.held_out.raw.tolist(), fit.held_out.level.tolist()) if fit.by_fold else (blank, blank)
@@ -139,7 +130,7 @@ class Calibration(Result):
                 yield (*self.reference.units[row][:2], name, *values)
 
     def __repr__(self) -> str:
-        decisions = ", ".join(f"{name} {found.decision}" for name, found in self.indicators.items())
+        decisions = ", ".join(f"{name} {indicator.decision}" for name, indicator in self.indicators.items())
         return f"<Calibration of {self.parent.signature}: {decisions}>"
 
 
@@ -147,18 +138,18 @@ def _identity(rubric: Rubric) -> dict[str, str | None]:
     return {key: getattr(rubric, key) for key in ("name", "version", "parent", "signature")}
 
 
-def _summary(name: str, found: IndicatorFit) -> dict[str, Any]:
-    gain = found.held_out.gain["qwk"]
+def _summary(name: str, indicator: IndicatorFit) -> dict[str, Any]:
+    gain = indicator.held_out.gain["qwk"]
     low, high = gain.ci or (None, None)
     return {
         "indicator": name,
-        **{key: getattr(found, key) for key in ("units", "groups", "coders", "decision", "verdict")},
-        "alpha": found.between.alpha.estimate,
-        "qwk_before": found.held_out.before["qwk"].estimate,
-        "qwk_after": found.held_out.after["qwk"].estimate,
+        **{key: getattr(indicator, key) for key in ("units", "groups", "coders", "decision", "verdict")},
+        "alpha": indicator.between.alpha.estimate,
+        "qwk_before": indicator.held_out.before["qwk"].estimate,
+        "qwk_after": indicator.held_out.after["qwk"].estimate,
         "gain": gain.estimate,
         "gain_low": low,
         "gain_high": high,
-        "spearman_before": found.held_out.before["spearman"].estimate,
-        "spearman_after": found.held_out.after["spearman"].estimate,
+        "spearman_before": indicator.held_out.before["spearman"].estimate,
+        "spearman_after": indicator.held_out.after["spearman"].estimate,
     }

@@ -8,15 +8,16 @@ import numpy as np
 
 from calibration.agreement.between import between_coders
 from calibration.agreement.coded import coded_indicator, unratable_notes
+from calibration.agreement.tool import ToolAgreement, judge
 from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks
 from calibration.fit.crossfit import CrossFitter
 from calibration.fit.evaluation import IndicatorFit, evaluate
 from calibration.fit.overlap import overlap_warnings
 from calibration.fit.provenance import LONGEST_NAME, default_name, fitted_rubric
 from calibration.fit.result import Calibration, Sealed
-from calibration.fit.sealed import only_sealed, sealed_test, sealed_units, without_sealed
 from calibration.fit.settings import Settings
 from calibration.scorers.rubric import RubricScorer
+from calibration.scorers.scored import Scorer
 from calibration.scorers.table import TableScorer
 from coders.reference.model import ReferenceSet
 from coders.study.seal import log_sealed_use, sealed_uses
@@ -38,7 +39,7 @@ def run_calibration(
     progress: Progress,
 ) -> Calibration:
     """The sealed share is left untouched; `with_sealed` adds what is known of it."""
-    usable = without_sealed(outside.scorable() if outside else reference)
+    usable = (outside.scorable() if outside else reference).share(sealed=False)
     order = [*parent.indicators, *reference.indicators]
     codes = {key: coded_indicator(usable, key) for key in reference.indicators if len(usable.of(key))}
     names = sorted((key for key in codes if codes[key].ratable().codes.units), key=order.index)
@@ -82,7 +83,7 @@ def with_sealed(
     outside: TableScorer | None,
 ) -> Calibration:
     """Add the log of looks at the sealed share and, if asked, take another, which is logged first."""
-    reference, sealed = result.reference, sealed_units(result.reference)
+    reference, sealed = result.reference, result.reference.sealed
     if not sealed.any():
         return result
     uses, test, cautions = sealed_uses(log_beside) if log_beside else (), {}, list(result.cautions)
@@ -94,9 +95,9 @@ def with_sealed(
             cautions.append(
                 "The codes did not come from a file, so looks at the sealed share cannot be counted."
             )
-        cuts = {name: found.in_use.cuts for name, found in result.indicators.items()}
-        share = only_sealed(outside.scorable() if outside else reference)
-        test = sealed_test(
+        cuts = {name: fit.in_use.cuts for name, fit in result.indicators.items()}
+        share = (outside.scorable() if outside else reference).share(sealed=True)
+        test = _sealed_test(
             share, outside or RubricScorer(result.rubric, share), cuts, marks=result.pass_marks
         )
     if len(uses) > 1:
@@ -109,6 +110,23 @@ def with_sealed(
     return replace(result, sealed=about, cautions=tuple(cautions))
 
 
+def _sealed_test(
+    sealed: ReferenceSet, scorer: Scorer, cuts: Mapping[str, tuple[float, ...]], *, marks: PassMarks
+) -> dict[str, ToolAgreement]:
+    """The scorer, with these cuts, against the sealed units' codes."""
+    everything = {name: coded_indicator(sealed, name) for name in cuts if len(sealed.of(name))}
+    return {
+        name: judge(
+            scorer.scored(ratable).cut_at(cuts[name]),
+            ratable,
+            between_coders(coded, marks=marks),
+            marks=marks,
+        )
+        for name, coded in everything.items()
+        if (ratable := coded.ratable()).codes.units
+    }
+
+
 def _rubrics(
     parent: Rubric,
     fits: Mapping[str, IndicatorFit],
@@ -118,7 +136,7 @@ def _rubrics(
 ) -> tuple[Rubric, Rubric]:
     """What was adopted, and the candidate. If they differ, so do their names."""
     name = name or default_name(parent)
-    adopted = {key: found for key, found in fits.items() if found.decision == "refit"}
+    adopted = {key: fit for key, fit in fits.items() if fit.decision == "refit"}
     rubric = fitted_rubric(parent, adopted, reference, settings, name=name) if adopted else parent
     if len(adopted) == len(fits):
         return rubric, rubric
@@ -133,14 +151,14 @@ def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) 
             "These codes are model-labelled, wholly or in part. The figures are no evidence of validity.",
         )
     yield from unratable_notes(reference)
-    if single := [name for name, found in fits.items() if not found.between.double_coded_units]:
+    if single := [name for name, fit in fits.items() if not fit.between.double_coded_units]:
         yield Caution(
             "one_coder",
             f"No unit has codes from two coders ({', '.join(single)}), so "
             "nobody knows how reliable the codes "
             "are. The fit goes ahead, but it cannot validate the tool. Have a second coder rate some units.",
         )
-    if few := [name for name, found in fits.items() if found.groups < FEWEST_GROUPS]:
+    if few := [name for name, fit in fits.items() if fit.groups < FEWEST_GROUPS]:
         yield Caution(
             "few_groups",
             f"There are fewer than {FEWEST_GROUPS} groups "
@@ -174,9 +192,9 @@ def _fit_cautions(
             "If the review went by precision or other figures, they read too high: confirm on a sealed share "
             "or new data.",
         )
-    for name, found in fits.items():
+    for name, fit in fits.items():
         asked = (settings.accepted or {}).get(name)
-        kept = {marker.name for marker in found.fit.candidate.markers}
+        kept = {marker.name for marker in fit.fit.candidate.markers}
         if lost := sorted(
             phrase.text for phrase in (asked.phrases if asked else ()) if phrase.name not in kept
         ):

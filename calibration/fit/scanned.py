@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from calibration.fit.optimum import Floats, Ints
 from calibration.scorers.rubric import hit_counts
 from instrument.evidence import Sentences
 from instrument.rubric.model import Rubric
@@ -16,6 +15,7 @@ from instrument.scanner.hits import Scan
 from instrument.scanner.layout import NO_UNIT
 from instrument.scanner.spans import Flags, overlapping
 from instrument.scoring import combine, pair_conversations, scan
+from reliability.arrays import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class ScannedUnits:
     rubric: Rubric
     indicator: str
     scans: tuple[Scan, ...]
-    rows: Ints  # each row's position among the units of all the scans
+    rows: Integers  # each row's position among the units of all the scans
     unit_count: int
 
     @classmethod
@@ -54,8 +54,8 @@ class ScannedUnits:
         return cls(rubric, indicator, (*own, *of_pairs), np.array(rows, dtype=np.intp), len(unit_ids))
 
     @property
-    def words(self) -> Ints:
-        return np.concatenate([found.words for found in self.scans]).astype(np.intp)[self.rows]
+    def words(self) -> Integers:
+        return np.concatenate([part.words for part in self.scans]).astype(np.intp)[self.rows]
 
     def count(self, markers: Sequence[Marker]) -> Counted:
         """Run the real engine with these of the scanned markers, at their given weights."""
@@ -78,24 +78,24 @@ class ScannedUnits:
         column = {(self.indicator, marker.name): number for number, marker in enumerate(markers)}
         other_keys = {(self.indicator, marker.name) for marker in others}
         tables = []
-        for found in self.scans:
-            hits = found.hits.take((found.hits.skipped == 0) & (found.unit_at(found.hits.start) != NO_UNIT))
-            is_other: Flags = np.array([key in other_keys for key in found.markers], dtype=bool)[hits.marker]
-            place = np.array([column.get(key, -1) for key in found.markers], dtype=np.intp)[hits.marker]
+        for part in self.scans:
+            hits = part.hits.take((part.hits.skipped == 0) & (part.unit_at(part.hits.start) != NO_UNIT))
+            is_other: Flags = np.array([key in other_keys for key in part.markers], dtype=bool)[hits.marker]
+            place = np.array([column.get(key, -1) for key in part.markers], dtype=np.intp)[hits.marker]
             touches = (place >= 0) & overlapping(hits.spans, hits.spans.take(is_other))
-            cells = found.unit_at(hits.start[touches]), place[touches]
-            tables.append(sparse.csr_array((np.ones(touches.sum()), cells), (len(found.words), len(markers))))
+            cells = part.unit_at(hits.start[touches]), place[touches]
+            tables.append(sparse.csr_array((np.ones(touches.sum()), cells), (len(part.words), len(markers))))
         return sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
 
     def examples(self, names: Sequence[str], *, most: int) -> dict[str, list[str]]:
         """Sentences in which each marker counts, from different coded units, spread evenly over them."""
-        found: dict[str, list[str]] = {name: [] for name in names}
+        by_marker: dict[str, list[str]] = {name: [] for name in names}
         first_unit = 0
         for part in self.scans:
             unit = part.unit_at(part.hits.start)
             coded = (unit != NO_UNIT) & np.isin(unit + first_unit, self.rows[: self.unit_count])
             hits = part.hits.take(coded & (part.hits.skipped == 0))
-            for name, sentences in found.items():
+            for name, sentences in by_marker.items():
                 number = part.markers.index((self.indicator, name))
                 spans = hits.spans.take(slice(*np.searchsorted(hits.marker, [number, number + 1])))
                 _, firsts = np.unique(part.unit_at(spans.start), return_index=True)
@@ -106,7 +106,7 @@ class ScannedUnits:
                 ):
                     sentences.append(" ".join(Sentences(part.tokens.texts[turn]).around(start, end).split()))
             first_unit += len(part.words)
-        return found
+        return by_marker
 
 
 def _own_hits(scanned: Scan, indicator: str) -> Scan:

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from calibration.fit.folds import grouped_folds
-from calibration.fit.optimum import Floats, Ints
 from calibration.fit.weights import Design, Prior, Target, solve
+from reliability.arrays import Floats, Integers
 from reliability.association import pearson
 from reliability.ranks import auc, spearman
 from reliability.resampling import NO_INTERVAL
@@ -31,20 +31,20 @@ NEGLIGIBLE = 0.003
 
 
 class Step(NamedTuple):
-    """How freely to fit: the prior's spread as a share of each weight, and the toll on a new phrase."""
+    """How freely to fit: the prior's spread as a share of each weight, and the penalty on a new phrase."""
 
     freedom: float
-    toll: float
+    penalty: float
 
 
 WEIGHT_STEPS = tuple(Step(freedom, np.inf) for freedom in (0.1, 0.25, 0.5, 1.0))
-PHRASE_STEPS = (Step(0.1, np.inf), *(Step(0.5, toll) for toll in (np.inf, 3.5, 2.5, 1.8, 1.2, 0.7)))
+PHRASE_STEPS = (Step(0.1, np.inf), *(Step(0.5, penalty) for penalty in (np.inf, 3.5, 2.5, 1.8, 1.2, 0.7)))
 
 
 class Choice(NamedTuple):
     """The columns that a fit uses, the parent's first, with their signed weights."""
 
-    columns: Ints
+    columns: Integers
     weights: Floats
     step: Step
 
@@ -61,7 +61,7 @@ class Search:
     heard: sparse.csc_array
     clashes: sparse.csc_array
     hits: sparse.csc_array
-    group: Ints  # by unit, which are the first rows
+    group: Integers  # by unit, which are the first rows
     strongest: float  # the most that a new phrase may weigh
     per_hit: float  # what a hit of weight 1 adds to a short text's score
     most_phrases: int
@@ -95,12 +95,12 @@ class Search:
             spread=np.append(
                 step.freedom * old, PHRASE_EFFECT * np.sqrt(target.variance) / self.per_hit * new
             ),
-            toll=np.append(0 * old, (step.toll if np.isfinite(step.toll) else 0) * new),
+            penalty=np.append(0 * old, (step.penalty if np.isfinite(step.penalty) else 0) * new),
             lowest=np.append(np.where(seen, LEAST_SHARE, 1) * old, 0 * new),
             highest=np.append(np.where(seen, MOST_GROWTH, 1) * old, self.strongest * new),
         )
 
-    def groups_with_hits(self, target: Target, columns: int | None = None) -> Ints:
+    def groups_with_hits(self, target: Target, columns: int | None = None) -> Integers:
         """For each column, or the first so many, the number of training groups in which it occurs."""
         training = np.flatnonzero(target.weight)
         cells = (np.ones(len(training)), (self.group[training], training))
@@ -112,8 +112,8 @@ class Search:
         parent = self.design.take(np.arange(len(self.parent))).respond(np.abs(self.parent)).raw
         missed = target.weight * target.centred(target.value - parent * beyond_parent)
         error = np.sqrt(target.leverage(self.design.points) * target.variance)
-        found: Floats = np.divide(self.design.points.T @ missed, error, out=0 * error, where=error > 1e-9)
-        return found
+        z_scores: Floats = np.divide(self.design.points.T @ missed, error, out=0 * error, where=error > 1e-9)
+        return z_scores
 
     def _path(self, target: Target, steps: Sequence[Step]) -> Iterator[Choice]:
         old = np.arange(len(self.parent))
@@ -125,7 +125,7 @@ class Search:
         design = self._design_of(columns, signs)
         sizes = np.append(np.abs(self.parent), np.zeros(len(tried)))
         for step in steps:
-            used = np.arange(len(columns)) if np.isfinite(step.toll) else old
+            used = np.arange(len(columns)) if np.isfinite(step.penalty) else old
             prior = self.prior(len(columns), step, target)
             sizes[used] = solve(design.take(used), target, prior.take(used), sizes[used])
             worth = (sizes**2 * target.leverage(design.points))[len(old) :]
@@ -136,7 +136,7 @@ class Search:
                 final = solve(design.take(used), target, prior.take(used), final)
             yield Choice(columns[used], final * signs[used], step)
 
-    def _shortlist(self, target: Target) -> tuple[Ints, Floats]:
+    def _shortlist(self, target: Target) -> tuple[Integers, Floats]:
         """The most promising phrases, each with the sign that it has by itself."""
         evidence, training = self.evidence(target), target.weight > 0
         with_pairs = training | (np.arange(len(training)) >= len(self.group))
@@ -151,11 +151,11 @@ class Search:
         tried = np.sort(ranked[: min(TRIED_PER_PLACE * self.most_phrases, int(eligible.sum()))])
         return tried, np.sign(evidence[tried])
 
-    def _design_of(self, columns: Ints, signs: Floats) -> Design:
+    def _design_of(self, columns: Integers, signs: Floats) -> Design:
         return replace(self.design.take(columns), negative=(signs < 0).astype(float))
 
 
-def _merit(raw: Floats, target: Target, rows: Ints) -> float:
+def _merit(raw: Floats, target: Target, rows: Integers) -> float:
     """The mean of a linear and a rank correlation: one rewards spacing, the other order.
 
     Against yes-or-no codes the second is Somers' D, since Spearman's would reward staying silent.

@@ -57,11 +57,11 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """As `fit.json` and a rubric's provenance hold them."""
-        found: dict[str, Any] = {key: getattr(self, key) for key in ("fit", "objective", "seed", "folds")}
+        described: dict[str, Any] = {key: getattr(self, key) for key in ("fit", "objective", "seed", "folds")}
         if self.fit == "phrases":
-            found |= {"most_phrases": self.most_phrases, "vocabulary": list(self.vocabulary)}
+            described |= {"most_phrases": self.most_phrases, "vocabulary": list(self.vocabulary)}
         if self.accepted is not None:
-            found["accepted"] = {
+            described["accepted"] = {
                 name: {
                     "phrases": sorted(p.text for p in chosen.phrases if not p.in_question),
                     "question_phrases": sorted(p.text for p in chosen.phrases if p.in_question),
@@ -69,7 +69,7 @@ class Settings:
                 }
                 for name, chosen in sorted(self.accepted.items())
             }
-        return found
+        return described
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
 
-from calibration.fit.optimum import Floats, Ints
+from reliability.arrays import Floats, Integers
 
 MOST_STEPS = 150
 #: How hard a minimal pair is held apart, as a multiple of the weight of all the units.
@@ -40,7 +40,7 @@ class Design:
     def respond(self, sizes: Floats) -> Response:
         return self.curve(self.points @ (sizes * (1 - self.negative)), self.points @ (sizes * self.negative))
 
-    def take(self, columns: Ints) -> Self:
+    def take(self, columns: Integers) -> Self:
         return replace(self, points=self.points[:, columns], negative=self.negative[columns])
 
 
@@ -48,17 +48,17 @@ class Design:
 class Prior:
     """For each marker's size (its weight without the sign): where it is drawn to, and its limits.
 
-    `toll` is how many standard errors of evidence it takes to lift a size off zero.
+    `penalty` is how many standard errors of evidence it takes to lift a size off zero.
     """
 
     centre: Floats
     spread: Floats
-    toll: Floats
+    penalty: Floats
     lowest: Floats
     highest: Floats
 
-    def take(self, columns: Ints) -> Self:
-        parts = (self.centre, self.spread, self.toll, self.lowest, self.highest)
+    def take(self, columns: Integers) -> Self:
+        parts = (self.centre, self.spread, self.penalty, self.lowest, self.highest)
         return type(self)(*(part[columns] for part in parts))
 
 
@@ -71,7 +71,7 @@ class Target:
 
     value: Floats
     weight: Floats
-    higher: Ints
+    higher: Integers
     gap: Floats
 
     @property
@@ -99,7 +99,7 @@ def solve(design: Design, target: Target, prior: Prior, start: Floats) -> Floats
         return prior.lowest
     precision = target.weight / target.variance
     information = target.leverage(design.points) / target.variance
-    toll = prior.toll * np.sqrt(information)
+    penalty = prior.penalty * np.sqrt(information)
     # In these units every size is about as well determined as any other, so the search is short.
     unit = 1 / np.sqrt(information + prior.spread**-2)
     stiffness = PAIR_STIFFNESS * precision.sum()
@@ -118,9 +118,9 @@ def solve(design: Design, target: Target, prior: Prior, start: Floats) -> Floats
             design.negative, by_marker @ (slope * response.by_lost), by_marker @ (slope * response.by_earned)
         )
         pull = (sizes - prior.centre) / prior.spread
-        return (value + pull @ pull) / 2 + toll @ sizes, (gradient + pull / prior.spread + toll) * unit
+        return (value + pull @ pull) / 2 + penalty @ sizes, (gradient + pull / prior.spread + penalty) * unit
 
-    found = minimize(
+    solution = minimize(
         loss,
         np.clip(start, prior.lowest, prior.highest) / unit,
         jac=True,
@@ -128,4 +128,4 @@ def solve(design: Design, target: Target, prior: Prior, start: Floats) -> Floats
         bounds=Bounds(prior.lowest / unit, prior.highest / unit),
         options={"maxiter": MOST_STEPS, "ftol": 1e-7},
     )
-    return np.asarray(found.x * unit, dtype=float)
+    return np.asarray(solution.x * unit, dtype=float)

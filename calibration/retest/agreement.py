@@ -68,10 +68,10 @@ def absolute_icc(first: Column, second: Column, groups: Sequence[str]) -> Estima
     if len(groups) < 2:
         return Estimate.undefined("it takes two units")
     table = np.column_stack([first.raw, second.raw])
-    found = _explained(icc(table, groups=groups)["icc_2_1"], "the scores do not vary between units")
+    correlation = _explained(icc(table, groups=groups)["icc_2_1"], "the scores do not vary between units")
     # One less the ICC is close to the sum of squared differences over the total sum of squares.
     fall = float(divide(_next_error(first, second, groups), table.var() * table.size))
-    return allowing_one_more(found, -fall, groups=len(set(groups)), bounds=CORRELATION)
+    return allowing_one_more(correlation, -fall, groups=len(set(groups)), bounds=CORRELATION)
 
 
 def _next_error(first: Column, second: Column, groups: Sequence[str]) -> float:
@@ -81,9 +81,9 @@ def _next_error(first: Column, second: Column, groups: Sequence[str]) -> float:
     return float(max(worst, (stakes**2).sum() / max(np.count_nonzero(stakes), 1)))
 
 
-def _explained(found: Estimate, reason: str) -> Estimate:
+def _explained(value: Estimate, reason: str) -> Estimate:
     """The estimators' own reasons speak of coders."""
-    return found if found.estimate is not None else Estimate.undefined(reason)
+    return value if value.estimate is not None else Estimate.undefined(reason)
 
 
 def flip_rate(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
@@ -108,13 +108,13 @@ def _limits(
     rise = math.sqrt(seen**2 + _next_error(baseline, backend, groups) / max(len(difference) - 1, 1)) - seen
 
     def estimate(centre: float, factor: float, bounds: Bounds) -> Estimate:
-        found = sums.estimate(
+        limit = sums.estimate(
             lambda s: centre * s[1] / s[0] + factor * spread(s),
             reason="it takes two units",
             bounds=bounds,
             never_exact=True,
         )
-        return allowing_one_more(found, factor * rise, groups=sums.groups, bounds=bounds)
+        return allowing_one_more(limit, factor * rise, groups=sums.groups, bounds=bounds)
 
     change = Z * math.sqrt(2) if baseline_is_true else Z
     return estimate(1, -Z, UNBOUNDED), estimate(1, Z, UNBOUNDED), estimate(0, change, Bounds(lower=0.0))

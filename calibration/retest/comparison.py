@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from calibration.retest.alignment import WordErrors, align
 from calibration.retest.flags import flags_of
-from calibration.retest.markers import Change, marker_changes
-from calibration.retest.punctuation import with_baseline_punctuation
-from calibration.retest.scored import Scored, score_versions, scored_speakers
+from calibration.retest.lending import carry_speakers, match_speakers, with_baseline_punctuation
+from calibration.retest.markers import Change, Scored, marker_changes, score_versions, scored_speakers
 from calibration.retest.script import Script
-from calibration.retest.speakers import carry_speakers, match_speakers
 from instrument.conversation import Conversation
 from instrument.rubric.model import Rubric
 
@@ -145,9 +143,9 @@ def _most_typical_first(scripts: Mapping[str, Script]) -> list[str]:
     """By the sum of word distances to the others, then the longer first."""
     distance = dict.fromkeys(scripts, 0.0)
     for first, second in combinations(scripts, 2):
-        found = WordErrors.between(scripts[first], scripts[second])
+        errors = WordErrors.between(scripts[first], scripts[second])
         for backend in (first, second):
-            distance[backend] += found.errors / max(found.baseline_words, found.backend_words, 1)
+            distance[backend] += errors.errors / max(errors.baseline_words, errors.backend_words, 1)
     return sorted(scripts, key=lambda backend: (distance[backend], -len(scripts[backend]), backend))
 
 

@@ -26,23 +26,23 @@ def backend_folders(folder: Path, baseline: str | None) -> tuple[dict[str, Path]
     """The folders by name, and the baseline's name as its folder spells it."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. {LAYOUT}")
-    found = {
+    folders = {
         composed(path.name): path
         for path in sorted(folder.iterdir(), key=lambda path: composed(path.name))
         # An earlier report may have been written among the backends.
         if path.is_dir() and not path.name.startswith((".", "__")) and not (path / RESULT_FILE).exists()
     }
-    if baseline is None or not found:
-        return found, None
+    if baseline is None or not folders:
+        return folders, None
     wanted = composed(Path(baseline).name)
     matches = (
-        [wanted] if wanted in found else [name for name in found if name.casefold() == wanted.casefold()]
+        [wanted] if wanted in folders else [name for name in folders if name.casefold() == wanted.casefold()]
     )
     if len(matches) != 1:
         raise InputError(
-            f'{folder} has no folder "{baseline}". Choose the baseline from: {", ".join(found)}.'
+            f'{folder} has no folder "{baseline}". Choose the baseline from: {", ".join(folders)}.'
         )
-    return found, matches[0]
+    return folders, matches[0]
 
 
 def read_backends(
@@ -62,7 +62,9 @@ def read_backends(
     if problems:
         raise InputError(problems)
     transcripts = _under_common_names(transcripts, baseline)
-    whole.ids = [("", sorted({found.id for backend in transcripts.values() for found in backend.values()}))]
+    whole.ids = [
+        ("", sorted({transcript.id for backend in transcripts.values() for transcript in backend.values()}))
+    ]
     whole.finish(options)
     return transcripts, whole.warnings
 
@@ -71,11 +73,11 @@ def _under_common_names(
     transcripts: dict[str, dict[str, Conversation]], baseline: str | None
 ) -> dict[str, dict[str, Conversation]]:
     """`Talk.txt` and `talk.wav.json` are one recording, named as in the baseline, or else most briefly."""
-    keys = {name: bare(name) for found in transcripts.values() for name in found}
-    in_each = (Counter(keys[name] for name in found) for found in transcripts.values())
+    keys = {name: bare(name) for own in transcripts.values() for name in own}
+    in_each = (Counter(keys[name] for name in own) for own in transcripts.values())
     ambiguous = {key for counts in in_each for key, count in counts.items() if count > 1}
     common: dict[str, tuple[str, Conversation]] = {}
-    versions = [(backend, *entry) for backend, found in transcripts.items() for entry in found.items()]
+    versions = [(backend, *entry) for backend, own in transcripts.items() for entry in own.items()]
     for _, name, transcript in sorted(versions, key=lambda v: (v[0] != baseline, len(v[1]), v[1])):
         common.setdefault(keys[name], (name, transcript))
     renamed: dict[str, dict[str, Conversation]] = {backend: {} for backend in transcripts}
@@ -91,7 +93,7 @@ def _under_common_names(
 def _read_folder(
     folder: Path, options: ReadingOptions, log: ReadingLog, *, all_warnings: bool
 ) -> dict[str, Conversation]:
-    found: dict[str, Conversation] = {}
+    by_recording: dict[str, Conversation] = {}
     origins: dict[str, Path] = {}
     problems: list[str] = []
     for path in list_files(folder):
@@ -103,16 +105,16 @@ def _read_folder(
             else:
                 problems += error.problems
             continue
-        if repeated := sorted(conversations.keys() & found.keys()):
+        if repeated := sorted(conversations.keys() & by_recording.keys()):
             problems.append(
                 f"{origins[repeated[0]]} and {path} both hold {listed_in_quotes(repeated)}. "
                 "Keep one transcript of a recording in each backend's folder."
             )
-        found |= conversations
+        by_recording |= conversations
         origins |= dict.fromkeys(conversations, path)
     if problems:
         raise InputError(problems)
-    return found
+    return by_recording
 
 
 def _read_file(

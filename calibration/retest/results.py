@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from reliability.estimate import Estimate
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Verdict = Literal["survives", "raw only", "groups only", "fails", "uncertain"]
 ESTIMATES = ("icc", "qwk", "flip_rate", "bias", "lower_limit", "upper_limit", "smallest_change")
@@ -161,11 +158,9 @@ class Retest(Result):
     advice: tuple[str, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row for each backend and indicator, with flagged recordings and without."""
-        import pandas as pd
-
-        return pd.DataFrame(
+        return frame(
             [
                 {
                     "backend": name,
@@ -181,10 +176,10 @@ class Retest(Result):
                     "rubric": self.rubric,
                 }
                 for name, backend in self.backends.items()
-                for indicator, found in backend.indicators.items()
+                for indicator, retested in backend.indicators.items()
                 for flagged, wer, agreement in (
-                    ("included", backend.wer, found),
-                    ("left out", backend.wer_without_flagged, found.without_flagged),
+                    ("included", backend.wer, retested),
+                    ("left out", backend.wer_without_flagged, retested.without_flagged),
                 )
             ]
         )
@@ -197,7 +192,7 @@ def estimate_columns(record: object, *names: str) -> dict[str, Any]:
     """Some of a record's estimates, each as three columns of a table."""
     columns: dict[str, Any] = {}
     for name in names:
-        found: Estimate = getattr(record, name)
-        low, high = found.ci or (None, None)
-        columns |= {name: found.estimate, f"{name}_low": low, f"{name}_high": high}
+        value: Estimate = getattr(record, name)
+        low, high = value.ci or (None, None)
+        columns |= {name: value.estimate, f"{name}_low": low, f"{name}_high": high}
     return columns

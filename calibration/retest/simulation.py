@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import accumulate
 
-from calibration.retest.normalising import FILLER, MARK
-from calibration.retest.script import Script, is_sentence_end
+from calibration.retest.script import FILLER, MARK, Script, is_sentence_end
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number

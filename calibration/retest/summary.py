@@ -80,11 +80,11 @@ def summarise_backend(
     sound = Sample(
         backend, [recording for recording, flag in zip(recordings, flags, strict=True) if not flag]
     )
-    found = {
+    by_indicator = {
         name: _indicator(whole, sound, column, baseline_is_true) for column, name in enumerate(indicators)
     }
     # One scale for all indicators: on its own scale, a single hit of a rare one would swamp the rest.
-    spread = fmean(indicator.baseline_sd or 0.0 for indicator in found.values())
+    spread = fmean(indicator.baseline_sd or 0.0 for indicator in by_indicator.values())
     changes = [change for comparison in sound.comparisons for change in comparison.changes]
     markers = sum(
         (comparison.baseline_markers for comparison in sound.comparisons), Counter[tuple[str, str]]()
@@ -97,7 +97,7 @@ def summarise_backend(
         word_errors={name: sum(getattr(c.errors, name) for c in whole.comparisons) for name in ERROR_COUNTS},
         misattributed=whole.misattributed(),
         flagged=tuple(recording.name for recording, flag in zip(recordings, flags, strict=True) if flag),
-        indicators=found,
+        indicators=by_indicator,
         markers_lost=commonest(changes, markers, lost=True),
         markers_gained=commonest(changes, markers, lost=False),
         recordings=tuple(

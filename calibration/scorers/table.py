@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from calibration.agreement.coded import CodedIndicator
-from calibration.fit.optimum import Floats
 from calibration.fit.overlap import unit_turns
 from calibration.scorers.scored import Scored
 from coders.reference.model import ReferenceSet
@@ -21,7 +20,7 @@ from instrument.prose import listed
 from instrument.rubric.model import Rubric
 from instrument.scores import levels_of
 from instrument.units import UnitName, Units
-from reliability.arrays import Integers
+from reliability.arrays import Floats, Integers
 
 _COLUMNS = {
     **{role: list(ROLES[role]) for role in ("unit_id", "conversation", "speaker", "segment")},
@@ -93,7 +92,9 @@ def read_outside(source: TableSource, reference: ReferenceSet, rubric: Rubric) -
             if indicator and (problem := _store(row, column, values[indicator], positions[joined[unit]])):
                 problems.append(f"{row.place(column)}: {problem}")
     problems += _ambiguous_commas(table, columns.values())
-    values = {name: found for name, found in values.items() if not np.isnan(found).all()}
+    values = {
+        name: column_values for name, column_values in values.items() if not np.isnan(column_values).all()
+    }
     if not values and not problems:
         problems.append(
             f"{table.name} has no score for any coded unit and indicator. Its units look like "

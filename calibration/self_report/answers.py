@@ -79,10 +79,10 @@ def read_answers(
     log.stop_on_problems()
     answers = Answers()
     readers = [_SheetReader(sheet, settings, reader.choices, log) for sheet in sheets]
-    if not any(found.names_respondents for found in readers):
+    if not any(sheet_reader.names_respondents for sheet_reader in readers):
         raise InputError([_no_respondents(sheet) for sheet in sheets] or "The self-report holds no answers.")
-    for found in readers:
-        found.read_into(answers)
+    for sheet_reader in readers:
+        sheet_reader.read_into(answers)
     log.notes += reader.grid_notes()
     log.stop_on_problems()
     if not answers.by_measure:

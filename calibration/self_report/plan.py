@@ -1,16 +1,22 @@
-"""What the user declared beforehand: the pairs to test, baselines, and known reliabilities."""
+"""The pairs that were declared beforehand, and the verdict on each."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from calibration.self_report.measures import baselines_by_name
-from calibration.self_report.result import Role, Settings
+from calibration.self_report.result import Correlation, Role, Settings, Verdict
 from coders.reference.names import squashed
 from coders.reference.options import Pairs, pairs_of
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
 from instrument.prose import listed
+from reliability.bounds import CORRELATION
+from reliability.questionnaires import equivalence_p_value
+from reliability.significance import holm, p_value
+
+SIGNIFICANCE = 0.05
+FEWEST_GROUPS = 5
 
 
 class Declared(NamedTuple):
@@ -57,14 +63,14 @@ def plan_of(request: Request, indicators: Collection[str], measures: Collection[
     problems: list[str] = []
 
     def named(written: str, names: Collection[str], what: str, option: str) -> str:
-        found = (
+        declaration = (
             [written] if written in names else [name for name in names if squashed(name) == squashed(written)]
         )
-        if len(found) != 1:
+        if len(declaration) != 1:
             problems.append(
                 f'{option}: there is no {what} "{written}". Choose from {listed(sorted(names), 20)}.'
             )
-        return found[0] if found else written
+        return declaration[0] if declaration else written
 
     declared: dict[tuple[str, str], Declared] = {}
     roles: Mapping[Role, Pairs | None] = {
@@ -76,12 +82,12 @@ def plan_of(request: Request, indicators: Collection[str], measures: Collection[
             direction: Literal["positive", "negative"] = (
                 "negative" if measure.startswith(("-", "−")) else "positive"
             )
-            found = Declared(role, direction if role == "convergent" else None)
+            declaration = Declared(role, direction if role == "convergent" else None)
             pair = (
                 named(indicator, indicators, "indicator", f"--{role}"),
                 named(measure.lstrip("-−+"), measures, "measure", f"--{role}"),
             )
-            if declared.setdefault(pair, found) != found:
+            if declared.setdefault(pair, declaration) != declaration:
                 problems.append(f"{pair[0]}={pair[1]} is declared in two ways. Keep one.")
     baselines = baselines_by_name(measures)
     for sides in pairs_of(request.baseline, "--baseline", "AFTER=BEFORE"):
@@ -102,3 +108,87 @@ def plan_of(request: Request, indicators: Collection[str], measures: Collection[
     # A name that both have means the measure, so that one figure never corrects twice.
     of_measures = {name: value for name, value in known.items() if name in measures}
     return Plan(declared, baselines, {n: v for n, v in known.items() if n not in of_measures}, of_measures)
+
+
+def with_verdicts(
+    correlations: Sequence[Correlation], settings: Settings, *, by_model: bool
+) -> tuple[Correlation, ...]:
+    declared = [correlation for correlation in correlations if correlation.role != "exploratory"]
+    p_values = [_p_value(correlation, settings) for correlation in declared]
+    # A declared pair that could not be tested still counts among the tests.
+    adjusted = holm([1.0 if p is None else p for p in p_values])
+    judged = {}
+    for correlation, p, p_holm in zip(declared, p_values, adjusted, strict=True):
+        tested = replace(correlation, p_value=p, p_holm=None if p is None else p_holm)
+        verdict, explanation = _verdict(tested, settings)
+        if by_model:
+            verdict, explanation = "inconclusive", "A model wrote these answers, so they are no evidence."
+        judged[correlation.indicator, correlation.measure] = replace(
+            tested, verdict=verdict, explanation=explanation
+        )
+    return tuple(
+        judged.get((correlation.indicator, correlation.measure), correlation) for correlation in correlations
+    )
+
+
+def _p_value(correlation: Correlation, settings: Settings) -> float | None:
+    if correlation.role == "convergent":
+        return p_value(correlation.tested, groups=correlation.varying_groups, bounds=CORRELATION)
+    return equivalence_p_value(
+        correlation.tested, margin=settings.max_discriminant, groups=correlation.varying_groups
+    )
+
+
+def _verdict(correlation: Correlation, settings: Settings) -> tuple[Verdict, str]:
+    value, limits = correlation.tested.estimate, correlation.tested.ci
+    if value is None or limits is None or correlation.p_holm is None:
+        return (
+            "inconclusive",
+            f"It could not be tested: {correlation.tested.reason or 'the correlation has no spread'}.",
+        )
+    if correlation.varying_groups < FEWEST_GROUPS:
+        return (
+            "inconclusive",
+            f"A verdict takes at least {FEWEST_GROUPS} groups that differ in score and in answer, and there "
+            f"are {correlation.varying_groups}.",
+        )
+    significant = correlation.p_holm < SIGNIFICANCE
+    if correlation.role == "discriminant":
+        return _discriminant(limits, significant, settings.max_discriminant)
+    sign, bar = -1 if correlation.direction == "negative" else 1, settings.min_convergent
+    if not significant:
+        if max(sign * limit for limit in limits) < bar:
+            return (
+                "not supported",
+                f"No relation is shown, and the interval rules out one as large as {bar:g}.",
+            )
+        return (
+            "inconclusive",
+            f"The data fit both no relation and one as large as {bar:g}. More groups are needed.",
+        )
+    if sign * value < 0:
+        return "contradicted", "The relation runs against the declared direction."
+    given_words = (correlation.spearman_given_baseline_and_words or correlation.spearman_given_words).ci
+    if given_words is None or min(sign * limit for limit in given_words) <= 0:
+        return "may be length", "There is a relation, but it is not shown once word count is held constant."
+    if sign * value < bar:
+        return (
+            "weak",
+            f"There is a relation in the declared direction, but at {value:.3f} it falls short of {bar:g} in "
+            "size.",
+        )
+    least = min(sign * limit for limit in limits)
+    doubt = f" Its interval allows one as small as {least:.2f}." if least < bar else ""
+    return (
+        "supported",
+        f"The estimate reaches {bar:g}, and a relation remains when word count is held constant.{doubt}",
+    )
+
+
+def _discriminant(limits: tuple[float, float], significant: bool, margin: float) -> tuple[Verdict, str]:
+    """Finding no relation shows nothing: the relation must be shown to be small."""
+    if significant:
+        return "supported", f"Any relation is shown to be smaller than {margin:g}."
+    if limits[0] > margin or limits[1] < -margin:
+        return "contradicted", f"The relation is larger than {margin:g}."
+    return "inconclusive", f"A relation as large as {margin:g} cannot be ruled out."

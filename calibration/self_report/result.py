@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from reliability.estimate import Estimate
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMAT = 1
 Role = Literal["convergent", "discriminant", "exploratory"]
@@ -156,29 +153,28 @@ class Validation(Result):
 
     @property
     def declared(self) -> tuple[Correlation, ...]:
-        return tuple(found for found in self.correlations if found.role != "exploratory")
+        return tuple(correlation for correlation in self.correlations if correlation.role != "exploratory")
 
     def without_names(self) -> Self:
         """A copy to publish: it names no participant, conversation or file. No result holds their text."""
         joining = replace(self.joining, unjoined_answers=(), unjoined_texts=())
         return replace(self, joining=joining, notes=(), warnings=self.cautions, names_removed=True)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row per indicator and measure."""
-        import pandas as pd
-
-        return pd.DataFrame([_row(found) | {"rubric": self.rubric} for found in self.correlations])
+        return frame([_row(correlation) | {"rubric": self.rubric} for correlation in self.correlations])
 
     def __repr__(self) -> str:
         return f"<Validation of {self.rubric} against {len(self.measures)} self-report measures>"
 
 
-def _row(found: Correlation) -> dict[str, Any]:
+def _row(correlation: Correlation) -> dict[str, Any]:
     row = {
-        name: getattr(found, name) for name in ("indicator", "measure", "units", "groups", "role", "verdict")
+        name: getattr(correlation, name)
+        for name in ("indicator", "measure", "units", "groups", "role", "verdict")
     }
     for name in CORRELATIONS:
-        if (value := getattr(found, name)) is not None:
+        if (value := getattr(correlation, name)) is not None:
             low, high = value.ci or (None, None)
             row |= {name: value.estimate, f"{name}_low": low, f"{name}_high": high}
-    return row | {"p_value": found.p_value, "p_holm": found.p_holm}
+    return row | {"p_value": correlation.p_value, "p_holm": correlation.p_holm}

@@ -6,14 +6,13 @@ import numpy as np
 
 from calibration.self_report import measures as measuring
 from calibration.self_report.answers import Answers
-from calibration.self_report.cautions import CAVEATS, MODEL_WRITTEN, NAMES_RECUR, cautions
 from calibration.self_report.correlations import Pair, correlate
 from calibration.self_report.joining import Joined, join
-from calibration.self_report.key import KeyedItem
-from calibration.self_report.plan import Declared, Plan
-from calibration.self_report.result import Correlation, Measure, Settings, Validation
-from calibration.self_report.verdicts import with_verdicts
+from calibration.self_report.measures import KeyedItem
+from calibration.self_report.plan import Declared, Plan, with_verdicts
+from calibration.self_report.result import Correlation, Joining, Measure, Settings, Validation
 from coders.reference.log import Log
+from instrument.prose import Caution, listed
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import Scores
@@ -22,6 +21,19 @@ from reliability.arrays import Floats
 Scales = Mapping[str, Sequence[KeyedItem]]
 EXPLORATORY = Declared("exploratory", None)
 NEARLY_ALL = 0.9
+FEW_GROUPS = 15
+USUAL_ALPHA = 0.7
+MOST_UNJOINED = 0.2
+MODEL_WRITTEN = "A model wrote these answers. They are no evidence that the rubric is valid."
+NAMES_RECUR = (
+    "Some names recur in several groups. If they are the same people, the intervals are too narrow: put "
+    "their sessions together with --groups."
+)
+CAVEATS = (
+    "Self-report is evidence beside the coders', and never moves a cut point. How people see themselves can "
+    "differ widely from how they come across.",
+    "A correlation describes a set of people. It does not license a judgement of any one of them.",
+)
 
 
 def measure_names(answers: Answers, scales: Scales) -> list[str]:
@@ -60,18 +72,18 @@ def validation_of(
             own = own - values[before]
             measure = measuring.with_baseline(measure, before, own, joined.groups)
         measures[name] = measure
-    found: list[Correlation] = []
+    correlations: list[Correlation] = []
     for pair in _pairs(scores, joined, values, plan):
-        progress("Correlating", len(found), len(values) * len(scores.indicators))
+        progress("Correlating", len(correlations), len(values) * len(scores.indicators))
         declared = plan.declared.get((pair.indicator, pair.measure), EXPLORATORY)
         known = _reliabilities(pair, measures[pair.measure], plan)
-        found.append(correlate(pair, declared, known, levels=len(rubric.levels), seed=settings.seed))
+        correlations.append(correlate(pair, declared, known, levels=len(rubric.levels), seed=settings.seed))
     by_model = "model" in answers.answered_by
     said = (
         *notices,
         *[MODEL_WRITTEN] * by_model,
         *[NAMES_RECUR] * joined.names_recur,
-        *cautions(joined.account, measures, found, _silent(scores, joined)),
+        *cautions(joined.account, measures, correlations, _silent(scores, joined)),
     )
     return Validation(
         rubric=rubric.signature,
@@ -79,7 +91,7 @@ def validation_of(
         answered_by="model" if by_model else "people" if answers.answered_by == {"people"} else "unstated",
         joining=joined.account,
         measures=measures,
-        correlations=with_verdicts(found, settings, by_model=by_model),
+        correlations=with_verdicts(correlations, settings, by_model=by_model),
         settings=settings,
         cautions=said,
         caveats=(*CAVEATS, *rubric.caveats),
@@ -120,3 +132,53 @@ def _silent(scores: Scores, joined: Joined) -> list[str]:
         for name, raw in zip(scores.indicators, scores.raw[joined.rows].T, strict=True)
         if np.unique(raw, return_counts=True)[1].max() >= NEARLY_ALL * len(raw)
     ]
+
+
+def cautions(
+    joining: Joining,
+    measures: Mapping[str, Measure],
+    correlations: Sequence[Correlation],
+    silent: Sequence[str],
+) -> Iterator[str]:
+    """`silent` lists the indicators that nearly every unit scores the same on."""
+    if joining.groups < FEW_GROUPS:
+        yield Caution(
+            "few_groups",
+            f"There are only {joining.groups} groups, so intervals are wide and themselves uncertain.",
+        )
+    everyone = joining.units + joining.answers_without_text + joining.texts_without_answers
+    if joining.units < (1 - MOST_UNJOINED) * everyone:
+        yield Caution(
+            "many_unjoined",
+            f"Only {joining.units:,} of {everyone:,} could be joined, and they may differ from the rest.",
+        )
+    if constant := [name for name, measure in measures.items() if measure.sd == 0]:
+        yield Caution(
+            "constant_answers",
+            f"Everyone has the same answer to {listed(constant)}, so no correlation is defined.",
+        )
+    if silent:
+        yield Caution(
+            "constant_scores",
+            f"Nearly all units have the same score for {listed(silent)}, so a few decide the result.",
+        )
+    for name, measure in measures.items():
+        yield from _of_scale(name, measure)
+    if any(abs(correlation.disattenuated.estimate or 0) > 1 for correlation in correlations):
+        yield Caution(
+            "above_one",
+            "A disattenuated correlation exceeds 1, so a reliability is too low or the sample too small.",
+        )
+
+
+def _of_scale(name: str, measure: Measure) -> Iterator[str]:
+    alpha = measure.alpha.estimate if measure.alpha else None
+    if alpha is not None and alpha < USUAL_ALPHA:
+        yield Caution(
+            "low_alpha", f"Cronbach's alpha of {name} is {alpha:.2f}, below the usual {USUAL_ALPHA}."
+        )
+    if contrary := [item.name for item in measure.items if (item.item_rest.estimate or 0) < 0]:
+        yield Caution(
+            "contrary_items",
+            f"These items run against the rest of {name}: {listed(contrary)}. Check `reverse` in the key.",
+        )

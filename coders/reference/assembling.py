@@ -102,7 +102,7 @@ def _check_indicators(collected: Collector, source: str) -> None:
         log.warnings.append(f"Every cell is blank for {listed(blank)}.")
     if not collected.code:
         log.stop_on_problems()
-        reasons = "".join(f" Some were left out because {found.reason}." for found in log.exclusions)
+        reasons = "".join(f" Some were left out because {exclusion.reason}." for exclusion in log.exclusions)
         raise InputError(
             f"{source} holds no codes.{reasons} Check that it is the file that the coders filled in."
         )
@@ -171,17 +171,17 @@ def _coded_by(collected: Collector) -> CodedBy:
     for written, place in collected.coded_by.items():
         if who_coded(written) is None:
             log.fault(place, f'"{written}" does not say who coded. Write people or model.')
-    found = {who_coded(written) for written in collected.coded_by}
-    if stated == "people" and "model" in found:
+    kinds = {who_coded(written) for written in collected.coded_by}
+    if stated == "people" and "model" in kinds:
         log.problems.append("--coded-by says people, but the column coded_by says that a model gave codes.")
-    if {"people", "model"} <= found:
+    if {"people", "model"} <= kinds:
         log.warnings.append(
             Caution(
                 "mixed_coders",
                 "A model gave some of the codes and people others. The set counts as model-labelled.",
             )
         )
-    return "model" if "model" in found else stated or ("people" if found == {"people"} else "unstated")
+    return "model" if "model" in kinds else stated or ("people" if kinds == {"people"} else "unstated")
 
 
 def _codebook_version(collected: Collector) -> str | None:

@@ -76,9 +76,9 @@ class CellRules:
             )
         if wrapped := _WRAPPED.fullmatch(text):
             return self.read(wrapped[1] or wrapped[2])
-        found = _NUMBER_FIRST.fullmatch(text) or _LABEL_FIRST.fullmatch(text)
-        if found and not _HEDGE.search(found["label"]):
-            return self._labelled(text, found["code"], found["label"])
+        match = _NUMBER_FIRST.fullmatch(text) or _LABEL_FIRST.fullmatch(text)
+        if match and not _HEDGE.search(match["label"]):
+            return self._labelled(text, match["code"], match["label"])
         return _unknown(text)
 
     def _labelled(self, text: str, code: str, label: str) -> Reading:

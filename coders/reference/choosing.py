@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from coders.reference.layout import Layout, positions_of
+from coders.reference.layout import Layout, holds_codes, positions_of
 from coders.reference.layout_finder import layout_of
 from coders.reference.log import Log
 from coders.reference.names import squashed
 from coders.reference.options import COLUMN_LISTS, Settings
-from coders.reference.roles import holds_codes
 from coders.reference.sheets import Sheet
 from coders.reference.titles import lacks_coder, nobodys
 from instrument.files.errors import InputError

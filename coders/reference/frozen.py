@@ -36,7 +36,7 @@ def frozen_set(path: Path) -> FrozenSet | None:
         for file in path.iterdir():
             record_input(file)
         frozen = [
-            found.parent for found in path.glob(f"frozen/*/{MANIFEST}") if found.parent.name.isdecimal()
+            other.parent for other in path.glob(f"frozen/*/{MANIFEST}") if other.parent.name.isdecimal()
         ]
         if not frozen:
             raise InputError(

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coders.reference import names
-from coders.reference.layout import CodeColumn, Layout, positions_of
+from coders.reference.layout import CodeColumn, Layout, holds_codes, indicator_in, positions_of, roles_of
 from coders.reference.names import names_a_coder, squashed, take_name, tokens, words
 from coders.reference.options import COLUMN_LISTS, Settings
-from coders.reference.roles import holds_codes, indicator_in, roles_of
 from coders.reference.sheets import HEADER_JOINT, Sheet
 from instrument.files.errors import InputError
 from instrument.prose import listed

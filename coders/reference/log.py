@@ -49,9 +49,9 @@ class Log:
 
     def stop_on_problems(self) -> None:
         faults = self._faults
-        found = [_message(problem, faults.places[problem], n) for problem, n in faults.counts.items()]
-        if self.problems or found:
-            raise InputError(dict.fromkeys([*self.problems, *found]))
+        messages = [_message(problem, faults.places[problem], n) for problem, n in faults.counts.items()]
+        if self.problems or messages:
+            raise InputError(dict.fromkeys([*self.problems, *messages]))
 
 
 def _message(problem: str, places: Sequence[str], count: int) -> str:

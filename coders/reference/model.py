@@ -74,6 +74,7 @@ class ReferenceSet(Result):
     mapped_from: Mapping[str, str]
     #: One entry a unit, or None when the sample records no probabilities.
     inclusion_probability: NDArray[np.float64] | None
+    #: One entry a unit. A group is sealed whole if any of its units is.
     sealed: NDArray[np.bool_]
     #: The other columns that have one value a unit ("" where blank), for subgroups.
     attributes: Mapping[str, tuple[str, ...]]
@@ -124,6 +125,10 @@ class ReferenceSet(Result):
     def keeping(self, chosen: NDArray[np.bool_]) -> Self:
         """With only these rows of `codes`. The units stay as they are."""
         return replace(self, codes=self.codes[chosen])
+
+    def share(self, *, sealed: bool) -> Self:
+        """Only the codes under the seal, or only those outside it."""
+        return self.keeping(self.sealed[self.codes["unit"]] == sealed)
 
     @cached_property
     def groups(self) -> tuple[str, ...]:

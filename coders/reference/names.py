@@ -123,13 +123,13 @@ def take_name(text: str, names: Mapping[str, str]) -> tuple[str | None, list[str
     folded = [part.casefold() for part in parts]
     for length in range(min(len(parts), 6), 0, -1):
         for start in range(len(parts) - length + 1):
-            if found := names.get("".join(folded[start : start + length])):
-                return found, parts[:start] + parts[start + length :]
+            if known := names.get("".join(folded[start : start + length])):
+                return known, parts[:start] + parts[start + length :]
     for at, part in enumerate(folded):
         # `curiosity1` and `curiosityc1`
         stem = part.rstrip("0123456789")
         for name in map(stem.removesuffix, ("", "c", "r", *CODER_WORDS)) if stem != part else ():
             for start in range(max(at - 3, 0), at + 1):
-                if found := names.get("".join([*folded[start:at], name])):
-                    return found, [*parts[:start], part.removeprefix(name), *parts[at + 1 :]]
+                if known := names.get("".join([*folded[start:at], name])):
+                    return known, [*parts[:start], part.removeprefix(name), *parts[at + 1 :]]
     return None, parts

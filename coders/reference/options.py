@@ -98,8 +98,8 @@ class Settings:
 
     def labels_for(self, indicator: str | None) -> dict[str, float]:
         """The code that each word stands for: by the codebook, unless `--label` says otherwise."""
-        found = self.rubric.indicators.get(indicator or "")
-        return codebook_labels(self.rubric.levels, found.anchors if found else (), self.scale) | dict(
+        entry = self.rubric.indicators.get(indicator or "")
+        return codebook_labels(self.rubric.levels, entry.anchors if entry else (), self.scale) | dict(
             self.labels
         )
 
@@ -132,12 +132,12 @@ def column_roles(given: Pairs | None, *, known: Iterable[str]) -> tuple[tuple[st
     roles = {squashed(role): role for role in known}
     if "unitid" in roles:
         roles |= {"unit": "unit_id", "group": "group_id"}
-    found = []
+    pairs = []
     for left, right in pairs_of(given, "--column", "speaker=Name"):
         swapped = squashed(left) not in roles and squashed(right) in roles
         role, header = (right, left) if swapped else (left, right)
-        found.append((roles.get(squashed(role), role), header))
-    return tuple(found)
+        pairs.append((roles.get(squashed(role), role), header))
+    return tuple(pairs)
 
 
 def labels_of(given: Pairs | None) -> dict[str, float]:

@@ -84,12 +84,12 @@ def _as_frozen(reference: ReferenceSet, frozen: FrozenSet) -> ReferenceSet:
 
 def _frozen(sources: Any) -> FrozenSet | None:
     paths = [] if is_frame(sources) else paths_of(sources)
-    found = [frozen for path in paths if (frozen := frozen_set(path))]
-    if found and len(paths) > 1:
+    sets = [frozen for path in paths if (frozen := frozen_set(path))]
+    if sets and len(paths) > 1:
         raise InputError(
-            f"{found[0].folder} is a frozen reference set. Give it alone, with no other --reference."
+            f"{sets[0].folder} is a frozen reference set. Give it alone, with no other --reference."
         )
-    return found[0] if found else None
+    return sets[0] if sets else None
 
 
 def _collect(layouts: Sequence[Layout], collector: Collector, *, repeats: bool) -> None:

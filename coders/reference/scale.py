@@ -65,10 +65,10 @@ class Scale:
 def ends_of(given: ScaleSource, source: str) -> tuple[float, float]:
     """The two ends of `LO..HI`. `source` says where it was written, for the message."""
     text = given if isinstance(given, str) else "..".join(map(str, given))
-    found = _RANGE.fullmatch(text.replace("−", "-").replace("…", ".."))
-    if not found or float(found[1]) == float(found[2]):
+    match = _RANGE.fullmatch(text.replace("−", "-").replace("…", ".."))
+    if not match or float(match[1]) == float(match[2]):
         raise InputError(
             f"{source}: {text!r} is not a range. Give two different numbers, the code for the lowest level "
             "first, such as 1..7, or 1..-3 to reverse."
         )
-    return float(found[1]), float(found[2])
+    return float(match[1]), float(match[2])

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from coders.reference.exports import annotation_tools as tools
-from coders.reference.exports import label_studio
 from coders.reference.exports.qualtrics import qualtrics_sheet, unlooped
 from coders.reference.exports.records import answer_text, mappings
 from coders.reference.exports.redcap import dictionary_choices, redcap_sheet
@@ -61,15 +60,15 @@ class SourceReader:
     def sheets(self, sources: Any) -> list[Sheet]:
         if is_frame(sources):
             return list(self._of_grid(read_grids(sources)[0], "codes"))
-        found: list[Sheet] = []
+        sheets: list[Sheet] = []
         stored: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
         for path, name in self._files(paths_of(sources)):
             try:
-                found += self._of_file(path, name, stored)
+                sheets += self._of_file(path, name, stored)
             except InputError as error:
                 self.log.problems += error.problems
         self.log.stop_on_problems()
-        return [*found, *(label_studio.full_sheet(name, name, records) for name, records in stored.items())]
+        return [*sheets, *(tools.label_studio_sheet(name, name, records) for name, records in stored.items())]
 
     def grid_notes(self) -> list[str]:
         """Complete once the rows have been read."""
@@ -113,7 +112,7 @@ class SourceReader:
             raise InputError(_NVIVO.format(name=name))
         if is_json(path):
             document = _json_or_lines(read_text(path).text, name)
-            if isinstance(document, Mapping) and label_studio.is_full(document):
+            if isinstance(document, Mapping) and tools.is_label_studio(document):
                 stored[short_name(path.parent) if path.suffix == "" else "annotations"].append(document)
                 return []
             return [self._of_json(document, name, stem)]
@@ -150,8 +149,8 @@ class SourceReader:
             lists = [value for value in document.values() if mappings(value)]
             document = lists[0] if len(lists) == 1 and "_input_hash" not in document else [document]
         records = mappings(document)
-        if any(map(label_studio.is_full, records)):
-            return label_studio.full_sheet(name, stem, records)
+        if any(map(tools.is_label_studio, records)):
+            return tools.label_studio_sheet(name, stem, records)
         if any("_input_hash" in record for record in records):
             return tools.prodigy_sheet(name, stem, records)
         placed = [(f"record {number}", record) for number, record in enumerate(records, 1)]
@@ -167,7 +166,7 @@ def _of_tool(sheet: Sheet) -> Sheet:
     if tools.is_argilla(sheet.header):
         records = [(f"row {n}", dict(zip(sheet.header, cells, strict=True))) for n, cells in sheet.rows()]
         return tools.argilla_sheet(sheet.name, sheet.stem, records)
-    return tools.potato_sheet(sheet) or label_studio.flat_sheet(sheet) or sheet
+    return tools.potato_sheet(sheet) or tools.flat_label_studio_sheet(sheet) or sheet
 
 
 def is_json(path: Path) -> bool:

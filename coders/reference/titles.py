@@ -44,12 +44,12 @@ _NOBODYS = STATISTIC_WORDS | {"example", "examples", "template", "demo", "practi
 
 def nobodys(layouts: Sequence[Layout], settings: Settings) -> list[Layout]:
     """Sheets such as `Example` and `Differences`, which stand beside the coders' own and look like them."""
-    found = [
+    nameless = [
         layout
         for layout, coder in zip(layouts, _coders(layouts, settings), strict=True)
         if lacks_coder(layout) and words(coder) <= _NOBODYS
     ]
-    return found if len(found) < len(layouts) else []
+    return nameless if len(nameless) < len(layouts) else []
 
 
 def with_titles(layouts: Sequence[Layout], settings: Settings) -> list[Layout]:
@@ -90,9 +90,9 @@ def _coders(layouts: Sequence[Layout], settings: Settings) -> list[str]:
         tab = _coder_in(sheet.tab, _words(sheet.tab, settings)) if by_tab and sheet.stem in tabbed else ""
         return tab or stems[sheet.stem] or "coder"
 
-    found = [coder_of(layout.sheet) if _needs_coder(layout) else "" for layout in layouts]
-    originals = {name for name in found if name.casefold() not in CODER_WORDS}
-    return [_original(name, originals) for name in found]
+    coders = [coder_of(layout.sheet) if _needs_coder(layout) else "" for layout in layouts]
+    originals = {name for name in coders if name.casefold() not in CODER_WORDS}
+    return [_original(name, originals) for name in coders]
 
 
 def _original(name: str, originals: set[str]) -> str:
@@ -113,12 +113,12 @@ def _coder_in(title: str, own: Sequence[str]) -> str:
 
 def _with_conversations(layouts: Sequence[Layout], settings: Settings) -> Sequence[Layout]:
     """`w01` in a title is a conversation, not a coder, where one coder has sheets for several of them."""
-    found = [_conversation_in_title(layout) for layout in layouts]
-    if len({name for name, _ in found} - {""}) < 2:
+    titled = [_conversation_in_title(layout) for layout in layouts]
+    if len({name for name, _ in titled} - {""}) < 2:
         return layouts
     conversations = defaultdict(set)
-    titled_coders = _coders([rest for _, rest in found], settings)
-    for (name, rest), titled_coder in zip(found, titled_coders, strict=True):
+    titled_coders = _coders([rest for _, rest in titled], settings)
+    for (name, rest), titled_coder in zip(titled, titled_coders, strict=True):
         if "coder" in rest.roles:
             coders = set(rest.sheet.values(rest.roles["coder"]))
         else:
@@ -127,7 +127,7 @@ def _with_conversations(layouts: Sequence[Layout], settings: Settings) -> Sequen
             conversations[coder].add(name)
     if len(conversations) < 2 or max(map(len, conversations.values())) < 2:
         return layouts
-    return [rest for _, rest in found]
+    return [rest for _, rest in titled]
 
 
 def _conversation_in_title(layout: Layout) -> tuple[str, Layout]:
@@ -178,8 +178,8 @@ def _indicator(layout: Layout, settings: Settings, *, tab_is_free: bool) -> str:
 
 def _known_in_title(sheet: Sheet, settings: Settings) -> str | None:
     keys = {key: key for key in settings.known}
-    found = (take_name(title, keys)[0] for title in (sheet.tab, *reversed(sheet.stem.split("/"))))
-    key = next(filter(None, found), None)
+    names = (take_name(title, keys)[0] for title in (sheet.tab, *reversed(sheet.stem.split("/"))))
+    key = next(filter(None, names), None)
     return settings.spelling_of(key) if key else None
 
 
@@ -192,13 +192,14 @@ def _distinctive(sheets: Sequence[Sheet], settings: Settings) -> dict[str, str]:
     if not (stems := [sheet.stem for sheet in sheets]):
         return {}
     parts = {stem: _words(stem, settings) for stem in stems}
-    common = set.intersection(*({word.casefold() for word in found} for found in parts.values()))
+    common = set.intersection(*({word.casefold() for word in title_words} for title_words in parts.values()))
     own = {
-        stem: [word for word in found if word.casefold() not in common - CODER_WORDS]
-        for stem, found in parts.items()
+        stem: [word for word in title_words if word.casefold() not in common - CODER_WORDS]
+        for stem, title_words in parts.items()
     }
-    if len({" ".join(found).casefold() for found in own.values()}) == 1:
+    if len({" ".join(title_words).casefold() for title_words in own.values()}) == 1:
         return dict.fromkeys(stems, " ".join(_words(min(stems).rpartition("/")[2], settings)))
     return {
-        stem: _coder_in(stem, found) or " ".join(parts[stem] or tokens(stem)) for stem, found in own.items()
+        stem: _coder_in(stem, title_words) or " ".join(parts[stem] or tokens(stem))
+        for stem, title_words in own.items()
     }

@@ -155,7 +155,7 @@ class UnitBook:
             mention = self.mentions[number]
             spellings[usual[mention.unit_id], loose(coder)].add(mention.unit_id)
             texts[usual[mention.unit_id]].update({tidy(mention.text)} - {""})
-        if any(len(found) > 1 for found in (*spellings.values(), *texts.values())):
+        if any(len(variants) > 1 for variants in (*spellings.values(), *texts.values())):
             return {name: name for name in written}
         return self._spellings("unit", written)
 

@@ -4,16 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from coders.study.draws import opaque_id
 from coders.study.model import Code, code_text
 from coders.study.store import PACKETS, Study
 from instrument.files.errors import InputError
-from instrument.results import UNEXPORTED, Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.results import UNEXPORTED, Frame, Result, frame
 
 
 @dataclass(frozen=True)
@@ -38,13 +34,9 @@ class Queue(Result):
     warnings: tuple[str, ...]
     file: Path | None = field(default=None, metadata=UNEXPORTED)
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
+    def to_frame(self) -> Frame:
         rows = [(d.unit_id, d.indicator, codes_text(d.codes), d.gap, None, None) for d in self.disagreements]
-        return pd.DataFrame(
-            rows, columns=["unit_id", "indicator", "codes_given", "gap", "resolution", "reason"]
-        )
+        return frame(rows, columns=["unit_id", "indicator", "codes_given", "gap", "resolution", "reason"])
 
 
 def queue(study: Study, gap: int | None = None) -> Queue:
@@ -65,8 +57,8 @@ def queue(study: Study, gap: int | None = None) -> Queue:
             levels = [level for level in given.values() if level is not None]
             notes = {code.coder: code.note for code in codes if code.note}
             unresolved.append(Disagreement(*key, given, max(levels) - min(levels) or None, notes))
-    queued = tuple(found for found in unresolved if None in found.codes.values() or (found.gap or 0) >= gap)
-    pending = {item.unit_id for item in study.awaited} & {found.unit_id for found in queued}
+    queued = tuple(case for case in unresolved if None in case.codes.values() or (case.gap or 0) >= gap)
+    pending = {item.unit_id for item in study.awaited} & {case.unit_id for case in queued}
     early = (
         f"{len(pending)} queued units still await a code or a repeat. Do not discuss them with coders yet."
     )
@@ -80,14 +72,14 @@ def queue_file(study: Study, gap: int | str) -> str:
 
 def first_codes(study: Study) -> dict[tuple[str, str], list[Code]]:
     """Each sampled unit and indicator's independent codes, in the order of the units and the codebook."""
-    found = defaultdict(list)
+    by_case = defaultdict(list)
     for slot, code in sorted(study.codes.items()):
         if slot.occasion == 1:
-            found[slot.unit_id, slot.indicator].append(code)
+            by_case[slot.unit_id, slot.indicator].append(code)
     keys = (
         (unit_id, indicator) for unit_id in study.sampled_units for indicator in study.codebook.indicators
     )
-    return {key: found[key] for key in keys if key in found}
+    return {key: by_case[key] for key in keys if key in by_case}
 
 
 def case_id(study: Study, unit_id: str) -> str:

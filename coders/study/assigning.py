@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, squashed
 from coders.study import store
@@ -17,10 +16,7 @@ from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.names import loose, tidy
-from instrument.results import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.results import Frame, Result, frame
 
 MOST_PER_UNIT = 5
 # A coder's name is part of a file name.
@@ -54,10 +50,8 @@ class Assignment(Result):
     unassigned: int
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.workloads)
+    def to_frame(self) -> Frame:
+        return frame(self.workloads)
 
 
 def assign(study: Study, rota: Rota, *, conversations: int | None, training: bool) -> Assignment:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,12 @@ from coders.reference.addresses import address_stand_ins
 from coders.study.gold import gold_warnings
 from coders.study.store import Study
 from instrument.files.errors import InputError
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from reliability.arrays import divide
 from reliability.averages import mean, share
 from reliability.estimate import Estimate
 from reliability.resampling import resample_sums
 from reliability.significance import holm, p_value
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Against = Literal["gold", "others", "self"]
 #: A flag needs this many levels of difference, this many groups, and a small adjusted p-value.
@@ -75,10 +72,8 @@ class Drift(Result):
     flags: tuple[Flag, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
+    def to_frame(self) -> Frame:
+        return frame(
             (
                 s.coder,
                 s.against,
@@ -219,24 +214,24 @@ def _series(coder: str, against: Against, indicator: str | None, gaps: Sequence[
 def _flags(series: Sequence[Series]) -> Iterator[Flag]:
     """One coder's. Holm's correction covers all their tests, so a steady coder is seldom flagged."""
     kinds: tuple[Literal["bias", "change"], ...] = ("change", "bias")
-    tests = [(found, kind) for found in series if found.groups >= FEWEST_GROUPS for kind in kinds]
-    adjusted = holm([_p_value(getattr(found, kind), found.groups) for found, kind in tests])
+    tests = [(one, kind) for one in series if one.groups >= FEWEST_GROUPS for kind in kinds]
+    adjusted = holm([_p_value(getattr(one, kind), one.groups) for one, kind in tests])
     overall: set[tuple[str, str, bool]] = set()
-    for (found, kind), p in zip(tests, adjusted, strict=True):
-        size = getattr(found, kind)
+    for (one, kind), p in zip(tests, adjusted, strict=True):
+        size = getattr(one, kind)
         if p is None or p >= SIGNIFICANCE or abs(size.estimate) < SMALLEST_FLAGGED:
             continue
         # What all indicators do together need not be said again of each.
-        if (finding := (found.against, kind, size.estimate > 0)) not in overall:
-            overall.update([finding] if found.indicator is None else [])
-            message = _message(found, kind, size.estimate)
-            yield Flag(found.coder, found.against, found.indicator, kind, size, message)
+        if (finding := (one.against, kind, size.estimate > 0)) not in overall:
+            overall.update([finding] if one.indicator is None else [])
+            message = _message(one, kind, size.estimate)
+            yield Flag(one.coder, one.against, one.indicator, kind, size, message)
 
 
-def _p_value(found: Estimate, groups: int) -> float | None:
-    if found.estimate and found.se == 0:
+def _p_value(value: Estimate, groups: int) -> float | None:
+    if value.estimate and value.se == 0:
         return 0.0
-    return p_value(found, groups=groups)
+    return p_value(value, groups=groups)
 
 
 def _message(series: Series, kind: str, size: float) -> str:
@@ -249,19 +244,19 @@ def _message(series: Series, kind: str, size: float) -> str:
 
 
 def _warnings(study: Study, series: Sequence[Series], codebooks: Sequence[str]) -> Iterator[str]:
-    if all(found.against != "gold" for found in series):
+    if all(one.against != "gold" for one in series):
         yield "Without hidden gold, drift that all coders share cannot be seen."
     else:
         yield from gold_warnings(study, training=False)
-        if all(found.groups < FEWEST_GROUPS for found in series if found.against == "gold"):
+        if all(one.groups < FEWEST_GROUPS for one in series if one.against == "gold"):
             yield (
                 f"The hidden gold spans under {FEWEST_GROUPS} groups, too few to test, so drift that all "
                 "coders share would not be flagged."
             )
-    if all(len(found.batches) == 1 for found in series):
+    if all(len(one.batches) == 1 for one in series):
         yield "Only one batch can be compared so far, so no change can be measured."
-    tested = {found.coder for found in series if found.groups >= FEWEST_GROUPS}
-    if untested := sorted({found.coder for found in series} - tested):
+    tested = {one.coder for one in series if one.groups >= FEWEST_GROUPS}
+    if untested := sorted({one.coder for one in series} - tested):
         yield f"Too few codes to test for drift (under {FEWEST_GROUPS} groups): {', '.join(untested)}."
     if len(codebooks) > 1:
         yield "The codebook changed between batches, which may itself have moved the codes."

@@ -42,26 +42,26 @@ def add_gold(
     if problems := whole_level_problems(reference):
         raise InputError(problems)
     settled, unsettled = _settled(reference, study.codebook.indicators)
-    found: dict[str, tuple[Text, tuple[GoldCode, ...]]] = {}
+    golden: dict[str, tuple[Text, tuple[GoldCode, ...]]] = {}
     for name, text in Text.all_of(_like_the_sample(study, reference)).items():
         units = [unit.unit_id for part in passages_of(text, study.design.segments) for unit in part.units]
         keys = ((unit_id, indicator) for unit_id in units for indicator in study.codebook.indicators)
         if codes := tuple(settled[key] for key in keys if key in settled):
-            found[name] = text, codes
+            golden[name] = text, codes
     sampled = {drawn.group_id for drawn in study.sample} | study.drawn.keys()
-    inside = sorted(name for name, (text, _) in found.items() if name in sampled or text.group_id in sampled)
-    if len(inside) == len(found):
+    inside = sorted(name for name, (text, _) in golden.items() if name in sampled or text.group_id in sampled)
+    if len(inside) == len(golden):
         raise InputError(_nothing_usable(study, bool(inside)))
     held = {gold.text.id: (gold.text, gold.codes) for gold in study.gold}
-    fresh = shuffled(found.keys() - inside - held.keys(), study.salt, "split")
+    fresh = shuffled(golden.keys() - inside - held.keys(), study.salt, "split")
     for_training = set(fresh[: int(len(fresh) * training + 0.5)])
     added = [
-        Gold(found[name][0], name in for_training, reference.coded_by, found[name][1], known_as)
+        Gold(golden[name][0], name in for_training, reference.coded_by, golden[name][1], known_as)
         for name in sorted(fresh)
     ]
     if added:
         append_records(study.path / store.GOLD, study.gold, added)
-    differing = sorted(name for name in held.keys() & found.keys() if held[name] != found[name])
+    differing = sorted(name for name in held.keys() & golden.keys() if held[name] != golden[name])
     return GoldAdded(
         training=len(for_training),
         hidden=len(added) - len(for_training),

@@ -3,25 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from coders.reference.model import ReferenceSet
 from coders.study import store
 from coders.study.downloads import Download
 from coders.study.independence import converging, twins
 from coders.study.matching import Matched, Matcher
-from coders.study.merging.by_file import merge_tables
-from coders.study.merging.by_revision import merge_downloads
-from coders.study.merging.merge import Merge
+from coders.study.merging import Merge, merge_downloads, merge_tables
 from coders.study.model import Answer, Code, CodedBy, Slot, code_text, codes_in
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.prose import counted, listed
-from instrument.results import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.results import Frame, Result, frame
 
 
 @dataclass(frozen=True)
@@ -57,10 +51,8 @@ class Import(Result):
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.coders)
+    def to_frame(self) -> Frame:
+        return frame(self.coders)
 
 
 @dataclass(frozen=True)
@@ -78,12 +70,8 @@ class History(Result):
     codes: tuple[HistoryRow, ...]
     warnings: tuple[str, ...] = ()
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.codes, columns=list(HistoryRow.__dataclass_fields__)).astype(
-            {"code": "Int64"}
-        )
+    def to_frame(self) -> Frame:
+        return frame(self.codes, HistoryRow.__dataclass_fields__).astype({"code": "Int64"})
 
 
 def import_codes(
@@ -215,7 +203,11 @@ def _withdrawn(before: Study, after: Study) -> Iterator[str]:
 
 
 def _late(study: Study, corrections: Sequence[Correction]) -> Iterator[str]:
-    if late := [found.unit_id for found in corrections if (found.unit_id, found.indicator) in study.resolved]:
+    if late := [
+        correction.unit_id
+        for correction in corrections
+        if (correction.unit_id, correction.indicator) in study.resolved
+    ]:
         yield (
             f"Corrections of codes that were adjudicated already are on record, but do not count, since they "
             f"are not independent: {listed(sorted(set(late)))}."

@@ -85,12 +85,12 @@ class Text:
         for conversation in conversations:
             by_id[conversation.id].append(conversation)
         return {
-            name: cls._of(sorted(found, key=lambda part: part.segment or "")) for name, found in by_id.items()
+            name: cls._of(sorted(parts, key=lambda part: part.segment or "")) for name, parts in by_id.items()
         }
 
     @classmethod
-    def _of(cls, found: Sequence[Conversation]) -> Self:
-        return cls(found[0].id, found[0].group_id, found[0].is_text, tuple(map(Part.of, found)))
+    def _of(cls, parts: Sequence[Conversation]) -> Self:
+        return cls(parts[0].id, parts[0].group_id, parts[0].is_text, tuple(map(Part.of, parts)))
 
     def conversations(self) -> list[Conversation]:
         return [
@@ -188,7 +188,7 @@ class Code:
 class Answer(Code):
     """A line of the record. A `blank` one gives no code: it withdraws one, or holds only a note.
 
-    The revisions gather those of every download so far, as `merging.by_revision` explains.
+    The revisions gather those of every download so far, as `merging` explains.
     """
 
     FORMAT: ClassVar[int] = 2

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +10,8 @@ from scipy import optimize, special
 
 from coders.study.sampling import sealed_count
 from instrument.files.errors import InputError
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from reliability.resampling import t_quantile
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SIMULATED_UNITS = 200_000
 LEAST_SIMULATED_CONVERSATIONS = 10_000
@@ -46,10 +42,8 @@ class Plan(Result):
     assumptions: dict[str, float | None]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(sorted([self.needed, *self.others], key=lambda row: row.conversations))
+    def to_frame(self) -> Frame:
+        return frame(sorted([self.needed, *self.others], key=lambda row: row.conversations))
 
 
 def plan(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,12 +16,9 @@ from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.prose import listed
-from instrument.results import UNEXPORTED, Result
+from instrument.results import UNEXPORTED, Frame, Result, frame
 from reliability.averages import mean, share
 from reliability.estimate import Estimate
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FEWEST_UNITS = 10
 
@@ -75,16 +71,14 @@ class Qualification(Result):
     pages: tuple[Page, ...] = field(metadata=UNEXPORTED, repr=False)
     record: Attempt = field(metadata=UNEXPORTED, repr=False)
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
+    def to_frame(self) -> Frame:
+        return frame(
             {"indicator": name}
             | {
                 key: value.estimate if isinstance(value, Estimate) else value
-                for key, value in vars(found).items()
+                for key, value in vars(scored).items()
             }
-            for name, found in self.indicators.items()
+            for name, scored in self.indicators.items()
         )
 
 
@@ -106,7 +100,7 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
             f"run: {study.command('import', 'RETURNED_FILE')}"
         )
     results = {name: _scored(study, name, own, codes, bars) for name, own in asked.items()}
-    passed = {name: found.passed for name, found in results.items() if found.passed is not None}
+    passed = {name: result.passed for name, result in results.items() if result.passed is not None}
     slots = (item.slot(name) for name, own in asked.items() for item in own)
     revised = any(code_text(codes[slot].code) != study.answers[slot].said for slot in slots)
     masks = Masks(study)
@@ -126,7 +120,7 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
 
 
 def record_attempt(study: Study, attempt: Attempt) -> None:
-    if [found for found in study.attempts if found.coder == attempt.coder][-1:] != [attempt]:
+    if [earlier for earlier in study.attempts if earlier.coder == attempt.coder][-1:] != [attempt]:
         append_records(study.path / store.QUALIFICATIONS, study.attempts, [attempt])
 
 
@@ -186,9 +180,9 @@ def _misses(
 
 
 def _warnings(results: dict[str, IndicatorResult], revised: bool) -> Iterator[str]:
-    if untested := [name for name, found in results.items() if not found.units]:
+    if untested := [name for name, result in results.items() if not result.units]:
         yield f"The training gold has no codes of {', '.join(untested)}, so they were not tested."
-    if few := [name for name, found in results.items() if 0 < found.units < FEWEST_UNITS]:
+    if few := [name for name, result in results.items() if 0 < result.units < FEWEST_UNITS]:
         yield f"Under {FEWEST_UNITS} units tested {', '.join(few)}, so luck has a large part in the result."
     if revised:
         yield (

@@ -77,10 +77,10 @@ def _format_of(kind: object) -> int:
 
 def _versioned(text: str, place: str, kind: type) -> dict[str, Any]:
     document = _parsed(text, place)
-    found = document.get("format") if isinstance(document, dict) else None
-    if isinstance(found, int) and found > _format_of(kind):
-        raise InputError(f"{place}: study format {found} is newer than this Calibrant reads. Upgrade it.")
-    if found not in range(1, _format_of(kind) + 1):
+    version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > _format_of(kind):
+        raise InputError(f"{place}: study format {version} is newer than this Calibrant reads. Upgrade it.")
+    if version not in range(1, _format_of(kind) + 1):
         raise InputError(f"{place} gives no format version. {RESTORE}")
     return dict(document)
 

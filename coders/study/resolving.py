@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from coders.reference.cells import CellRules, NoCode, codebook_labels
 from coders.reference.names import squashed
@@ -17,10 +16,7 @@ from instrument.conversation import unit_id_of
 from instrument.files.errors import InputError
 from instrument.files.tables import Row, TableSource, read_table
 from instrument.names import tidy
-from instrument.results import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.results import Frame, Result, frame
 
 COLUMNS = {
     "unit_id": ["unit"],
@@ -45,10 +41,8 @@ class Resolved(Result):
     queued: int
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.recorded)
+    def to_frame(self) -> Frame:
+        return frame(self.recorded)
 
 
 def resolve(study: Study, source: TableSource, *, by: str, force: bool) -> Resolved:
@@ -57,23 +51,23 @@ def resolve(study: Study, source: TableSource, *, by: str, force: bool) -> Resol
     if by in PLACEHOLDERS:
         raise InputError(f"--by {by} only stands for a name. Write the adjudicator's own in its place.")
     reader = _Reader(study, tidy(by))
-    found = reader.read(source)
+    resolutions = reader.read(source)
     news = [
         new
-        for key, new in found.items()
+        for key, new in resolutions.items()
         if key not in study.resolved or _said(study.resolved[key]) != _said(new)
     ]
     if news and not force and set(map(_said, news)) <= set(map(_said, study.resolutions)):
         reader.warnings.append(
             "The file was passed over: its resolutions were changed since. --force goes back."
         )
-        found, news = {}, []
+        resolutions, news = {}, []
     if news:
         append_records(study.path / store.RESOLUTIONS, study.resolutions, news)
     return Resolved(
         recorded=tuple(news),
         changed=sum((new.unit_id, new.indicator) in study.resolved for new in news),
-        unchanged=len(found) - len(news),
+        unchanged=len(resolutions) - len(news),
         blank=reader.blank,
         queued=len(queue(replace(study, resolutions=(*study.resolutions, *news))).disagreements),
         warnings=tuple(reader.warnings),
@@ -88,8 +82,14 @@ def is_queue(source: TableSource) -> bool:
     return True
 
 
-def _said(found: Resolution) -> tuple[object, ...]:
-    return found.unit_id, found.indicator, found.code, found.reason, frozenset(found.originals.items())
+def _said(resolution: Resolution) -> tuple[object, ...]:
+    return (
+        resolution.unit_id,
+        resolution.indicator,
+        resolution.code,
+        resolution.reason,
+        frozenset(resolution.originals.items()),
+    )
 
 
 class _Reader:
@@ -104,7 +104,7 @@ class _Reader:
         self.blank = 0
 
     def read(self, source: TableSource) -> dict[tuple[str, str], Resolution]:
-        found: dict[tuple[str, str], Resolution] = {}
+        resolutions: dict[tuple[str, str], Resolution] = {}
         problems: list[str] = []
         for row in read_table(source, columns=COLUMNS, required=["indicator", "resolution", "reason"]):
             try:
@@ -112,11 +112,11 @@ class _Reader:
             except InputError as error:
                 problems += error.problems
                 continue
-            if new and found.setdefault((new.unit_id, new.indicator), new) != new:
+            if new and resolutions.setdefault((new.unit_id, new.indicator), new) != new:
                 problems.append(f"{row.place()}: an earlier row resolves the same code otherwise. Keep one.")
         if problems:
             raise InputError(problems)
-        return dict(sorted(found.items()))
+        return dict(sorted(resolutions.items()))
 
     def _resolution(self, row: Row) -> Resolution | None:
         reading = row.problem("resolution") or self.rules.read(row["resolution"])

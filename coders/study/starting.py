@@ -3,28 +3,23 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from coders.reference.names import words
 from coders.study import store
 from coders.study.codebook import Codebook, unknown_indicators
-from coders.study.frame import highest_scores, likely_among, read_strata
 from coders.study.model import Design, Drawn, Stratum, Text
 from coders.study.passages import passages_of
 from coders.study.records import append_records, digest_of, document_text, records_text
-from coders.study.sampling import draw_sample, effective_size
+from coders.study.sampling import draw_sample, effective_size, highest_scores, likely_among, read_strata
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.output import write_folder
 from instrument.files.tables import TableSource
 from instrument.prose import listed
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from instrument.rubric import Rubric, rubric_text
 from instrument.texts import ReadingLog
 from instrument.transcripts.speakers import is_facilitator
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FEWEST_SEALED_GROUPS = 5
 _GITIGNORE = f"{store.LOCK}\n.calibrant-*\n{store.PACKETS}/\n"
@@ -59,10 +54,8 @@ class Sample(Result):
     conversations: tuple[Drawn, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.conversations)
+    def to_frame(self) -> Frame:
+        return frame(self.conversations)
 
 
 def check_new_study(path: Path, rubric: Rubric, options: SampleOptions) -> None:
@@ -85,7 +78,7 @@ def start_study(
             f"{size:,} conversations were asked for, but {len(eligible):,} with someone to rate were found. "
             "Ask for fewer, or add transcripts."
         )
-    if options.segments > 1 and any(found.is_text for found in eligible.values()):
+    if options.segments > 1 and any(conversation.is_text for conversation in eligible.values()):
         raise InputError(
             "Texts that stand alone have no segments. Leave out --segments, or give transcripts."
         )
@@ -94,7 +87,7 @@ def start_study(
     )
     likely, unenriched = _likely(list(eligible.values()), rubric, options)
     sample, table = draw_sample(
-        {found.id: found.group_id for found in eligible.values()},
+        {conversation.id: conversation.group_id for conversation in eligible.values()},
         size,
         seed=options.seed,
         seal=options.seal,
@@ -142,7 +135,7 @@ def start_study(
 def _undrawn_groups(
     population: Iterable[Conversation], listed_groups: Mapping[str, str], sample: Iterable[Drawn]
 ) -> dict[str, str]:
-    groups = {**listed_groups, **{found.id: found.group_id for found in population}}
+    groups = {**listed_groups, **{conversation.id: conversation.group_id for conversation in population}}
     undrawn = groups.keys() - {drawn.id for drawn in sample}
     return {name: groups[name] for name in sorted(undrawn) if groups[name] != name}
 
@@ -196,11 +189,11 @@ def _likely(population: Sequence[Text], rubric: Rubric, options: SampleOptions) 
     warnings = []
     if options.enrich:
         for name, scores in highest_scores(population, rubric, options.enrich, options.segments).items():
-            if not (found := likely_among(scores, options.seed)):
+            if not (promising := likely_among(scores, options.seed)):
                 warnings.append(
                     f"The instrument finds no {name} anywhere, so the sample is not enriched for it."
                 )
-            likely |= found
+            likely |= promising
     return likely, warnings
 
 

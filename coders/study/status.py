@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from coders.reference.frozen import frozen_set
 from coders.study import store
 from coders.study.adjudication import queue, queue_file
 from coders.study.assignment import training_items
 from coders.study.command_lines import NEW_GOLD, command_line
-from coders.study.freezing import contents_digest, frozen_sets, unstated_coders
-from coders.study.reference_files import sample_codes
+from coders.study.freezing import contents_digest, frozen_sets, sample_codes, unstated_coders
 from coders.study.seal import sealed_uses
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.prose import listed
-from instrument.results import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.results import Frame, Result, frame
 
 
 @dataclass(frozen=True)
@@ -56,10 +51,8 @@ class Status(Result):
     alternatives: tuple[Next, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.steps)
+    def to_frame(self) -> Frame:
+        return frame(self.steps)
 
 
 def status_of(study: Study) -> Status:

@@ -124,7 +124,7 @@ class Study:
     @cached_property
     def resolved(self) -> dict[tuple[str, str], Resolution]:
         """The latest resolution of each unit and indicator."""
-        return {(found.unit_id, found.indicator): found for found in self.resolutions}
+        return {(resolution.unit_id, resolution.indicator): resolution for resolution in self.resolutions}
 
     @cached_property
     def codes(self) -> dict[Slot, Code]:

@@ -80,14 +80,16 @@ def qualtrics_sheet(grid: Grid, stem: str, *, asked_for: Sequence[str] = ()) -> 
 
 def unlooped(sheet: Sheet, loops: Any, *, needs_map: bool) -> Sheet:
     """A row for each response and iteration, with the unit that the table `loops` gives the iteration."""
-    found = {at: m for at, name in enumerate(sheet.header) for form in _LOOPED if (m := form.fullmatch(name))}
-    if not found:
+    looped = {
+        at: m for at, name in enumerate(sheet.header) for form in _LOOPED if (m := form.fullmatch(name))
+    }
+    if not looped:
         return sheet
-    iterations = sorted({match["loop"] for match in found.values()}, key=int)
+    iterations = sorted({match["loop"] for match in looped.values()}, key=int)
     titles, units = _units(sheet, iterations, loops, needs_map=needs_map)
-    columns = {(match["loop"], match["name"]): at for at, match in found.items()}
-    questions = {match["name"]: at for at, match in reversed(found.items())}
-    plain = [at for at, name in enumerate(sheet.header) if name and at not in found]
+    columns = {(match["loop"], match["name"]): at for at, match in looped.items()}
+    questions = {match["name"]: at for at, match in reversed(looped.items())}
+    plain = [at for at, name in enumerate(sheet.header) if name and at not in looped]
     sources = {loop: [*plain, *(columns.get((loop, name)) for name in questions)] for loop in iterations}
     origins: list[tuple[int, str]] = []
     rows: list[Row] = []
@@ -154,8 +156,8 @@ def _units(
 
 
 def _import_id(cell: str) -> str:
-    found = _IMPORT_ID.search(cell)
-    return found[1] if found else ""
+    match = _IMPORT_ID.search(cell)
+    return match[1] if match else ""
 
 
 def _why_left_out(cells: Sequence[str], own: Mapping[str, int]) -> str | None:

@@ -73,14 +73,14 @@ def dictionary_choices(grid: Grid) -> dict[str, dict[str, float]] | None:
     if keys[0] not in ("variablefieldname", "fieldname") or choices is None:
         return None
     titles = [0, *(at for at, key in enumerate(keys) if key == "fieldlabel")]
-    found: dict[str, dict[str, float]] = {}
+    by_field: dict[str, dict[str, float]] = {}
     for _, cells in sheet_below(grid, number, names, "").rows():
         pairs = (choice.partition(",") for choice in cells[choices].split("|"))
         labels = {
             squashed(label): code for text, _, label in pairs if (code := parse_number(text)) is not None
         }
-        found |= {squashed(cells[at]): labels for at in titles}
-    return found
+        by_field |= {squashed(cells[at]): labels for at in titles}
+    return by_field
 
 
 def _is_header(cells: Sequence[str]) -> bool:

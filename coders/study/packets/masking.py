@@ -62,7 +62,9 @@ class Masks:
                 meant[word].add(labels.get(speaker, SOMEONE))
         # An absent person's name that is also a word is more likely the word.
         absent = self.everyone.union(*map(_name_words, known_as)) - self.ordinary
-        own = {word: found.pop() if len(found) == 1 else SOMEONE for word, found in meant.items()}
+        own = {
+            word: candidates.pop() if len(candidates) == 1 else SOMEONE for word, candidates in meant.items()
+        }
         return Mask(dict.fromkeys(absent, SOMEONE) | own, self.ordinary)
 
 

@@ -1,25 +1,53 @@
 """Writing the packets that coders still need."""
 
+import base64
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
 from coders.study.assigning import known_name
-from coders.study.model import Item
+from coders.study.downloads import FORMAT
+from coders.study.model import CANNOT_RATE, Item
 from coders.study.packets.content import Packet
 from coders.study.packets.masking import Masks
-from coders.study.packets.page import coding_page
 from coders.study.packets.workbook import coding_workbook
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.files.output import write_folder
-from instrument.results import Progress, Result
+from instrument.results import Frame, Progress, Result, frame, plain
 
-if TYPE_CHECKING:
-    import pandas as pd
-
+SCRIPTS = ("storage.js", "answers.js", "view.js", "reading.js", "controls.js")
 FORMS = {"html": ("html",), "xlsx": ("xlsx",), "both": ("html", "xlsx")}
+
+
+def coding_page(packet: Packet) -> str:
+    data = {"format": FORMAT, "name": packet.name, "cannotRate": CANNOT_RATE} | plain(packet)
+    script = "".join(_asset(name) for name in SCRIPTS)
+    return _template().render(
+        packet=packet,
+        data=data,
+        style=Markup(_asset("coding.css")),
+        script=Markup(script),
+        # The page's policy lets this one script run and nothing else, and allows no request at all.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("templates", name).read_text(encoding="utf-8")
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    return environment.get_template("coding.html")
 
 
 @dataclass(frozen=True)
@@ -37,10 +65,8 @@ class Packets(Result):
     packets: tuple[PacketFiles, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(self.packets)
+    def to_frame(self) -> Frame:
+        return frame(self.packets)
 
 
 def write_packets(
@@ -103,6 +129,6 @@ def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list
         and (not all(map(study.is_coded, items)) if batch is None else round_ == f"batch-{batch}")
     ]
     if not chosen:
-        found = "Every packet is finished" if batch is None else f"There is no packet of batch {batch}"
-        raise InputError(f"{found}. See what was assigned with: {study.command('status')}")
+        reason = "Every packet is finished" if batch is None else f"There is no packet of batch {batch}"
+        raise InputError(f"{reason}. See what was assigned with: {study.command('status')}")
     return chosen

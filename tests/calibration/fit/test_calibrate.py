@@ -5,7 +5,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
 from calibrant import InputError, calibrate, fit_cuts, load_rubric, read_reference
-from calibration.fit.adoption import decide
+from calibration.fit.evaluation import decide
 from calibration.fit.folds import grouped_folds
 from calibration.fit.overlap import overlap
 from calibration.fit.provenance import parent_of, repeated_fits

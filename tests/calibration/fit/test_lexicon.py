@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from calibrant import InputError, calibrate, load_rubric, read_reference
+from calibration.fit.candidates import Screen
 from calibration.fit.provenance import parent_of, repeated_fits
 from calibration.fit.settings import Settings
-from calibration.fit.vocabulary import Screen
 from instrument.conversation import Conversation
 from instrument.results import to_json
 from instrument.rubric import read_rubric, rubric_text

@@ -5,10 +5,8 @@ from whisper_normalizer.english import EnglishTextNormalizer
 
 from calibration.retest.alignment import WordErrors, align
 from calibration.retest.flags import flags_of
-from calibration.retest.normalising import spoken_words
-from calibration.retest.punctuation import with_baseline_punctuation
-from calibration.retest.script import Script
-from calibration.retest.speakers import carry_speakers, match_speakers
+from calibration.retest.lending import carry_speakers, match_speakers, with_baseline_punctuation
+from calibration.retest.script import Script, spoken_words
 from instrument.conversation import Conversation
 
 RECORDING = Conversation("r", "r", (), ())

@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import calibrant
 from calibration.retest.agreement import Column, absolute_icc, agreement_of
-from calibration.retest.scored import score_versions
+from calibration.retest.markers import score_versions
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
 
