@@ -1,6 +1,5 @@
 """What was noticed while texts were read, and the checks that need every source."""
 
-import re
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,7 +10,6 @@ from instrument.texts.options import ReadingOptions
 from instrument.transcripts.transcript import without_excerpts
 
 MOST_WARNINGS = 200
-_GUESSED_ENCODING = re.compile(r"(.+) is not UTF-8 and was read as ([^.]+)\. If accented")
 
 
 @dataclass
@@ -85,15 +83,15 @@ class ReadingLog:
 
     def _join_encoding_notes(self) -> None:
         """A folder saved on Windows would otherwise warn once for each file."""
-        guesses = [guess for warning in self.warnings if (guess := _GUESSED_ENCODING.match(warning))]
+        guesses = [w.fields for w in self.warnings if isinstance(w, Note) and w.code == "encoding"]
         if len(guesses) > 1:
-            self.warnings[:] = [warning for warning in self.warnings if not _GUESSED_ENCODING.match(warning)]
-            encodings = " or ".join(dict.fromkeys(guess[2] for guess in guesses))
-            self.warnings.insert(
-                0,
-                f"Not UTF-8, and read as {encodings}: {listed_in_quotes(guess[1] for guess in guesses)}. "
-                "If accented letters look wrong, save them as UTF-8.",
-            )
+            encodings = " or ".join(dict.fromkeys(guess["encoding"] for guess in guesses))
+            self.warnings[:] = [
+                f"Not UTF-8, and read as {encodings}: "
+                f"{listed_in_quotes(guess['file'] for guess in guesses)}. If accented letters look wrong, "
+                "save them as UTF-8.",
+                *(warning for warning in self.warnings if code_of(warning) != "encoding"),
+            ]
 
     def _shorten(self) -> None:
         """Thousands of like warnings would bury the rest. Skipped files are always listed."""
