@@ -1,14 +1,22 @@
 """`calibrant evidence`."""
 
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-
-from typer import Argument, Option
 
 import calibrant
 from calibrant import formatting
-from calibrant.commands import options, terminal, text_options
+from calibrant.commands import terminal
+from calibrant.commands.options import (
+    Force,
+    Json,
+    OutFile,
+    Reading,
+    Repeated,
+    Rubric,
+    Segments,
+    Texts,
+    option,
+)
 from calibrant.commands.output import TERMINAL, chosen_format, destination
 from instrument.prose import counted
 
@@ -19,24 +27,18 @@ SILENT_TURN_WIDTH = 70
 
 
 def command(
-    texts: Annotated[list[Path], Argument(metavar="TEXTS...", help="Transcripts, tables or folders.")],
-    rubric: options.Rubric = "dialogue",
+    texts: Texts,
+    *,
+    rubric: Rubric = "dialogue",
     indicator: Annotated[
-        list[str] | None, Option("--indicator", metavar="NAME", help="Show only this indicator. Repeatable.")
+        Repeated, option("--indicator NAME", "Show only this indicator. Repeatable.")
     ] = None,
-    segments: options.Segments = 1,
-    groups: options.Groups = None,
-    alias: text_options.Alias = None,
-    leave_out: text_options.LeaveOut = None,
-    pseudonyms: text_options.Pseudonyms = False,
-    transcript_format: text_options.TranscriptFormat = None,
-    skip_bad: text_options.SkipBad = False,
-    format_: Annotated[
-        str | None, Option("--format", metavar="FORMAT", help="table, csv, json or html.")
-    ] = None,
-    out: options.OutFile = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
+    segments: Segments = 1,
+    reading: Reading,
+    format_: Annotated[str | None, option("--format FORMAT", "table, csv, json or html.")] = None,
+    out: OutFile = None,
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Show the words behind the scores, and what was skipped."""
     from instrument.evidence import COLUMNS
@@ -45,20 +47,11 @@ def command(
 
     kind = chosen_format(format_, as_json=as_json, out=out, formats=("csv", "json", "html"))
     evidence = calibrant.extract_evidence(
-        texts,
-        rubric=rubric,
-        indicators=indicator or (),
-        segments=segments,
-        groups=groups,
-        skip_bad=skip_bad,
-        aliases=text_options.parse_aliases(alias),
-        leave_out=leave_out or (),
-        pseudonyms=pseudonyms,
-        transcript_format=transcript_format,
+        texts, rubric=rubric, indicators=indicator or (), segments=segments, **reading
     )
     terminal.warn(evidence.warnings)
     if kind == TERMINAL:
-        _print(evidence)
+        terminal.show(_lines(evidence))
         return
     with destination(out, kind=kind, force=force) as stream:
         if kind == "csv":
@@ -68,29 +61,28 @@ def command(
             stream.write(to_json(evidence) if kind == "json" else calibrant.report(evidence).html)
 
 
-def _print(evidence: "ExtractedEvidence") -> None:
+def _lines(evidence: "ExtractedEvidence") -> terminal.Lines:
     for turn in (turn for turn in evidence.turns if turn.scored):
         if not turn.hits:
             text = " ".join(turn.text.split())
             shown = text if len(text) <= SILENT_TURN_WIDTH else text[:SILENT_TURN_WIDTH] + "…"
-            terminal.say(f"{_heading(turn)}: nothing matched in “{shown}”\n")
+            yield f"{_heading(turn)}: nothing matched in “{shown}”\n"
             continue
-        terminal.say(_heading(turn))
+        yield _heading(turn)
         for sentence, hits in groupby(turn.hits, key=lambda hit: hit.sentence):
-            terminal.say(f"  {' '.join(sentence.split())}")
+            yield f"  {' '.join(sentence.split())}"
             for hit in hits:
                 effect = f"skipped ({hit.skipped})" if hit.skipped else f"{hit.weight:+g}"
-                terminal.say(f"    {effect} {hit.indicator}, {hit.marker}: “{' '.join(hit.text.split())}”")
-        terminal.say()
-    terminal.say("Rules")
+                yield f"    {effect} {hit.indicator}, {hit.marker}: “{' '.join(hit.text.split())}”"
+        yield ""
+    yield "Rules"
     rules = {(hit.indicator, hit.marker): hit.rule for hit in (*evidence.hits, *evidence.skipped)}
-    for (indicator, marker), rule in sorted(rules.items()):
-        terminal.say(f"  {indicator}, {marker}: {rule}")
-    terminal.say(
+    yield from (f"  {indicator}, {marker}: {rule}" for (indicator, marker), rule in sorted(rules.items()))
+    yield (
         f"\n{counted(len(evidence.hits), 'hit')}, {len(evidence.skipped):,} skipped and "
         f"{counted(len(evidence.silent_turns), 'turn')} with no match, by {evidence.rubric}."
     )
-    terminal.say("\n".join(evidence.caveats[:1]))
+    yield from evidence.caveats[:1]
 
 
 def _heading(turn: "MarkedTurn") -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from calibrant import formatting
-from calibrant.commands import terminal
 from instrument.evidence import rule_notes
 from instrument.prose import counted
 from instrument.rubric import Rubric
@@ -15,16 +14,13 @@ MOST_QUOTES_SHOWN = 5
 Detail = Mapping[str, Any]
 
 
-def explain(scores: Scores, rubric: Rubric) -> None:
-    """Print how the one unit in `scores`, which must hold evidence, came by its result."""
-    if scores.evidence is None or len(scores.units) != 1:
-        raise ValueError("Only the scores of one text, with evidence, can be explained.")
-    lines = _stress(scores, rubric, rubric.stress) if rubric.stress else _dialogue(scores, rubric)
-    terminal.say("\n".join(lines))
-    terminal.say(f"\n{counted(int(scores.words[0]), 'word')}, scored by {rubric.signature}.")
+def explanation(scores: Scores, rubric: Rubric) -> Iterator[str]:
+    """How the one unit in `scores`, which must hold evidence, came by its result."""
+    yield from _stress(scores, rubric.stress) if rubric.stress else _dialogue(scores, rubric)
+    yield f"\n{counted(int(scores.words[0]), 'word')}, scored by {rubric.signature}."
     for caveat in rubric.caveats:
         if rubric.stress is None or caveat != rubric.stress.notice:
-            terminal.say(f"- {caveat}")
+            yield f"- {caveat}"
 
 
 def _dialogue(scores: Scores, rubric: Rubric) -> Iterator[str]:
@@ -46,13 +42,13 @@ def _dialogue(scores: Scores, rubric: Rubric) -> Iterator[str]:
 
 
 def _hit(hit: Evidence, note: str) -> str:
-    found = f"{_quoted(hit.text)} [{hit.marker}]"
+    words = f"{_quoted(hit.text)} [{hit.marker}]"
     if hit.skipped:
-        return f"  Skipped as {hit.skipped}: {found}"
-    return f"  {hit.weight:+g} {found} {note}".rstrip()
+        return f"  Skipped as {hit.skipped}: {words}"
+    return f"  {hit.weight:+g} {words} {note}".rstrip()
 
 
-def _stress(scores: Scores, rubric: Rubric, rules: StressRules) -> Iterator[str]:
+def _stress(scores: Scores, rules: StressRules) -> Iterator[str]:
     assert scores.details is not None
     [result] = scores.details[0].values()
     yield f"Stress language: {scores.raw[0, 0]:g} of {rules.bounds.total}, {result['label']}"
@@ -94,18 +90,18 @@ def _contributions(
     )
     for signal in signals:
         category = f" [{signal['category']}]" if signal["category"] else ""
-        found = f"{_quotes(signal['evidence'])}{category}"
+        words = f"{_quotes(signal['evidence'])}{category}"
         if signal["counted"]:
-            yield f"  {signal['weight']:+g} {found} {signal['description']}".rstrip()
+            yield f"  {signal['weight']:+g} {words} {signal['description']}".rstrip()
         else:
-            yield f"  Not added, as its category counts once: {found}, weight {signal['weight']:g}"
+            yield f"  Not added, as its category counts once: {words}, weight {signal['weight']:g}"
     if component == "lexical" and signals:
         total = sum(signal["weight"] for signal in signals if signal["counted"])
         factor = rules.lexical.factor
         yield f"  {total:g} x {factor:g} = {total * factor:g}, rounded, halves up"
     for frame in frames:
-        found = f"{_quotes(frame['evidence'])} [{frame['name']} frame]"
-        yield f"  {frame['adjustment']:+g} {found} {frame['description']}".rstrip()
+        words = f"{_quotes(frame['evidence'])} [{frame['name']} frame]"
+        yield f"  {frame['adjustment']:+g} {words} {frame['description']}".rstrip()
     for boost in boosts:
         runs = [hit._asdict() for hit in evidence if hit.marker == boost["source"]]
         yield f"  {boost['points']:+g} boost for {boost['source']} {_quotes(runs)}".rstrip()

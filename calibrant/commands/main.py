@@ -5,17 +5,20 @@ import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
-from typing import TextIO, cast
+from typing import Any, TextIO, cast
 
 import typer
+from typer.core import TyperCommand
 
+from calibrant.commands.options import with_sets_spelt_out
 from calibrant.commands.terminal import Inert
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 
-#: In the order of `--help`. Each is a module here with a `command` function or an `app` of subcommands.
+#: In the order of `--help`. Each is a module here with a `command` function or `SUBCOMMANDS` and `HELP`.
 COMMANDS = (
     "example",
     "parse",
@@ -89,11 +92,32 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     app.callback()(_root)
     for name in [first for first in arguments[:1] if first in COMMANDS] or COMMANDS:
         module = importlib.import_module(f"calibrant.commands.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name)(module.command)
+        if hasattr(module, "command"):
+            _add(app, name, module.command)
+            continue
+        group = typer.Typer(help=module.HELP, no_args_is_help=True, rich_markup_mode=None)
+        for function in module.SUBCOMMANDS:
+            _add(group, function.__name__.rstrip("_"), function)
+        app.add_typer(group, name=name)
     return app
+
+
+def _add(app: typer.Typer, name: str, function: Callable[..., None]) -> None:
+    app.command(name, cls=_Command)(with_sets_spelt_out(function))
+
+
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one, where Typer would silently use the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        if problems := [
+            f"{option.opts[0]} is given {times} times, but takes one value. Give it once."
+            for option, times in Counter(given).items()
+            if times > 1 and not (option.multiple or getattr(option, "is_flag", False))
+        ]:
+            raise InputError(problems)
+        return super().parse_args(ctx, args)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,35 +1,133 @@
-"""Options that several commands share, so that they read alike everywhere."""
+"""Options that several commands share, so that they read alike everywhere.
 
+A set of options is one parameter of a command, such as `reading: Reading`. The command gets a dict of those
+that were given, under the keywords that the public functions take.
+"""
+
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Option
+from typer import Argument, Option
 
-Json = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
-Force = Annotated[bool, Option("--force", help="Replace output that already exists.")]
-Seed = Annotated[int, Option("--seed", min=0, metavar="N", help="Seed for every random draw.")]
-Rubric = Annotated[
-    str, Option("--rubric", metavar="RUBRIC", help="dialogue, stress, name@version, or a rubric file.")
-]
-OutFolder = Annotated[
-    Path | None, Option("--out", metavar="DIR", help="Write the report and its tables to this folder.")
-]
-Groups = Annotated[
-    Path | None,
-    Option("--groups", metavar="FILE", help="A table of conversation and group_id, to put several together."),
-]
-Jobs = Annotated[int, Option("--jobs", min=1, metavar="N", help="Processes to use. Output is the same.")]
+from instrument.files.errors import InputError
+
+if TYPE_CHECKING:
+    from coders.reference.options import ReferenceOptions
+    from instrument.texts.options import TextOptions
+
+
+def option(usage: str, text: str, **limits: Any) -> Any:
+    """`usage` is as the help shows it: `--seed N`."""
+    flag, _, metavar = usage.partition(" ")
+    return Option(flag, metavar=metavar or None, help=text, **limits)
+
+
+def argument(usage: str, text: str) -> Any:
+    return Argument(metavar=usage, help=text)
+
+
+Json = Annotated[bool, option("--json", "Print the result as one JSON document.")]
+Force = Annotated[bool, option("--force", "Replace output that already exists.")]
+Seed = Annotated[int, option("--seed N", "Seed for every random draw.", min=0)]
+ANY_RUBRIC = "dialogue, stress, name@version, or a rubric file."
+Rubric = Annotated[str, option("--rubric RUBRIC", ANY_RUBRIC)]
+OutFolder = Annotated[Path | None, option("--out DIR", "Write the report and its tables to this folder.")]
+OutFile = Annotated[Path | None, option("--out FILE", "Write to this file. Its extension gives the format.")]
 Segments = Annotated[
-    int, Option("--segments", min=1, max=100, metavar="N", help="3 takes opening, middle and closing thirds.")
+    int, option("--segments N", "3 takes opening, middle and closing thirds.", min=1, max=100)
 ]
-OutFile = Annotated[
-    Path | None, Option("--out", metavar="FILE", help="Write to this file. Its extension gives the format.")
+Texts = Annotated[list[Path], argument("TEXTS...", "Transcripts, tables of texts, or folders.")]
+Reference = Annotated[
+    list[Path], option("--reference PATH", "Coded file, folder of them, or frozen set. Repeatable.")
 ]
-Registry = Annotated[
-    Path | None,
-    Option(
-        "--registry",
-        metavar="DIR",
-        help="The folder of releases. [default: CALIBRANT_REGISTRY, else releases]",
-    ),
-]
+Repeated = list[str] | None
+
+
+class OptionSet(dict[str, tuple[Any, str, str]]):
+    """For each keyword, the option's type, usage and help."""
+
+    def only(self, *keywords: str) -> "OptionSet":
+        return OptionSet({keyword: self[keyword] for keyword in keywords})
+
+    def without(self, *keywords: str) -> "OptionSet":
+        return self.only(*(keyword for keyword in self if keyword not in keywords))
+
+
+READING = OptionSet(
+    groups=(Path, "--groups FILE", "A table of conversation and group_id, to put several together."),
+    aliases=(list[str], "--alias OLD=NEW", "Rename a speaker, or join two names of one person. Repeatable."),
+    leave_out=(list[str], "--leave-out NAME", "A speaker not to score, such as the facilitator. Repeatable."),
+    pseudonyms=(bool, "--pseudonyms", "Call speakers P1, P2, ... Names inside the speech are not changed."),
+    transcript_format=(str, "--transcript-format FORMAT", "Read files in this format, not one detected."),
+    skip_bad=(bool, "--skip-bad", "Leave out files that cannot be read, and list them."),
+)
+CODES = OptionSet(
+    scale=(str, "--scale LO..HI", "The codes' range, if not the rubric's. 1..-3 reverses."),
+    continuous=(bool, "--continuous", "Allow fractions among the codes."),
+    map=(list[str], "--map THEIRS=OURS", "The rubric's indicator for one in the file. Repeatable."),
+    missing=(list[str], "--missing CODE", "Means missing; NAME=CODE for one variable only. Repeatable."),
+    column=(list[str], "--column ROLE=HEADER", "What a column holds, such as speaker=Who. Repeatable."),
+    label=(list[str], "--label WORDS=CODE", "The code that a word stands for, as Often=3. Repeatable."),
+    repeats=(Path, "--repeats PATH", "Second ratings by the same coders."),
+    loops=(Path, "--loops FILE", "For a Qualtrics loop: a table of each iteration and its unit."),
+    coded_by=(str, "--coded-by WHO", "Who gave the codes: people or model."),
+)
+CODED_TEXTS = OptionSet(
+    transcripts=(list[Path], "--transcripts PATH", "The transcripts or texts that were coded. Repeatable."),
+    **CODES,
+    **READING,
+)
+MARKS = OptionSet(
+    min_alpha=(float, "--min-alpha X", "Pass mark for the coders' alpha. [default: 0.667]"),
+    min_qwk=(float, "--min-qwk X", "Pass mark for the tool's QWK. [default: 0.7]"),
+    max_degradation=(float, "--max-degradation X", "Its QWK's gap below a second coder's. [default: 0.1]"),
+    max_smd=(float, "--max-smd X", "Its largest standardised mean difference. [default: 0.15]"),
+    max_subgroup_gap=(float, "--max-subgroup-gap X", "Its standardised gap for a subgroup. [default: 0.1]"),
+    epsilon=(float, "--epsilon X", "Alt-test margin: 0.2 for experts, 0.1 for a crowd. [default: 0.15]"),
+)
+Reading = Annotated["TextOptions", READING]
+CodedTexts = Annotated["ReferenceOptions", CODED_TEXTS]
+#: What a command gets for part of a set.
+Given = dict[str, Any]
+
+
+def with_sets_spelt_out(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer must see it, with a parameter for each option."""
+    sets: dict[str, OptionSet] = {}
+    parameters = []
+    for name, parameter in signature(command).parameters.items():
+        members = getattr(parameter.annotation, "__metadata__", [None])[0]
+        if not isinstance(members, OptionSet):
+            parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
+            continue
+        sets[name] = members
+        for keyword, (kind, usage, text) in members.items():
+            annotation = cast(Any, Annotated)[kind | None, option(usage, text)]
+            parameters.append(Parameter(keyword, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+
+    def run(**values: Any) -> None:
+        if values.get("aliases"):
+            values["aliases"] = _aliases(values["aliases"])
+        for name, members in sets.items():
+            values[name] = {key: value for key in members if (value := values.pop(key)) not in (None, [])}
+        command(**values)
+
+    run.__doc__, vars(run)["__signature__"] = command.__doc__, Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _aliases(given: list[str]) -> dict[str, str]:
+    aliases: dict[str, str] = {}
+    problems = []
+    for alias in given:
+        old, _, new = (part.strip() for part in alias.rpartition("="))
+        if not old or not new:
+            problems.append(f'--alias "{alias}" needs two names. Write it as --alias "OLD=NEW".')
+        elif aliases.setdefault(old, new) != new:
+            problems.append(f'--alias makes "{old}" both "{aliases[old]}" and "{new}". Give one.')
+    if problems:
+        raise InputError(problems)
+    return aliases

@@ -1,135 +1,184 @@
 """`calibrant rubric ...`."""
 
+import json
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option, Typer
+from typer import Option
 
 import calibrant
-from calibrant.commands import options, rubric_release, terminal
-from calibrant.commands.rubric_display import print_description, print_diff
+from calibrant.commands.options import (
+    ANY_RUBRIC,
+    CODED_TEXTS,
+    Force,
+    Given,
+    Json,
+    Reading,
+    Repeated,
+    argument,
+    option,
+)
+from calibrant.commands.terminal import Lines, finish, progress
+from calibrant.exhibit import Confusion, Table
+from instrument.files.errors import InputError
 from instrument.files.names import quoted
 from instrument.prose import counted
 
-app = Typer(help="Inspect, edit, compare and publish rubrics.", no_args_is_help=True, rich_markup_mode=None)
+if TYPE_CHECKING:
+    from instrument.comparison import RubricDiff
+    from instrument.rubric.diff import Change
+    from instrument.rubric.summaries import RubricDescription
 
-_ANY_RUBRIC = "dialogue, stress, name@version, or a rubric file."
+PHRASES_SHOWN = 4
+MOVES_SHOWN = 15
+Registry = Annotated[
+    Path | None,
+    option("--registry DIR", "The folder of releases. [default: CALIBRANT_REGISTRY, else releases]"),
+]
+INDICATOR_HELP = "An indicator of your own, instead of the copied ones. Repeatable."
+AUTHOR_HELP = '"Family, Given", or an organisation. Repeatable.'
+STATE_HELP = (
+    "For the validation card: subjects, raters, background, sample_size, sampling, process, "
+    "independence or relevance. Repeatable."
+)
 
 
-@app.command("list")
-def list_(registry: options.Registry = None, as_json: options.Json = False) -> None:
+def list_(registry: Registry = None, as_json: Json = False) -> None:
     """List the built-in and the published rubrics."""
     listed = calibrant.list_rubrics(registry=registry)
-    terminal.warn(listed.warnings)
-    if as_json:
-        terminal.print_json(listed)
-        return
-    terminal.print_table(
-        ["Rubric", "Indicators", "Markers", "Parent", "Where"],
-        (
-            [r.signature, len(r.indicators), r.markers, r.parent, r.location or "built in"]
-            for r in listed.rubrics
-        ),
+    rows = (
+        (r.signature, len(r.indicators), r.markers, r.parent or "", str(r.location or "built in"))
+        for r in listed.rubrics
     )
+    finish(listed, [Table("Rubric | Indicators | Markers | Parent | Where", rows)], as_json=as_json)
 
 
-@app.command()
 def show(
-    rubric: Annotated[str, Argument(metavar="[RUBRIC]", help=_ANY_RUBRIC)] = "dialogue",
-    indicator: Annotated[
-        str | None, Option("--indicator", metavar="NAME", help="Show only this one.")
-    ] = None,
-    all_phrases: Annotated[bool, Option("--all", help="Show every phrase and word list.")] = False,
-    as_json: options.Json = False,
+    rubric: Annotated[str, argument("[RUBRIC]", ANY_RUBRIC)] = "dialogue",
+    indicator: Annotated[str | None, option("--indicator NAME", "Show only this one.")] = None,
+    all_phrases: Annotated[bool, option("--all", "Show every phrase and word list.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Explain a rubric's indicators: definition, anchors, markers and limits."""
     if indicator is None and not Path(rubric).exists() and _names_an_indicator(rubric):
         rubric, indicator = "dialogue", rubric
     described = calibrant.describe_rubric(rubric, indicator=indicator)
-    if as_json:
-        terminal.print_json(described)
-    else:
-        print_description(described, all_phrases=all_phrases)
+    finish(described, _description(described, all_phrases=all_phrases), as_json=as_json)
 
 
-@app.command()
 def new(
-    name: Annotated[str, Argument(metavar="NAME", help="Lower-case letters, digits and hyphens.")],
-    base: Annotated[str, Option("--from", metavar="RUBRIC", help="The rubric to copy.")] = "dialogue",
-    indicator: Annotated[
-        list[str] | None,
-        Option(
-            "--indicator",
-            metavar="NAME",
-            help="An indicator of your own, instead of the copied ones. Repeatable.",
-        ),
-    ] = None,
-    out: Annotated[Path | None, Option("--out", metavar="FILE", help="[default: NAME.toml]")] = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
+    name: Annotated[str, argument("NAME", "Lower-case letters, digits and hyphens.")],
+    base: Annotated[str, option("--from RUBRIC", "The rubric to copy.")] = "dialogue",
+    indicator: Annotated[Repeated, option("--indicator NAME", INDICATOR_HELP)] = None,
+    out: Annotated[Path | None, option("--out FILE", "[default: NAME.toml]")] = None,
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Start a rubric of your own."""
     made = calibrant.new_rubric(name, base=base, indicators=indicator or (), out=out, force=force)
-    if as_json:
-        terminal.print_json(made)
-    else:
-        terminal.say(f"Wrote the draft {made.location}. Edit it, then:")
-        terminal.say(f"  calibrant rubric check {quoted(made.location)}")
+    checking = f"  calibrant rubric check {quoted(made.location)}"
+    finish(made, [f"Wrote the draft {made.location}. Edit it, then:", checking], as_json=as_json)
 
 
-@app.command()
-def check(
-    rubric: Annotated[str, Argument(metavar="RUBRIC", help=_ANY_RUBRIC)], as_json: options.Json = False
-) -> None:
+def check(rubric: Annotated[str, argument("RUBRIC", ANY_RUBRIC)], as_json: Json = False) -> None:
     """Check a rubric's format, version and minimal pairs."""
     checked = calibrant.check_rubric(rubric)
-    terminal.warn(checked.warnings)
-    if as_json:
-        terminal.print_json(checked)
-    else:
-        terminal.say(
-            f"{checked.rubric} is sound: {counted(checked.markers, 'marker')}, "
-            f"{counted(checked.phrases, 'phrase')}, {counted(checked.pairs_in_order, 'minimal pair')} in "
-            "order."
-        )
+    outcome = (
+        f"{checked.rubric} is sound: {counted(checked.markers, 'marker')}, "
+        f"{counted(checked.phrases, 'phrase')}, {counted(checked.pairs_in_order, 'minimal pair')} in order."
+    )
+    finish(checked, [outcome], as_json=as_json)
 
 
-@app.command()
 def bump(
-    path: Annotated[Path, Argument(metavar="FILE", help="The rubric file that you edited.")],
-    part: Annotated[
-        Literal["major", "minor", "patch"], Option("--part", help="Which number rises.")
-    ] = "minor",
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="Also give it this name.")] = None,
-    out: Annotated[Path | None, Option("--out", metavar="FILE", help="Write here, not in place.")] = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
+    path: Annotated[Path, argument("FILE", "The rubric file that you edited.")],
+    part: Annotated[Literal["major", "minor", "patch"], option("--part", "Which number rises.")] = "minor",
+    name: Annotated[str | None, option("--name NAME", "Also give it this name.")] = None,
+    out: Annotated[Path | None, option("--out FILE", "Write here, not in place.")] = None,
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Give an edited rubric its next version."""
     made = calibrant.bump_rubric(path, part=part, name=name, out=out, force=force)
-    if as_json:
-        terminal.print_json(made)
-    else:
-        terminal.say(f"{made.location} is now {made.signature}.")
+    finish(made, [f"{made.location} is now {made.signature}."], as_json=as_json)
 
 
-@app.command()
 def diff(
-    old: Annotated[str, Argument(metavar="OLD", help=_ANY_RUBRIC)],
-    new: Annotated[str, Argument(metavar="NEW", help="Likewise.")],
-    texts: Annotated[
-        list[Path] | None, Argument(metavar="[TEXTS]...", help="Show who in these changes level.")
-    ] = None,
-    as_json: options.Json = False,
+    old: Annotated[str, argument("OLD", ANY_RUBRIC)],
+    new: Annotated[str, argument("NEW", "Likewise.")],
+    texts: Annotated[list[Path] | None, argument("[TEXTS]...", "Show who in these changes level.")] = None,
+    *,
+    reading: Reading,
+    as_json: Json = False,
 ) -> None:
     """Name what changed between two rubrics, and who changes level."""
-    found = calibrant.diff_rubrics(old, new, texts=texts or None)
-    terminal.warn(found.warnings)
-    if as_json:
-        terminal.print_json(found)
-    else:
-        print_diff(found)
+    compared = calibrant.diff_rubrics(old, new, texts=texts or None, **reading)
+    finish(compared, _differences(compared), as_json=as_json)
+
+
+def publish(
+    source: Annotated[Path, argument("SOURCE", "A folder that calibrate wrote, or a rubric file.")],
+    author: Annotated[Repeated, option("--author NAME", AUTHOR_HELP)] = None,
+    title: Annotated[str | None, option("--title TEXT", "For the citation.")] = None,
+    licence: Annotated[
+        str | None, Option("--licence", "--license", metavar="SPDX", help="Such as CC-BY-4.0.")
+    ] = None,
+    state: Annotated[Repeated, option("--state TOPIC=TEXT", STATE_HELP)] = None,
+    attach: Annotated[
+        list[Path] | None, option("--attach DIR", "A folder that validate wrote. Repeatable.")
+    ] = None,
+    registry: Registry = None,
+    as_json: Json = False,
+) -> None:
+    """Write a release that others can cite and reproduce."""
+    if malformed := [item for item in state or () if "=" not in item]:
+        raise InputError(
+            f'--state {item}: write it as TOPIC=TEXT, such as raters="Two fellows".' for item in malformed
+        )
+    statements = dict(item.split("=", 1) for item in state or ())
+    release = calibrant.publish_rubric(
+        source,
+        authors=author or (),
+        title=title,
+        licence=licence,
+        statements=statements,
+        attach=attach or (),
+        registry=registry,
+    )
+    lines = [
+        f"{release.rubric} is published in {release.folder}: {', '.join(release.files)}.",
+        f"Read {release.folder / 'README.md'}, its validation card, before you share it.",
+    ]
+    finish(release, lines, as_json=as_json)
+
+
+def verify(
+    release: Annotated[str, argument("RELEASE", "A release's folder, or name@version.")],
+    *,
+    reference: Annotated[
+        list[Path] | None, option("--reference PATH", "The codes, to reproduce the fit.")
+    ] = None,
+    reading: Annotated[Given, CODED_TEXTS.without("scale", "continuous", "map")],
+    registry: Registry = None,
+    as_json: Json = False,
+) -> None:
+    """Check a release's digests and, given the data, reproduce its fit."""
+    with progress() as report:
+        verified = calibrant.verify_release(
+            release, reference=reference or None, registry=registry, progress=report, **reading
+        )
+    lines = [
+        f"{verified.rubric}: all {len(verified.files)} files match their digests.",
+        "The fit and its figures were reproduced."
+        if verified.reproduced
+        else "Give --reference to reproduce the fit.",
+    ]
+    finish(verified, lines, as_json=as_json)
+
+
+HELP = "Inspect, edit, compare and publish rubrics."
+SUBCOMMANDS = (list_, show, new, check, bump, diff, publish, verify)
 
 
 def _names_an_indicator(word: str) -> bool:
@@ -137,5 +186,67 @@ def _names_an_indicator(word: str) -> bool:
     return "@" not in word and bool(get_close_matches(word, calibrant.load_rubric().indicators, cutoff=0.85))
 
 
-app.command()(rubric_release.publish)
-app.command()(rubric_release.verify)
+def _description(described: "RubricDescription", *, all_phrases: bool) -> Lines:
+    yield f"{described.rubric}\n{described.description}\n{described.credit}".strip()
+    for name, indicator in described.indicators.items():
+        yield f"\n{name}{' (lower is better)' if indicator['lower_is_better'] else ''}\n{'=' * len(name)}"
+        yield f"{indicator['definition']}\n\nLevels (cuts {indicator['cuts_origin']})"
+        starts = ["", *(f", from {cut:g}" for cut in indicator["cuts"])]
+        levels = zip(described.levels, starts, indicator["anchors"], strict=True)
+        yield from (
+            f"  {level} {title}{start}: {anchor}" for level, (title, start, anchor) in enumerate(levels)
+        )
+        yield "\nMarkers"
+        for rule in (*indicator["markers"], *indicator["signals"]):
+            yield from _rule(rule, all_phrases=all_phrases)
+        pairs = [f"{_passage(pair['higher'])} > {_passage(pair['lower'])}" for pair in indicator["pairs"]]
+        yield from _bullets("Must score higher > lower", pairs)
+        yield from _bullets("Limits", indicator["limits"])
+    if all_phrases:
+        yield from _bullets(
+            "Lists", [f"{{{name}}}: {'; '.join(words)}" for name, words in described.lists.items()]
+        )
+    yield from _bullets("Caveats", list(described.caveats))
+
+
+def _rule(rule: dict[str, Any], *, all_phrases: bool) -> Lines:
+    origin = rule.get("origin", "from turn structure")
+    yield f"  {rule['weight']:+g} {rule['name']} ({origin}): {rule['note']}"
+    wording = {key: rule.get(key, []) for key in ("phrases", "then", "unless")}
+    wording["patterns"] = [pattern["regex"] for pattern in rule.get("patterns", [])]
+    for key, phrases in wording.items():
+        shown = phrases if all_phrases else phrases[:PHRASES_SHOWN]
+        more = f"; and {len(phrases) - len(shown)} more (--all)" if len(shown) < len(phrases) else ""
+        if shown:
+            yield f"       {key}: {'; '.join(shown)}{more}"
+
+
+def _differences(compared: "RubricDiff") -> Lines:
+    yield f"{compared.old} -> {compared.new}"
+    yield "They give the same scores." if compared.same_scores else "Their scores are not interchangeable."
+    for title, scoring in (("Can change scores", True), ("Cannot change scores", False)):
+        yield from _bullets(title, [_change(c) for c in compared.changes if c.can_change_scores == scoring])
+    for name, crosswalk in (compared.crosswalk or {}).items():
+        moved = sorted(crosswalk.moved, key=lambda move: -abs(move.new_level - move.old_level))
+        caption = f"{name}: {len(moved):,} of {counted(crosswalk.units, 'unit')} change level"
+        header = ["Old level", *(f"New {level}" for level in range(len(crosswalk.counts[0])))]
+        rows = ((level, *counts) for level, counts in enumerate(crosswalk.counts))
+        yield Confusion(header, rows, caption) if moved else f"\n{caption}"
+        for m in moved[:MOVES_SHOWN]:
+            yield f"  {m.unit_id}: {m.old_level} -> {m.new_level} (raw {m.old_raw:.2f} -> {m.new_raw:.2f})"
+        if len(moved) > MOVES_SHOWN:
+            yield f"  and {len(moved) - MOVES_SHOWN:,} more; --json lists all"
+
+
+def _bullets(title: str, items: list[str]) -> Lines:
+    return ["", title, *(f"  - {item}" for item in items)] if items else []
+
+
+def _passage(passage: str | list[str]) -> str:
+    return " then ".join(f"“{turn}”" for turn in ([passage] if isinstance(passage, str) else passage))
+
+
+def _change(change: "Change") -> str:
+    old, new = (json.dumps(value, ensure_ascii=False) for value in (change.old, change.new))
+    what = {"added": f"added {new}", "removed": f"removed {old}", "changed": f"{old} -> {new}"}
+    return f"{change.place}: {what[change.change]}"

@@ -5,46 +5,32 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
-
 import calibrant
-from calibrant import formatting
-from calibrant.commands import options, terminal, text_options
+from calibrant.commands import terminal
+from calibrant.commands.options import Force, Json, OutFile, Reading, Rubric, Segments, argument, option
 from calibrant.commands.output import TERMINAL, chosen_format, destination
 from instrument.files.errors import InputError
 
 if TYPE_CHECKING:
-    from instrument.rubric import Rubric
     from instrument.scores import Scores
 
 MOST_UNITS_SHOWN = 200
 STANDARD_INPUT = Path("-")
+TEXTS_HELP = "Transcripts, tables or folders. With none, one text is read from standard input."
 
 
 def command(
-    texts: Annotated[
-        list[Path] | None,
-        Argument(
-            metavar="[TEXTS]...",
-            help="Transcripts, tables or folders. With none, one text is read from standard input.",
-        ),
-    ] = None,
-    text: Annotated[
-        str | None, Option("--text", metavar="TEXT", help="Score and explain this one text.")
-    ] = None,
-    rubric: options.Rubric = "dialogue",
-    segments: options.Segments = 1,
-    groups: options.Groups = None,
-    alias: text_options.Alias = None,
-    leave_out: text_options.LeaveOut = None,
-    pseudonyms: text_options.Pseudonyms = False,
-    transcript_format: text_options.TranscriptFormat = None,
-    skip_bad: text_options.SkipBad = False,
-    jobs: options.Jobs = 1,
-    format_: Annotated[str | None, Option("--format", metavar="FORMAT", help="table, csv or json.")] = None,
-    out: options.OutFile = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
+    texts: Annotated[list[Path] | None, argument("[TEXTS]...", TEXTS_HELP)] = None,
+    *,
+    text: Annotated[str | None, option("--text TEXT", "Score and explain this one text.")] = None,
+    rubric: Rubric = "dialogue",
+    segments: Segments = 1,
+    reading: Reading,
+    jobs: Annotated[int, option("--jobs N", "Processes to use. Output is the same.", min=1)] = 1,
+    format_: Annotated[str | None, option("--format FORMAT", "table, csv or json.")] = None,
+    out: OutFile = None,
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Score transcripts or texts with a rubric."""
     from instrument.score_output import write_scores_csv, write_scores_json
@@ -56,34 +42,30 @@ def command(
     loaded = calibrant.load_rubric(rubric)
     warnings: list[str] = []
     with terminal.progress() as progress:
-        batches: Iterable[Scores] = (
-            calibrant.stream_scores(
+        batches: Iterable[Scores]
+        if paths:
+            evidence = kind == "json"
+            batches = calibrant.stream_scores(
                 paths,
                 rubric=loaded,
                 segments=segments,
-                evidence=kind == "json",
+                evidence=evidence,
                 jobs=jobs,
                 progress=progress,
-                groups=groups,
-                skip_bad=skip_bad,
-                aliases=text_options.parse_aliases(alias),
-                leave_out=leave_out or (),
-                pseudonyms=pseudonyms,
-                transcript_format=transcript_format,
+                **reading,
             )
-            if paths
-            else [calibrant.score_text(_one_text(text), rubric=loaded)]
-        )
+        else:
+            batches = [calibrant.score_text(_one_text(text), rubric=loaded)]
         batches = _noting_warnings(batches, warnings)
         if kind != TERMINAL:
             with destination(out, kind=kind, force=force) as stream:
                 (write_scores_json if kind == "json" else write_scores_csv)(stream, batches)
         elif paths:
-            _print_levels(batches, loaded)
+            terminal.show(_levels(batches, loaded))
         else:
-            from calibrant.commands.explain import explain
+            from calibrant.commands.explain import explanation
 
-            explain(next(batches), loaded)
+            terminal.show(explanation(next(batches), loaded))
     terminal.warn(warnings)
     if kind == "csv":
         terminal.note(loaded.caveats[:1])
@@ -113,29 +95,16 @@ def _noting_warnings(batches: Iterable["Scores"], warnings: list[str]) -> Iterat
         yield batch
 
 
-def _print_levels(batches: Iterable["Scores"], rubric: "Rubric") -> None:
-    rows: list[list[str]] = []
+def _levels(batches: Iterable["Scores"], rubric: "calibrant.Rubric") -> terminal.Lines:
+    from calibrant.reports.evidence import levels
+
+    shown: list[tuple[str, Scores, int]] = []
     units = 0
     for batch in batches:
         units += len(batch.units)
-        for number, unit in enumerate(batch.units[: MOST_UNITS_SHOWN - len(rows)]):
-            values = zip(batch.raw[number], batch.level[number], batch.confidence[number], strict=True)
-            rows.append([unit.unit_id, f"{batch.words[number]:,}", *(_cell(*v, rubric) for v in values)])
-    terminal.print_table(["Unit", "Words", *map(formatting.label, rubric.indicators)], rows)
-    if units > len(rows):
-        terminal.say(f"\nThese are the first {len(rows)} of {units:,} units. Use --out scores.csv for all.")
-    levels = ", ".join(f"{level} {name}" for level, name in enumerate(rubric.levels))
-    terminal.say(f"\nLevel (raw score) by {rubric.signature}: {levels}.")
-    if lower := [name for name, indicator in rubric.indicators.items() if indicator.lower_is_better]:
-        terminal.say(f"Lower is better for {', '.join(lower)}.")
-    if any(cell.endswith("*") for row in rows for cell in row[2:]):
-        terminal.say(
-            "* Low confidence, from few words or hits: read the evidence first (calibrant evidence)."
-        )
-    terminal.say("\n" + "\n".join(f"- {caveat}" for caveat in rubric.caveats))
-
-
-def _cell(raw: float, level: int, confidence: float, rubric: "Rubric") -> str:
-    if rubric.dialogue is None:
-        return f"{level} ({raw:g}) {rubric.levels[level]}"
-    return f"{level} ({formatting.number(raw)})" + ("*" if rubric.dialogue.is_thin(confidence) else "")
+        room = MOST_UNITS_SHOWN - len(shown)
+        shown += [(unit.unit_id, batch, row) for row, unit in enumerate(batch.units[:room])]
+    yield levels(shown, rubric, list(rubric.indicators))
+    if units > len(shown):
+        yield f"\nThese are the first {len(shown)} of {units:,} units. Use --out scores.csv for all."
+    yield from ("", *(f"- {caveat}" for caveat in rubric.caveats))

@@ -5,18 +5,20 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from calibrant.exhibit import Cell, Table
 from instrument.results import Progress, to_json
 
 QUIET_SECONDS = 2.0
 SECONDS_BETWEEN_LOG_LINES = 5.0
 PIPED_WIDTH = 160
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f](?<!\r(?=\n))")
-_NUMERIC = re.compile(r"[-+−]?[\d.,]+%?( \[.*\])?|undefined|")
+#: What a command prints: prose and tables, in order.
+Lines = Iterable[str | Table]
 
 
 class Inert:
@@ -32,24 +34,35 @@ class Inert:
         return getattr(self.stream, name)
 
 
-def print_json(result: object) -> None:
-    sys.stdout.write(to_json(result))
+def finish(result: object, lines: Lines, *, as_json: bool) -> None:
+    """Print a result's warnings, and then its JSON or the lines that tell of it."""
+    warn(getattr(result, "warnings", ()))
+    if as_json:
+        sys.stdout.write(to_json(result))
+    else:
+        show(lines)
 
 
-def say(text: str = "") -> None:
-    """Print prose, wrapped in a terminal and left whole in a pipe."""
-    if sys.stdout.isatty():
-        width = min(shutil.get_terminal_size().columns, 100)
-        text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
-    print(text)
+def show(lines: Lines) -> None:
+    """A blank line comes before each table but the first thing shown. No note is printed twice."""
+    noted: set[str] = set()
+    for position, line in enumerate(lines):
+        if isinstance(line, str):
+            _say(line)
+        elif line:
+            if heading := [""] * (position > 0) + [line.caption] * bool(line.caption):
+                _say("\n".join(heading))
+            _print_table(line)
+            for text in (text for text in line.notes if text not in noted):
+                _say(text)
+                noted.add(text)
 
 
-def say_reports(out: Path | None, otherwise: str = "Add --out DIR for the full report.") -> None:
+def where_reports_are(out: Path | None, otherwise: str = "Add --out DIR for the full report.") -> str:
     if out is None:
-        say(f"\n{otherwise}")
-        return
-    say(f"\nReport: {out / 'report.html'}")
-    say(f"To share, without names or quotations: {out / 'report-shareable.html'}")
+        return f"\n{otherwise}"
+    shareable = out / "report-shareable.html"
+    return f"\nReport: {out / 'report.html'}\nTo share, without names or quotations: {shareable}"
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -60,23 +73,6 @@ def warn(warnings: Iterable[str]) -> None:
 def note(notes: Iterable[str]) -> None:
     for text in notes:
         print(f"Note: {text}", file=sys.stderr)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells are shown as they are: users' text is never read as markup. Numbers align right."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    cells = [["" if cell is None else _printable(str(cell)) for cell in row] for row in rows]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for position, title in enumerate(header):
-        numeric = all(_NUMERIC.fullmatch(row[position]) for row in cells)
-        table.add_column(Text(title), justify="right" if numeric else "left", overflow="fold")
-    for row in cells:
-        table.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, color_system=None).print(table)
 
 
 @contextmanager
@@ -105,6 +101,40 @@ def progress() -> Iterator[Progress]:
             stream.write(f"\r{'':<{shown}}\r")
 
 
+def _print_table(table: Table) -> None:
+    """Users' text is never read as markup. Where the width is short, intervals go under their estimates."""
+    import rich.table
+    from rich import box
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, color_system=None)
+    headings, rows = table.shown()
+    for joint in (" ", "\n"):
+        texts = [[_cell_text(cell, joint) for cell in row] for row in rows]
+        if sum(2 + max(map(len, column)) for column in zip(*texts, strict=True)) <= console.width:
+            break
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, numeric in zip(headings, table.numeric(rows), strict=True):
+        drawn.add_column(Text(_printable(heading)), justify="right" if numeric else "left", overflow="fold")
+    for row in texts:
+        drawn.add_row(*(Text(_printable(text)) for text in row))
+    console.print(drawn)
+
+
+def _cell_text(cell: Cell, joint: str) -> str:
+    text = joint.join(filter(None, (cell.text, cell.interval, cell.detail)))
+    return text if cell.text else f"  {text}".rstrip()
+
+
+def _say(text: str) -> None:
+    """Prose is wrapped in a terminal, and left whole in a pipe."""
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, 100)
+        text = "\n".join(_wrapped(line, width) for line in text.split("\n"))
+    print(text)
+
+
 def _wrapped(line: str, width: int) -> str:
     # A command must stay on one line to be pasted.
     if line.lstrip().startswith(("calibrant ", "calibrate ")):
@@ -117,4 +147,4 @@ def _wrapped(line: str, width: int) -> str:
 
 def _printable(text: str) -> str:
     """As JSON spells them, so that JSON stays exact."""
-    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -1,11 +1,12 @@
+"""`calibrant transcribe`."""
+
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 import calibrant
-from calibrant.commands import terminal
-from calibrant.commands.options import Force, Json
+from calibrant.commands.options import Force, Json, argument, option
+from calibrant.commands.terminal import finish, progress
+from calibrant.exhibit import Cell, Table
 from instrument.prose import counted
 
 BACKEND_HELP = (
@@ -15,21 +16,17 @@ BACKEND_HELP = (
 
 
 def command(
-    recordings: Annotated[list[Path], Argument(metavar="PATH...", help="Audio or video files, or folders.")],
-    backend: Annotated[list[str], Option("--backend", metavar="NAME[=MODEL]", help=BACKEND_HELP)],
-    out: Annotated[Path, Option("--out", metavar="DIR", help="Gets a folder of transcripts per backend.")],
-    tracks: Annotated[
-        bool, Option("--tracks", help="Each folder is one recording, and each file in it one speaker.")
-    ] = False,
-    language: Annotated[str, Option("--language", metavar="CODE", help="The language spoken.")] = "en",
-    cache: Annotated[
-        Path | None, Option("--cache", metavar="DIR", help="Keep the cache here, not in the output's .cache.")
-    ] = None,
+    recordings: Annotated[list[Path], argument("PATH...", "Audio or video files, or folders.")],
+    backend: Annotated[list[str], option("--backend NAME[=MODEL]", BACKEND_HELP)],
+    out: Annotated[Path, option("--out DIR", "Gets a folder of transcripts per backend.")],
+    tracks: Annotated[bool, option("--tracks", "A folder is a recording, with a file per speaker.")] = False,
+    language: Annotated[str, option("--language CODE", "The language spoken.")] = "en",
+    cache: Annotated[Path | None, option("--cache DIR", "Keep the cache here, not in OUT/.cache.")] = None,
     force: Force = False,
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Transcribe recordings on this computer. Run it again to resume."""
-    with terminal.progress() as progress:
+    with progress() as report:
         result = calibrant.transcribe(
             recordings,
             backends=backend,
@@ -38,23 +35,18 @@ def command(
             language=language,
             cache=cache,
             force=force,
-            progress=progress,
+            progress=report,
         )
-    terminal.warn(result.warnings)
-    if json:
-        terminal.print_json(result)
-        return
-    terminal.print_table(
-        ("Backend", "Recording", "Minutes", "Words", "Speakers"),
-        [
-            (
-                file.backend,
-                file.recording,
-                f"{file.seconds / 60:.1f}",
-                f"{file.words:,}",
-                ", ".join(file.speakers),
-            )
-            for file in result.transcripts
-        ],
+    rows = (
+        (
+            file.backend,
+            file.recording,
+            Cell(file.seconds / 60, digits=1),
+            file.words,
+            ", ".join(file.speakers),
+        )
+        for file in result.transcripts
     )
-    terminal.say(f"\n{out} holds {counted(len(result.transcripts), 'transcript')} from this run.")
+    table = Table("Backend | Recording | Minutes | Words | Speakers", rows)
+    total = f"\n{out} holds {counted(len(result.transcripts), 'transcript')} from this run."
+    finish(result, [table, total], as_json=as_json)

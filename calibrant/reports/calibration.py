@@ -1,64 +1,245 @@
-"""The calibration report, and the version of it that may be shared."""
+"""The calibration report and its exhibits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from calibrant.reports import calibration_figures, calibration_prose
+import numpy as np
+from numpy.typing import NDArray
+
+from calibrant.exhibit import Cell, Chart, Table, brief, exact, named, share, strong, verdict
+from calibrant.formatting import label
+from calibrant.reports import agreement
+from calibrant.reports import calibration_prose as prose
 from calibrant.reports.evidence import marked
-from calibrant.reports.figures import Figure
-from calibrant.reports.page import Report, render
+from calibrant.reports.page import Report, Sheet, render
+from calibrant.reports.plots import BLUE, GREY, INK, ORANGE, Point, Series, interval_plot, panels
 from calibrant.reports.sharing import shareable_warnings
+from calibration.agreement.tool import ToolAgreement
 from calibration.fit.disagreements import worst_disagreements
-from calibration.fit.result import Calibration
+from calibration.fit.evaluation import IndicatorFit
+from calibration.fit.proposals import COLUMNS as PROPOSAL_COLUMNS
+from calibration.fit.result import UNIT_COLUMNS, Calibration, Sealed
 from instrument.evidence import MarkedTurn, rule_notes
+from instrument.prose import counted
+from instrument.rubric import rubric_text
+from reliability.estimate import Estimate
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+SHARES = ("coders", "before", "after")
 TURNS_SHOWN = 3
 LONGEST_TURN = 1_200
+#: More dots than this in one row would only swell the page.
+MOST_DOTS = 120
+OLD_CUT: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (4, 2)), "linewidth": 1.2, "zorder": 4}
 
 
 def build(result: Calibration) -> Report:
-    figures = calibration_figures.draw_all(result)
-    tables = {"summary": result.to_frame(), "held_out": result.held_out_scores()}
+    charts = {"agreement": scorers(result)}
+    charts |= {f"scores_{name}": scores_by_level(result, each) for name, each in result.indicators.items()}
+    held_out = Table(UNIT_COLUMNS, result.unit_rows())
+    sheets: dict[str, Sheet] = {"summary": result.to_frame(), "held_out": held_out}
+    files: dict[str, str | Sheet] = {"held_out.csv": held_out}
+    files |= {"rubric.toml": rubric_text(result.rubric), "candidate.toml": rubric_text(result.candidate)}
     if result.settings.fit == "phrases":
-        tables["proposals"] = result.proposals()
-    return Report(_page(result, figures), figures, tables, _page(result, figures, shareable=True))
-
-
-def pages(result: Calibration) -> tuple[str, str]:
-    """The full report, and one with no participant's text and no names of units, files or coders."""
-    figures = calibration_figures.draw_all(result)
-    return _page(result, figures), _page(result, figures, shareable=True)
-
-
-def _page(result: Calibration, figures: Mapping[str, Figure], *, shareable: bool = False) -> str:
+        sheets["proposals"] = Table(PROPOSAL_COLUMNS, result.proposal_rows())
+        if result.settings.accepted is None:
+            files["proposals.csv"] = sheets["proposals"]
     each_way = 3 if len(result.indicators) == 1 else 1
-    return render(
-        "calibration.html",
-        shareable=shareable,
-        result=result,
-        file_warnings=shareable_warnings(result.file_warnings) if shareable else result.file_warnings,
-        reference=result.reference,
-        indicators=result.indicators,
-        figures=figures,
-        prose=calibration_prose,
-        notes=rule_notes(result.candidate) | rule_notes(result.parent),
-        disagreements={
-            name: worst_disagreements(found, result.reference, result.rubric, each_way=each_way)
-            for name, found in result.indicators.items()
-            if not shareable
-        },
-        telling_turns=_telling_turns,
-        excerpt=_excerpt,
+    worst = {
+        name: worst_disagreements(indicator, result.reference, result.rubric, each_way=each_way)
+        for name, indicator in result.indicators.items()
+    }
+    page = partial(render, "calibration.html", result, charts=charts, agreement=agreement, prose=prose)
+    full = page(file_warnings=result.file_warnings, disagreements=worst)
+    shareable = page(shareable=True, file_warnings=shareable_warnings(result.file_warnings))
+    return Report(full, shareable, charts, sheets, files)
+
+
+def verdicts(result: Calibration) -> Table:
+    rows = []
+    for name, each in result.indicators.items():
+        fit = map(brief, (each.between.alpha, each.held_out.before["qwk"], each.held_out.after["qwk"]))
+        in_use = each.adopted.statistics["qwk"], brief(_word_count(each.adopted)["qwk"])
+        rows.append((named(name), *fit, each.decision, *in_use, verdict(each.verdict)))
+    return Table(
+        "Indicator | Alpha | Old QWK | Fit QWK | Decision | QWK in use | Word count | Verdict",
+        rows,
+        columns="Alpha is between coders. The fit’s QWK is held out. The verdict is on the rubric in use.",
     )
 
 
-def _telling_turns(turns: Sequence[MarkedTurn]) -> list[MarkedTurn]:
+def coders(result: Calibration) -> Table:
+    between = {name: indicator.between for name, indicator in result.indicators.items()}
+    return agreement.between_coders(between, result.pass_marks)
+
+
+def scorers(result: Calibration) -> Chart:
+    points = []
+    for name, each in result.indicators.items():
+        qwks = {
+            agreement.SECOND_CODER: each.adopted.statistics["coder_qwk"],
+            Series("Before", ORANGE, "s"): each.held_out.before["qwk"],
+            Series("After, held out"): each.held_out.after["qwk"],
+            agreement.WORD_COUNT: _word_count(each.adopted)["qwk"],
+        }
+        points += [Point(label(name), series, qwk) for series, qwk in qwks.items()]
+    caption = (
+        "Agreement with one coder, with 95% intervals. The dashed line is the pass mark. The second coder’s "
+        "figure uses only the units that were coded twice or more."
+    )
+    marks = {"": [result.pass_marks.min_qwk]}
+    return interval_plot(points, caption, axis="QWK with one coder", marks=marks, covering=(0, 1))
+
+
+def leads(result: Calibration) -> Table:
+    rows = []
+    for name, indicator in result.indicators.items():
+        tool, own = indicator.adopted, indicator.adopted.statistics
+        spearman = own["spearman"], _word_count(tool)["spearman"]
+        rows.append((named(name), own["qwk"], own["degradation"], tool.beyond_word_count["qwk"], *spearman))
+    return Table(
+        "Indicator | Tool’s QWK | Less a second coder’s | Less word count’s | Tool’s ρ | Word count’s ρ",
+        rows,
+        "The tool as adopted. Differences are paired on the same units.",
+        columns="QWK compares the tool’s level with single coders’ codes. Spearman’s ρ compares its raw "
+        "score with each unit’s mean code.",
+    )
+
+
+def before_and_after(result: Calibration, name: str) -> Table:
+    indicator, keys = result.indicators[name], ("qwk", "spearman", "mae", "smd", "sd_ratio")
+    held, unchanged = indicator.held_out, Cell("", detail="cuts cannot change it")
+    spearman = unchanged if result.settings.fit == "cuts" else held.gain["spearman"]
+    rows = [
+        ("Before", *(held.before[key] for key in keys)),
+        ("After, held out", *(held.after[key] for key in keys)),
+        ("Paired gain", strong(held.gain["qwk"]), spearman),
+    ]
+    caption = f"{label(name)}: the fit is {'adopted' if indicator.decision == 'refit' else 'not adopted'}"
+    return Table(" | QWK | Spearman’s ρ | Mean error, in levels | Mean difference | Spread", rows, caption)
+
+
+def cuts(result: Calibration, indicator: IndicatorFit) -> Table:
+    fitted, rows = indicator.cuts, []
+    for level, title in enumerate(result.parent.levels):
+        old, new = (exact(at[level - 1]) if level and at else "" for at in (fitted.before, fitted.after))
+        band = fitted.stability[level - 1] if level and fitted.stability else None
+        doubt = (f"{band.low:g} to {band.high:g}", share(band.units_between)) if band else ("", "")
+        shares = (share(s[level]) if s else "" for s in map(indicator.level_shares.get, SHARES))
+        flag = verdict("unreachable") if level in fitted.unreachable_levels else ""
+        rows.append((f"{level} {title}", flag, old, new, *doubt, *shares))
+    headings = "Level |  | Old cut | Fitted cut | Its 95% range | Units in doubt | Share: coders"
+    return Table(f"{headings} | Before | After", rows)
+
+
+def sealed_test(sealed: Sealed) -> Table:
+    rows = []
+    for name, tool in sealed.test.items():
+        own = tool.criteria[0].value, tool.statistics["qwk"], tool.statistics["spearman"]
+        rows.append((named(name), tool.units, *own, _word_count(tool)["qwk"], verdict(tool.verdict)))
+    headings = "Indicator | Units | Coders’ alpha | Tool’s QWK | Spearman’s ρ | Word count’s QWK | Verdict"
+    size, use = counted(sealed.units, "unit"), len(sealed.uses) or "not logged"
+    return Table(headings, rows, f"The tool as adopted, on the sealed share ({size}), use {use}")
+
+
+def sealed_uses(sealed: Sealed) -> Table:
+    now = sealed.uses[-1] if sealed.uses and sealed.test else None
+    rows = ((f"{use.number}{' (this run)' * (use is now)}", use.rubric, use.reference) for use in sealed.uses)
+    return Table("Use | Rubric evaluated | Reference set", rows, "Every logged use of the sealed share")
+
+
+def markers(result: Calibration, name: str) -> Table:
+    indicator, fitted = result.indicators[name], result.settings.fit != "cuts"
+    notes, learns = rule_notes(result.candidate) | rule_notes(result.parent), result.settings.fit == "phrases"
+    rows = []
+    for m in (marker for marker in indicator.markers if marker.hits):
+        title = Cell(m.name.removeprefix("learned: ").replace("_", " "), detail=notes.get((name, m.name), ""))
+        change = (m.change * (m.change != "unchanged"), exact(m.before)) if fitted else ("", "")
+        shares = share(m.earns, 1), share(m.precision), share(m.chance)
+        folds = f"{m.folds} of {indicator.held_out.folds}" if learns and m.folds is not None else ""
+        rows.append((title, *change, exact(m.after), m.units, m.groups, *shares, folds))
+    return Table(
+        "Marker | Change | Weight before | Weight | Units | Groups | Earns | Precision | By chance | Folds",
+        rows,
+        "Markers of the fit" if fitted else "Markers",
+        columns="“Earns” is a marker’s share of all the weight that hits added or removed, before caps and "
+        "damping; signals from turn structure are not listed. Precision is the share of its units that the "
+        "coders put above the mean code (below it, for a negative weight), and “by chance” is that share "
+        "among all units.",
+        flatters="These describe the units that were fitted on, so they flatter." * fitted,
+        folds="“Folds” counts the folds that made the same change by themselves: distrust a phrase that few "
+        "chose. A leading ^ means the start of a clause." * learns,
+    )
+
+
+def scores_by_level(result: Calibration, indicator: IndicatorFit) -> Chart:
+    """One panel if the fit left the raw scores alone, else one before and one after."""
+    fit, fitted, same_raw = indicator.fit, indicator.cuts, result.settings.fit == "cuts"
+    coded = np.floor(fit.coded.levels.means + 0.5 + 1e-9)
+    names = [f"{at} {title} (n = {(coded == at).sum():,})" for at, title in enumerate(result.parent.levels)]
+    per_words = result.parent.dialogue.per_words if result.parent.dialogue and not result.scores else None
+    measure = f"Weighted hits per {per_words} words" if per_words else "Score"
+
+    def draw(figure: "Figure") -> None:
+        both = panels(figure, 1 if same_raw else 2, 0.65 + 0.3 * len(names), sharey=True)
+        before, after, keys = both[0], both[-1], dict[str, Any]()
+        _draw_scores(before, fit.parent.raw, coded, (*fitted.before, *(fitted.after if same_raw else ())))
+        if not same_raw:
+            _draw_scores(after, fit.candidate.raw, coded, fitted.after)
+        for cut in fitted.before:
+            keys["Old cuts"] = before.axvline(cut, **OLD_CUT)
+        for cut in fitted.after:
+            keys["Fitted cuts"] = after.axvline(cut, color=BLUE, linewidth=1.2, zorder=3)
+        for band in fitted.stability:
+            keys["Their 95% range"] = after.axvspan(band.low, band.high, color=BLUE, alpha=0.1, lw=0)
+        before.set_yticks(range(len(names)), names)
+        before.set_ylim(-0.6, len(names) - 0.4)
+        for axes, when in zip(both, [""] if same_raw else [", before", ", after"], strict=True):
+            axes.set_xlabel(measure + when)
+        figure.legend(keys.values(), keys, loc="outside upper right", ncols=3)
+
+    caption = "Units by their mean code, rounded, with the median and the middle half in black."
+    if indicator.units > 100:
+        caption += " Large rows show an even sample, and the highest 1% of scores stand at the right edge."
+    if not same_raw:
+        caption += " The right panel shows the units that were fitted on, so it flatters the fit."
+    return Chart(draw, caption)
+
+
+def _word_count(tool: ToolAgreement) -> Mapping[str, Estimate]:
+    return tool.baselines["word_count"].statistics
+
+
+def _draw_scores(
+    axes: "Axes", raw: NDArray[np.float64], coded: NDArray[np.float64], cuts: Sequence[float]
+) -> None:
+    low, high = min(raw.min(), *cuts), max(np.quantile(raw, 0.99, method="higher"), *cuts)
+    margin = (high - low or 1.0) / 40
+    for level in np.unique(coded):
+        own = np.sort(raw[coded == level])
+        dots = own[np.linspace(0, len(own) - 1, min(len(own), MOST_DOTS)).astype(int)]
+        # Multiples of the golden ratio scatter evenly, and the same way every time.
+        jitter = ((np.arange(len(dots)) * 0.618 + 0.5) % 1 - 0.5) * 0.6
+        axes.plot(np.minimum(dots, high + margin), level + jitter, ".", color=GREY, alpha=0.45, ms=4, mew=0)
+        first, median, third = np.quantile(own, [0.25, 0.5, 0.75])
+        axes.plot([first, third], [level] * 2, color=INK, linewidth=2, zorder=5, solid_capstyle="butt")
+        axes.plot([median], [level], "o", color=INK, markerfacecolor="white", ms=5, zorder=6)
+    axes.set_xlim(low - margin, high + 2 * margin)
+    axes.tick_params(axis="y", length=0)
+
+
+def telling_turns(turns: Sequence[MarkedTurn]) -> list[MarkedTurn]:
     """Those with the most evidence, or else the most words, in the order spoken."""
     weighed = sorted(turns, key=lambda t: (-sum(abs(hit.weight) for hit in t.hits), -len(t.text)))
     return sorted(weighed[:TURNS_SHOWN], key=lambda turn: turn.turn)
 
 
-def _excerpt(turn: MarkedTurn) -> str:
+def excerpt(turn: MarkedTurn) -> str:
     """A long turn is cut down to the stretch that starts near its first hit."""
     first = min((hit.start for hit in turn.hits), default=0)
     start = max(0, min(first - LONGEST_TURN // 4, len(turn.text) - LONGEST_TURN))

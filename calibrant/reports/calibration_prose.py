@@ -40,27 +40,28 @@ _MARKS = {
 _CODERS = {"people": "human coder", "model": "coder", "unstated": "coder"}
 
 
-def comparison(found: IndicatorFit) -> str:
+def comparison(indicator: IndicatorFit) -> str:
     """The adopted tool beside a second coder and word count."""
-    tool = found.adopted
+    tool = indicator.adopted
     qwk, coder = tool.statistics["qwk"], tool.statistics["coder_qwk"]
     if qwk.estimate is None:
         return f"The tool’s agreement with the coders is undefined: {qwk.reason}."
     length = tool.baselines["word_count"].statistics["qwk"]
     rivals = [f"a second coder reaches {estimate(coder)}"] if coder.estimate is not None else []
-    rivals += [f"word count alone reaches {estimate(length)}"] if found.fit.parent.words.any() else []
+    rivals += [f"word count alone reaches {estimate(length)}"] if indicator.fit.parent.words.any() else []
+    adopted = indicator.decision == "refit"
     return (
-        f"{'With the fit, the' if found.decision == 'refit' else 'The'} tool agrees with one coder at QWK "
-        f"{estimate(qwk)}{' on held-out groups' if found.decision == 'refit' else ''}"
+        f"{'With the fit, the' if adopted else 'The'} tool agrees with one coder at QWK "
+        f"{estimate(qwk)}{' on held-out groups' if adopted else ''}"
         + (f"; {', and '.join(rivals)}." if rivals else ".")
     )
 
 
-def open_marks(found: IndicatorFit) -> str:
+def open_marks(indicator: IndicatorFit) -> str:
     """In brief, the pass marks that stand in the way."""
     sentences = []
     for outcome, lead in (("not met", "Pass marks missed"), ("inconclusive", "Unsettled")):
-        if names := [_MARKS[c.name] for c in found.adopted.criteria if c.outcome == outcome]:
+        if names := [_MARKS[c.name] for c in indicator.adopted.criteria if c.outcome == outcome]:
             sentences.append(f" {lead}: {', '.join(names)}.")
     return "".join(sentences)
 
@@ -110,7 +111,7 @@ def _fitting(result: Calibration) -> Iterator[str]:
             "could be added under a lasso penalty, and markers that pointed the wrong way could be retired."
         )
     yield f"Cut points were fitted {_OBJECTIVES[settings.objective]}."
-    folds = sorted({found.held_out.folds for found in result.indicators.values()} - {0})
+    folds = sorted({indicator.held_out.folds for indicator in result.indicators.values()} - {0})
     if folds:
         yield (
             "The fit was evaluated by "
@@ -127,15 +128,15 @@ def _fitting(result: Calibration) -> Iterator[str]:
 
 
 def _findings(result: Calibration) -> Iterator[str]:
-    for name, found in result.indicators.items():
-        before, after = found.held_out.before["qwk"], found.held_out.after["qwk"]
-        level = found.between.headline.removeprefix("alpha_")
+    for name, indicator in result.indicators.items():
+        before, after = indicator.held_out.before["qwk"], indicator.held_out.after["qwk"]
+        level = indicator.between.headline.removeprefix("alpha_")
         yield (
             f"For {label(name).lower()}, Krippendorff’s {level} alpha between coders was "
-            f"{_value(found.between.alpha)}; QWK with single coders was {_value(before)} before and "
+            f"{_value(indicator.between.alpha)}; QWK with single coders was {_value(before)} before and "
             f"{_value(after)} out of fold, and the fit was "
-            f"{'adopted' if found.decision == 'refit' else 'not adopted'} "
-            f"(verdict on the pass marks: {found.verdict})."
+            f"{'adopted' if indicator.decision == 'refit' else 'not adopted'} "
+            f"(verdict on the pass marks: {indicator.verdict})."
         )
     if not result.scores:
         kept = result.rubric is result.parent
@@ -162,9 +163,9 @@ def _limits(result: Calibration) -> Iterator[str]:
         yield f"The sealed share has been evaluated {counted(len(result.sealed.uses), 'time')}."
 
 
-def _value(found: Estimate) -> str:
-    if found.estimate is None:
+def _value(value: Estimate) -> str:
+    if value.estimate is None:
         return "not available"
-    return f"{found.estimate:z.2f}" + (
-        f" (95% CI {found.ci[0]:z.2f} to {found.ci[1]:z.2f})" if found.ci else ""
+    return f"{value.estimate:z.2f}" + (
+        f" (95% CI {value.ci[0]:z.2f} to {value.ci[1]:z.2f})" if value.ci else ""
     )

@@ -1,46 +1,153 @@
-"""The cohort report."""
+"""The cohort report and its exhibits."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
+from calibrant.exhibit import Cell, Chart, Table, named, share
 from calibrant.formatting import label
-from calibrant.reports.figures import BLUE, GREY, Figure, new_figure, styled
 from calibrant.reports.page import Report, render
+from calibrant.reports.plots import BLUE, GREY, Point, Series, interval_plot, name_rows, panels
 from calibrant.reports.sharing import shareable_warnings, subgroup_stand_ins
 from calibration.cohort.results import Cohort, IndicatorSummary
 from reliability.estimate import Estimate
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MOST_COMPARISONS_DRAWN = 36
+NOT_CODED = "Where no corrected figure is shown, no such unit was coded."
+OPENING, CLOSING = Series("Opening third", GREY), Series("Closing third", BLUE, "s")
 
 
 def build(cohort: Cohort) -> Report:
-    figures = {"levels": _levels(cohort)}
-    if any(summary.thirds for summary in cohort.indicators.values()):
-        figures["thirds"] = _thirds(cohort)
+    common = {"levels": levels(cohort), **_thirds_chart(cohort)}
     public = _without_names(cohort)
-    own, shared = (figures | _comparison_figure(version) for version in (cohort, public))
+    charts, shared = (common | _comparisons_chart(version) for version in (cohort, public))
+    estimates = cohort.to_frame()
     return Report(
-        render("cohort.html", cohort=cohort, figures=own),
-        own,
-        {"estimates": cohort.to_frame()},
-        render("cohort.html", shareable=True, cohort=public, figures=shared),
+        render("cohort.html", cohort, charts=charts),
+        render("cohort.html", public, shareable=True, charts=shared),
+        charts,
+        {"estimates": estimates},
+        {"estimates.csv": estimates},
     )
+
+
+def distributions(cohort: Cohort, by: str | None = None) -> Table:
+    """Of the whole cohort, or of each subgroup."""
+    rows = []
+    for name, summary in cohort.indicators.items():
+        for side, part in summary.subgroups[by].items() if by else [("", summary.overall)]:
+            sizes = part.units, part.groups, Cell(part.mean_words, digits=0)
+            rows += _rows(name, side, *sizes, part.mean_raw, (part.mean_level, Cell), (part.appeared, share))
+    headings = "Indicator | Side | Units | Groups | Mean words | Mean raw score | Mean level | Appeared"
+    return Table(headings, rows, f"Each side, by {by}" if by else "")
+
+
+def thirds(cohort: Cohort) -> Table:
+    rows = []
+    for name, summary in cohort.indicators.items():
+        if paired := summary.thirds:
+            shares = (paired.opening.appeared, share), (paired.closing.appeared, share)
+            rows += _rows(name, *shares, (paired.change, _points), paired.raw_change, paired.effect_size)
+    headings = "Indicator | Opening | Closing | Change, points | Change in raw score | Hedges' g"
+    return Table(headings, rows, not_coded=NOT_CODED if cohort.correction else "")
+
+
+def comparisons(cohort: Cohort, by: str, most: int | None = None) -> Table:
+    every = [(name, c) for name, each in cohort.indicators.items() for c in each.comparisons if c.by == by]
+    rows = []
+    for name, c in every[:most]:
+        differences = c.raw_difference, c.effect_size, (c.level_difference, Cell)
+        rows += _rows(name, f"{c.first} minus {c.second}", *differences, Cell(c.p_holm, "p"))
+    some = f"The report and --json have all {len(every):,} comparisons." if every[:most] != every else ""
+    headings = "Indicator | Comparison | Raw score | Hedges' g | Level | Holm's p"
+    return Table(headings, rows, f"Differences by {by}", some=some)
+
+
+def _rows(name: str, *values: Any) -> list[Sequence[Any]]:
+    """A row as the tool measured it and, where a coded sample allows, another of corrected figures.
+
+    A value that can be corrected is a pair: a `Measured`, and the function that makes its cell.
+    """
+    measured, corrected = [named(name)], [Cell("", detail="corrected")]
+    for value in values:
+        both, cell = value if isinstance(value, tuple) else (None, Cell)
+        measured.append(cell(both.tool) if both else value)
+        known = both and both.corrected and both.corrected.estimate is not None
+        corrected.append(cell(both.corrected) if both and known else Cell(""))
+    return [measured, corrected] if any(cell.value for cell in corrected) else [measured]
+
+
+def _points(change: Estimate) -> Cell:
+    return Cell(change.scaled(100), digits=0)
+
+
+def levels(cohort: Cohort) -> Chart:
+    overall = [summary.overall.level_shares for summary in cohort.indicators.values()]
+    shares = np.array([[part.estimate for part in row] for row in overall], float)
+
+    def draw(figure: "Figure") -> None:
+        from matplotlib import colormaps
+
+        (axes,) = panels(figure, 1, 0.4 + 0.32 * len(shares))
+        shades = np.linspace(0.12, 0.95, len(cohort.levels))
+        for level, (name, shade) in enumerate(zip(cohort.levels, shades, strict=True)):
+            left, title = shares[:, :level].sum(axis=1), name if name == str(level) else f"{level} {name}"
+            colour, ink = colormaps["Blues"](shade), "white" if shade > 0.6 else None
+            bars = axes.barh(range(len(shares)), shares[:, level], left=left, color=colour, label=title)
+            texts = [f"{part:.0%}" if part >= 0.06 else "" for part in shares[:, level]]
+            axes.bar_label(bars, texts, label_type="center", color=ink, fontsize=8)
+        name_rows(axes, [label(name) for name in cohort.indicators])
+        axes.set_xlim(0, 1)
+        axes.xaxis.set_major_formatter("{x:.0%}")
+        figure.legend(loc="outside upper right", ncols=min(len(cohort.levels), 5), fontsize=8)
+
+    return Chart(draw, "Share of units at each level.")
+
+
+def _thirds_chart(cohort: Cohort) -> dict[str, Chart]:
+    points = [
+        Point(label(name), series, third.appeared.tool)
+        for name, summary in cohort.indicators.items()
+        if summary.thirds
+        for series, third in ((OPENING, summary.thirds.opening), (CLOSING, summary.thirds.closing))
+    ]
+    caption = (
+        "Shares as the tool measured them, with 95% intervals. Judge a change by its own interval in the "
+        "table, not by overlap."
+    )
+    axis = "Participants for whom the behaviour appeared"
+    if not points:
+        return {}
+    return {"thirds": interval_plot(points, caption, axis=axis, covering=(0, 1), shares=True)}
+
+
+def _comparisons_chart(cohort: Cohort) -> dict[str, Chart]:
+    points = [
+        Point(f"{label(name)}: {c.first[:24]} minus {c.second[:24]}", Series(""), c.effect_size)
+        for name, summary in cohort.indicators.items()
+        for c in summary.comparisons
+    ]
+    if not 0 < len(points) <= MOST_COMPARISONS_DRAWN:
+        return {}
+    caption = "Differences in raw score, in pooled standard deviations, with 95% intervals."
+    return {"comparisons": interval_plot(points, caption, axis="Hedges' g", marks={"": [0]})}
 
 
 def _without_names(cohort: Cohort) -> Cohort:
     sizes: dict[str, dict[str, int]] = {}
     for summary in cohort.indicators.values():
         for by, values in summary.subgroups.items():
-            sizes[by] = {value: found.units for value, found in values.items()} | sizes.get(by, {})
+            sizes[by] = {value: part.units for value, part in values.items()} | sizes.get(by, {})
     labels = {by: subgroup_stand_ins(by, units, cohort.names) for by, units in sizes.items()}
 
     def public(summary: IndicatorSummary) -> IndicatorSummary:
         subgroups = {
-            by: {labels[by][value]: found for value, found in values.items()}
+            by: {labels[by][value]: part for value, part in values.items()}
             for by, values in summary.subgroups.items()
         }
         comparisons = (
@@ -51,103 +158,3 @@ def _without_names(cohort: Cohort) -> Cohort:
 
     indicators = {name: public(summary) for name, summary in cohort.indicators.items()}
     return replace(cohort, indicators=indicators, warnings=shareable_warnings(cohort.warnings))
-
-
-def _comparison_figure(cohort: Cohort) -> dict[str, Figure]:
-    comparisons = [
-        (f"{label(name)}: {c.first[:24]} minus {c.second[:24]}", c.effect_size)
-        for name, summary in cohort.indicators.items()
-        for c in summary.comparisons
-    ]
-    return (
-        {"comparisons": _comparisons(comparisons)} if 0 < len(comparisons) <= MOST_COMPARISONS_DRAWN else {}
-    )
-
-
-@styled
-def _levels(cohort: Cohort) -> Figure:
-    figure = new_figure(height=0.9 + 0.32 * len(cohort.indicators))
-    axes = figure.subplots()
-    shares = np.array(
-        [[s.estimate for s in found.overall.level_shares] for found in cohort.indicators.values()], float
-    )
-    for level, (name, shade) in enumerate(
-        zip(cohort.levels, np.linspace(0.12, 0.95, len(cohort.levels)), strict=True)
-    ):
-        left, colour = shares[:, :level].sum(axis=1), colormaps["Blues"](shade)
-        bars = axes.barh(
-            range(len(shares)),
-            shares[:, level],
-            left=left,
-            color=colour,
-            label=name if name == str(level) else f"{level} {name}",
-        )
-        texts = [f"{share:.0%}" if share >= 0.06 else "" for share in shares[:, level]]
-        axes.bar_label(bars, texts, label_type="center", color="white" if shade > 0.6 else None, fontsize=8)
-    _name_rows(axes, [label(name) for name in cohort.indicators])
-    axes.set_xlim(0, 1)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper right", ncols=min(len(cohort.levels), 5), fontsize=8)
-    return figure
-
-
-@styled
-def _thirds(cohort: Cohort) -> Figure:
-    paired = {name: summary.thirds for name, summary in cohort.indicators.items() if summary.thirds}
-    figure = new_figure(height=1.1 + 0.4 * len(paired))
-    axes = figure.subplots()
-    _dots(
-        axes,
-        [t.opening.appeared.tool for t in paired.values()],
-        shift=-0.15,
-        colour=GREY,
-        marker="o",
-        name="Opening third",
-    )
-    _dots(
-        axes,
-        [t.closing.appeared.tool for t in paired.values()],
-        shift=0.15,
-        colour=BLUE,
-        marker="s",
-        name="Closing third",
-    )
-    _name_rows(axes, [label(name) for name in paired])
-    axes.set(xlim=(-0.02, 1.02), xlabel="Participants for whom the behaviour appeared")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper right", ncols=2)
-    return figure
-
-
-@styled
-def _comparisons(comparisons: list[tuple[str, Estimate]]) -> Figure:
-    figure = new_figure(height=0.8 + 0.26 * len(comparisons))
-    axes = figure.subplots()
-    axes.axvline(0, color=GREY, linewidth=0.8)
-    _dots(axes, [size for _, size in comparisons], shift=0, colour=BLUE, marker="o", name=None)
-    _name_rows(axes, [name for name, _ in comparisons])
-    axes.set_xlabel("Hedges' g")
-    return figure
-
-
-def _dots(
-    axes: Axes, estimates: list[Estimate], *, shift: float, colour: str, marker: str, name: str | None
-) -> None:
-    rows = np.arange(len(estimates)) + shift
-    low, high = np.array([found.ci or (np.nan, np.nan) for found in estimates]).T
-    axes.hlines(rows, low, high, color=colour, linewidth=1.2)
-    axes.plot(
-        np.array([found.estimate for found in estimates], float),
-        rows,
-        marker,
-        color=colour,
-        markersize=5,
-        label=name,
-    )
-    axes.grid(axis="x")
-
-
-def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)

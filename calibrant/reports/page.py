@@ -5,11 +5,12 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from importlib import import_module
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 import regex
@@ -17,7 +18,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from calibrant import formatting
-from instrument.files.csv_output import csv_bytes
+from calibrant.exhibit import Chart, Confusion, Span, Table
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.output import write_file
@@ -26,11 +27,19 @@ from instrument.prose import counted
 if TYPE_CHECKING:
     import pandas as pd
 
-    from calibrant.reports.figures import Figure
+    from calibrant.reports.drawing import Figure
 
 PAGE_FILE, SHAREABLE_FILE = "report.html", "report-shareable.html"
-#: A report's two pages mostly show the same figures, which are slow to draw.
-_DRAWN: "WeakKeyDictionary[Figure, Markup]" = WeakKeyDictionary()
+#: Data under the column names that programs rely on.
+Sheet: TypeAlias = "Table | pd.DataFrame"
+#: A report's two pages mostly show the same charts, which are slow to draw.
+_SVG: WeakKeyDictionary[Chart, Markup] = WeakKeyDictionary()
+TONES = {
+    **dict.fromkeys(("met", "supported", "survives", "raw only", "passed"), "good"),
+    **dict.fromkeys(("inconclusive", "weak", "may be length", "groups only"), "caution"),
+    **dict.fromkeys(("not passed", "retrain", "unreachable"), "caution"),
+    **dict.fromkeys(("not met", "not supported", "contradicted", "fails"), "bad"),
+}
 FIGURE_FORMATS = ("svg", "pdf", "png")
 #: The places just before a character that would be markup there.
 _MARKDOWN = regex.compile(r"(?=[\\`*|~$#]|\][(\[:])|(?<![^\W_])(?=_)|^ ?\K(?=[-+=])|^ ?\d+\K(?=[.)](?: |$))")
@@ -38,15 +47,29 @@ _MARKDOWN = regex.compile(r"(?=[\\`*|~$#]|\][(\[:])|(?<![^\W_])(?=_)|^ ?\K(?=[-+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """`figures` are matplotlib figures and `tables` pandas frames, by name.
+    """A page, with its `figures` and `tables`.
 
-    A report that goes in a folder has `shareable_html` too, without participants' words or anyone's name.
+    A report that goes in a folder has `shareable_html` too, without participants' words or anyone's name,
+    and the folder's other `files`.
     """
 
     html: str
-    figures: Mapping[str, "Figure"] = field(default_factory=dict)
-    tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
     shareable_html: str | None = None
+    charts: Mapping[str, Chart] = field(default_factory=dict)
+    sheets: Mapping[str, Sheet] = field(default_factory=dict)
+    files: Mapping[str, "str | Sheet"] = field(default_factory=dict)
+
+    @cached_property
+    def figures(self) -> Mapping[str, "Figure"]:
+        """Matplotlib figures, by name."""
+        from calibrant.reports.drawing import drawn
+
+        return {name: drawn(chart) for name, chart in self.charts.items()}
+
+    @cached_property
+    def tables(self) -> Mapping[str, "pd.DataFrame"]:
+        """Pandas frames, by name."""
+        return {name: s.to_frame() if isinstance(s, Table) else s for name, s in self.sheets.items()}
 
     @recording_inputs()
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -56,12 +79,12 @@ class Report:
     @recording_inputs()
     def save_figure(self, name: str, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write one figure as SVG, PDF or PNG, going by the extension."""
-        from calibrant.reports.figures import figure_bytes
+        from calibrant.reports.drawing import figure_bytes
 
         kind = Path(path).suffix.lower().lstrip(".")
-        if name not in self.figures:
+        if name not in self.charts:
             raise InputError(
-                f"This report has no figure {name!r}. It has: {', '.join(self.figures) or 'none'}."
+                f"This report has no figure {name!r}. It has: {', '.join(self.charts) or 'none'}."
             )
         if kind not in FIGURE_FORMATS:
             raise InputError(
@@ -69,18 +92,8 @@ class Report:
             )
         write_file(Path(path), figure_bytes(self.figures[name], kind), force=force)
 
-    def files(self) -> dict[str, str | bytes]:
-        """The pages, and each table as CSV, by the names that they have in an output folder."""
-        files: dict[str, str | bytes] = {PAGE_FILE: self.html}
-        if self.shareable_html:
-            files[SHAREABLE_FILE] = self.shareable_html
-        for name, table in self.tables.items():
-            cells = table.astype(object).where(table.notna(), None)
-            files[f"{name}.csv"] = csv_bytes(list(map(str, table.columns)), cells.itertuples(index=False))
-        return files
-
     def __repr__(self) -> str:
-        return f"<Report with figures {list(self.figures)} and tables {list(self.tables)}>"
+        return f"<Report with figures {list(self.charts)} and tables {list(self.sheets)}>"
 
     def _repr_html_(self) -> str:
         return (
@@ -88,20 +101,25 @@ class Report:
         )
 
 
-def render(template: str, *, shareable: bool = False, **context: Any) -> str:
-    """Fill a template from `templates/`. Every value is escaped, so users' text stays text."""
-    return (
-        _environment(markdown=template.endswith(".md"))
-        .get_template(template)
-        .render(shareable=shareable, **context)
-    )
+def render(template: str, result: object, *, shareable: bool = False, **context: Any) -> str:
+    """Fill a template from `templates/`. Every value is escaped, so users' text stays text.
+
+    The template has the module of the same name as `exhibits`, and shows one by `{{ exhibit }}`.
+    """
+    name, _, kind = template.partition(".")
+    context |= {
+        "result": result,
+        "shareable": shareable,
+        "exhibits": import_module(f"calibrant.reports.{name}"),
+    }
+    return _environment(markdown=kind == "md").get_template(template).render(context)
 
 
-def highlight(text: str, spans: Iterable[tuple[int, int, str, str]]) -> Markup:
+def highlight(text: str, spans: Iterable[Span]) -> Markup:
     """Mark spans of a text, each given as start, end, CSS class and tooltip. They may overlap."""
     spans = sorted(spans)
     edges = sorted({0, len(text), *(edge for span in spans for edge in span[:2])})
-    parts, waiting, open_spans = [], 0, list[tuple[int, int, str, str]]()
+    parts, waiting, open_spans = [], 0, list[Span]()
     for start, end in pairwise(edges):
         while waiting < len(spans) and spans[waiting][0] <= start:
             open_spans.append(spans[waiting])
@@ -126,12 +144,18 @@ def _markdown_text(value: object) -> str:
     return _MARKDOWN.sub(r"\\", html.escape(text, quote=False))
 
 
-def _inline_svg(figure: "Figure") -> Markup:
-    from calibrant.reports.figures import svg
+def as_html(value: object) -> object:
+    """An exhibit as HTML, and anything else as it is."""
+    if not isinstance(value, Table | Chart):
+        return value
+    macros: Any = _environment(markdown=False).get_template("macros.html").module
+    if isinstance(value, Table):
+        return macros.table(value, *value.shown(), isinstance(value, Confusion)) if value else ""
+    from calibrant.reports.drawing import drawn, svg
 
-    if figure not in _DRAWN:
-        _DRAWN[figure] = Markup(svg(figure))
-    return _DRAWN[figure]
+    if value not in _SVG:
+        _SVG[value] = Markup(svg(drawn(value)))
+    return macros.chart(_SVG[value], value.caption)
 
 
 @cache
@@ -139,7 +163,7 @@ def _environment(*, markdown: bool) -> Environment:
     environment = Environment(
         loader=PackageLoader("calibrant.reports"),
         autoescape=not markdown,
-        finalize=_markdown_text if markdown else None,
+        finalize=_markdown_text if markdown else as_html,
         keep_trailing_newline=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -152,10 +176,9 @@ def _environment(*, markdown: bool) -> Environment:
         "percent_estimate": formatting.percent_estimate,
         "counted": counted,
         "label": formatting.label,
-        "p_value": formatting.p_value,
         "clock": formatting.clock,
         "highlight": highlight,
-        "svg": _inline_svg,
+        "tone": lambda verdict: TONES.get(verdict, "neutral"),
     }
     environment.globals["calibrant_version"] = version("calibrant")
     return environment

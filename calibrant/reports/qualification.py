@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 
+from calibrant.exhibit import Table, named, share, verdict
 from calibrant.reports.page import Report, render
 from coders.study.qualification import Qualification
+
+OUTCOMES = {True: "passed", False: "not passed", None: "not tested"}
 
 
 def build(result: Qualification) -> Report:
@@ -15,5 +18,21 @@ def build(result: Qualification) -> Report:
         for number, page in enumerate(result.pages, 1)
         if (missed := [(speaker, misses[item]) for item, speaker in page.units if item in misses])
     ]
-    html = render("qualification.html", result=result, passages=passages, codebook=result.wording)
-    return Report(html, tables={"indicators": result.to_frame()})
+    page_html = render("qualification.html", result, passages=passages)
+    return Report(page_html, sheets={"indicators": result.to_frame()})
+
+
+def marks(result: Qualification) -> Table:
+    rows = (
+        (
+            named(name),
+            r.units,
+            share(r.exact),
+            share(r.adjacent),
+            r.large_misses,
+            r.bias,
+            verdict(OUTCOMES[r.passed]),
+        )
+        for name, r in result.indicators.items()
+    )
+    return Table("Indicator | Units | Exact | Within one | Large misses | Bias | Result", rows)

@@ -1,142 +1,194 @@
-"""The reliability report."""
+"""The reliability report and its exhibits."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
-from calibrant.formatting import label
-from calibrant.reports.figures import BLUE, GREY, INK, PAGE_WIDTH, Figure, new_figure, styled
+from calibrant.exhibit import Cell, Chart, Table, brief, named, share, verdict
+from calibrant.formatting import label, percent
+from calibrant.reports import agreement
 from calibrant.reports.page import Report, render
+from calibrant.reports.plots import BLUE, INK, Point, Series, interval_plot
 from calibrant.reports.sharing import numbered, shareable_warnings, subgroup_stand_ins
-from calibration.agreement.coders import CoderPair, CoderProfile
-from calibration.agreement.result import IndicatorReliability, Reliability
-from calibration.agreement.rows import TABLES
+from calibration.agreement.result import TABLES, IndicatorReliability, Reliability
 from calibration.agreement.subgroups import BLANK, Breakdown, subgroup_labels
-from reliability.estimate import Estimate
+from calibration.agreement.verdict import PassMarks
+from instrument.prose import counted, listed
 from reliability.per_coder import FEWEST_UNITS
 
 MOST_CODERS_SHOWN = 25
-LONGEST_LABEL = 30
+MOST_FLAGGED_SHOWN = 8
+MOST_UNITS_SHOWN = 8
+MOST_CODES_SHOWN = 21
 
 
 def build(result: Reliability) -> Report:
-    figures = {"agreement": _overview(result)}
-    tables = {table: frame for table in TABLES if not (frame := result.to_frame(table)).empty}
-    html, shareable = pages(result, figures["agreement"])
-    return Report(html, figures, tables, shareable)
-
-
-def pages(result: Reliability, overview: Figure | None = None) -> tuple[str, str]:
-    """The full report and the shareable one, which need no DataFrames."""
-    overview = overview or _overview(result)
-    return _page(result, overview), _page(_without_names(result), overview, shareable=True)
-
-
-def _page(result: Reliability, overview: Figure, *, shareable: bool = False) -> str:
-    return render(
-        "reliability.html",
-        shareable=shareable,
-        result=result,
-        reference=result.reference,
-        judged={name: found.tool for name, found in result.indicators.items() if found.tool},
-        overview=overview,
-        coders_shown=_coders_shown,
-        matrix_of=_matrix,
-        fewest_units=FEWEST_UNITS,
+    charts = {"agreement": overview(result)}
+    sheets = {name: Table.of_records(result.rows(name)) for name in TABLES}
+    page = partial(render, "reliability.html", charts=charts, agreement=agreement)
+    return Report(
+        page(result),
+        page(_without_names(result), shareable=True),
+        charts,
+        {name: sheet for name, sheet in sheets.items() if sheet},
+        {f"tables/{name}.csv": sheet for name, sheet in sheets.items()},
     )
+
+
+def overview(result: Reliability) -> Chart:
+    between, against = "Between coders: alpha", "Against one coder: QWK"
+    points = []
+    for name, indicator in result.indicators.items():
+        points.append(Point(label(name), Series("", INK), indicator.alpha, between))
+        if tool := indicator.tool:
+            scorers = {
+                agreement.SECOND_CODER: tool.statistics["coder_qwk"],
+                Series("Tool", BLUE, "s"): tool.statistics["qwk"],
+                agreement.WORD_COUNT: tool.baselines["word_count"].statistics["qwk"],
+            }
+            points += [Point(label(name), series, qwk, against) for series, qwk in scorers.items()]
+    caption = (
+        "Estimates with 95% intervals. The dashed line is the pass mark, which is met only when the whole "
+        "interval lies beyond it."
+    )
+    if any(point.panel == against for point in points):
+        caption += " The second coder’s QWK is on the units coded twice or more."
+    marks = {between: [result.pass_marks.min_alpha], against: [result.pass_marks.min_qwk]}
+    return interval_plot(points, caption, marks=marks, covering=(0, 1))
+
+
+def tool_summary(result: Reliability) -> Table:
+    rows = []
+    for name, indicator in result.indicators.items():
+        if tool := indicator.tool:
+            qwks = (tool.baselines[rival].statistics["qwk"] for rival in ("word_count", "constant"))
+            beside = map(brief, (tool.statistics["degradation"], *qwks))
+            rows.append((named(name), tool.statistics["qwk"], *beside, verdict(tool.verdict)))
+    headings = "Indicator | Tool [95%] | Less a second coder’s | Word count | Constant | Verdict"
+    return Table(headings, rows, f"QWK with one coder, for {result.rubric}")
+
+
+def whom_to_retrain(indicator: IndicatorReliability) -> list[str]:
+    shown, more = indicator.flagged[:MOST_FLAGGED_SHOWN], len(indicator.flagged) - MOST_FLAGGED_SHOWN
+    sentences = [f"Retrain {profile.coder}, who {', and '.join(profile.flags)}." for profile in shown]
+    return sentences + [f"The table “coders” flags {more:,} more."] * (more > 0)
+
+
+def prevalence(indicator: IndicatorReliability) -> Table:
+    codes = indicator.prevalence if len(indicator.prevalence) <= MOST_CODES_SHOWN else ()
+    rows = ((str(code.code), code.ratings, share(code.share, 1)) for code in codes)
+    return Table("Code | Ratings | Share", rows, "Prevalence")
+
+
+def confused_codes(indicator: IndicatorReliability) -> Table:
+    return Table(
+        "Codes | Share of disagreements | Rate",
+        ((f"{c.low} and {c.high}", share(c.share), share(c.rate)) for c in indicator.confused_codes),
+        "The codes most confused",
+        rate="The rate is how often, when one coder gave either code, another gave the other.",
+    )
+
+
+def coders(indicator: IndicatorReliability, *, scale_reversed: bool) -> Table:
+    """Everyone in a small team. Of a crowd, those flagged and then those with enough units to judge."""
+    shown = list(indicator.per_coder)
+    if len(shown) > MOST_CODERS_SHOWN:
+        busy = [profile for profile in shown if profile.shared_units >= FEWEST_UNITS and not profile.flags]
+        shown = [*indicator.flagged, *sorted(busy, key=lambda p: -p.shared_units)][:MOST_CODERS_SHOWN]
+    rows = []
+    for p in shown:
+        figures = p.shared_units, p.severity, share(p.exact_agreement), p.qwk, p.qwk_gap, p.alpha_without
+        repeats = (p.repeats.ratings, share(p.repeats.exact_agreement)) if p.repeats else ()
+        rows.append((p.coder, verdict("retrain") if p.flags else "", *figures, *repeats))
+    flagging = "A coder is flagged when a difference is both large enough to matter and beyond chance after "
+    flagging += "Holm’s correction." if indicator.flagged else "Holm’s correction. None is."
+    some = f"These are {len(shown)} of {counted(indicator.coders, 'coder')}; the table “coders” has them all."
+    return Table(
+        "Coder | Flag | Shared units | Severity | Exact | QWK with another | Less the others’ QWK | "
+        "Alpha without them | Repeats | Same code again",
+        rows,
+        severity="Severity is how many codes a coder rates above the others’ mean on the same units.",
+        reversed="On this reversed scale, “above” means towards the higher levels." * scale_reversed,
+        flags=flagging if indicator.coders > 2 else "With two coders, nothing shows which is the odd one.",
+        some=some if len(shown) < indicator.coders else "",
+        without="“Alpha without them” is for deciding whom to retrain: to drop a coder on seeing it would "
+        "flatter the rest.",
+    )
+
+
+def coder_pairs(indicator: IndicatorReliability) -> Table:
+    cells = {
+        tuple(sorted((pair.first, pair.second))): Cell(pair.qwk, brief=True, detail=f"n = {pair.units:,}")
+        for pair in indicator.coder_pairs
+        if pair.units >= FEWEST_UNITS
+    }
+    names = sorted({coder for pair in cells for coder in pair})
+    rows = [(row, *(cells.get((column, row), "") for column in names)) for row in names[1:]]
+    some = "Of the busiest coders, those who share enough units with another."
+    caption = "QWK between each two coders, over the units that they share"
+    return Table(["", *names], rows * (len(names) > 2), caption, some=some * (len(names) < indicator.coders))
+
+
+def disputed_units(indicator: IndicatorReliability) -> Table:
+    rows = []
+    for unit in indicator.disputed_units[:MOST_UNITS_SHOWN]:
+        codes = [f"{coder}:\N{NO-BREAK SPACE}{code:g}" for coder, code in unit.codes.items()]
+        rows.append((Cell(unit.unit_id, detail=unit.excerpt or ""), listed(codes, most=10), unit.spread))
+    return Table("Unit | Codes | SD", rows, "The units that divide the coders most")
+
+
+def subgroups(name: str, by: Breakdown, marks: PassMarks) -> Table:
+    rows = []
+    for part in by.subgroups:
+        tool = (part.qwk, part.error, part.gap, verdict(part.outcome or "")) if part.gap else ()
+        rows.append((part.value, part.units, part.groups, part.alpha, *tool))
+    notes = {}
+    if explained := by.variance_explained:
+        notes["gap"] = (
+            "The error is in levels. A positive gap, which is standardised, means that the tool places the "
+            "subgroup higher among all units than the coders do."
+        )
+        squared, signed, given = (
+            percent(r2, 1) for r2 in (explained.squared_error, explained.error, explained.error_given_code)
+        )
+        notes["variance_explained"] = (
+            f"The subgroups explain {squared} of the variance in the tool’s squared error, {signed} in its "
+            f"signed error, and {given} once the code is allowed for (adjusted R², so below zero means none)."
+        )
+    headings = [label(by.column), "Units", "Groups", "Coders’ alpha", "Tool’s QWK", "Mean error", "Gap"]
+    return Table([*headings, f"Within ±{marks.max_subgroup_gap:g}"], rows, f"By {by.column}: {name}", **notes)
 
 
 def _without_names(result: Reliability) -> Reliability:
     reference = result.reference
-    coders = numbered("Coder", reference.coders)
+    stand_ins = numbered("Coder", reference.coders)
 
-    def public(found: IndicatorReliability) -> IndicatorReliability:
+    def public(indicator: IndicatorReliability) -> IndicatorReliability:
         return replace(
-            found,
-            per_coder=tuple(replace(profile, coder=coders[profile.coder]) for profile in found.per_coder),
+            indicator,
+            per_coder=tuple(replace(p, coder=stand_ins[p.coder]) for p in indicator.per_coder),
             coder_pairs=tuple(
-                replace(p, first=coders[p.first], second=coders[p.second]) for p in found.coder_pairs
+                replace(p, first=stand_ins[p.first], second=stand_ins[p.second])
+                for p in indicator.coder_pairs
             ),
             disputed_units=(),
-            by=tuple(_public_breakdown(by, result) for by in found.by),
+            by=tuple(_public_breakdown(by, result) for by in indicator.by),
         )
 
     return replace(
         result,
         reference=replace(reference, notes=(), account=replace(reference.account, exclusions=())),
-        indicators={name: public(found) for name, found in result.indicators.items()},
+        indicators={name: public(indicator) for name, indicator in result.indicators.items()},
         warnings=shareable_warnings(result.warnings),
     )
 
 
 def _public_breakdown(by: Breakdown, result: Reliability) -> Breakdown:
     reference = result.reference
-    # All of a unit's fields but its segment.
-    names = {name for unit in reference.units for name in unit[:-1] if name}
+    names = {
+        name for u in reference.units for name in (u.unit_id, u.group_id, u.conversation, u.speaker) if name
+    }
     names |= {name for c in reference.conversations or () for name in set(c.speakers) if name}
     sizes = Counter(value or BLANK for value in subgroup_labels(reference, [by.column])[by.column])
     labels = subgroup_stand_ins(by.column, sizes, [*names, *reference.coders])
     return replace(by, subgroups=tuple(replace(part, value=labels[part.value]) for part in by.subgroups))
-
-
-def _coders_shown(found: IndicatorReliability) -> list[CoderProfile]:
-    """Everyone in a small team. Of a crowd, those flagged and then those with enough units to judge."""
-    if len(found.per_coder) <= MOST_CODERS_SHOWN:
-        return list(found.per_coder)
-    busy = [
-        profile for profile in found.per_coder if profile.shared_units >= FEWEST_UNITS and not profile.flags
-    ]
-    return [*found.flagged, *sorted(busy, key=lambda profile: -profile.shared_units)][:MOST_CODERS_SHOWN]
-
-
-def _matrix(pairs: Iterable[CoderPair]) -> tuple[list[str], Mapping[tuple[str, str], CoderPair]]:
-    """The coders who share enough units with another, and their pairs by row and column."""
-    cells = {(pair.second, pair.first): pair for pair in pairs if pair.units >= FEWEST_UNITS}
-    return sorted({coder for both in cells for coder in both}), cells
-
-
-@styled
-def _overview(result: Reliability) -> Figure:
-    """The coders' alpha and, beside it, the QWK of each scorer, with the pass marks drawn in."""
-    found, marks = list(result.indicators.values()), result.pass_marks
-    judged = any(indicator.tool for indicator in found)
-    figure = new_figure(PAGE_WIDTH + 1.8, height=1.0 + 0.3 * judged + (0.5 if judged else 0.3) * len(found))
-    panels = figure.subplots(1, 1 + judged, sharey=True, sharex=True, squeeze=False)[0]
-    _draw(panels[0], [indicator.alpha for indicator in found], color=INK, marker="o")
-    _frame(panels[0], "Between coders: alpha", marks.min_alpha)
-    if judged:
-        tools = [indicator.tool for indicator in found]
-        series = (
-            ("Second coder", INK, "o", [t.statistics["coder_qwk"] if t else None for t in tools]),
-            ("Tool", BLUE, "s", [t.statistics["qwk"] if t else None for t in tools]),
-            (
-                "Word count",
-                GREY,
-                "D",
-                [t.baselines["word_count"].statistics["qwk"] if t else None for t in tools],
-            ),
-        )
-        for place, (name, color, marker, values) in enumerate(series):
-            _draw(panels[1], values, shift=0.22 * (place - 1), color=color, marker=marker, label=name)
-        _frame(panels[1], "Against one coder: QWK", marks.min_qwk)
-        figure.legend(loc="outside lower right", ncols=len(series))
-    panels[0].set_yticks(range(len(found)), [label(name)[:LONGEST_LABEL] for name in result.indicators])
-    panels[0].set(ylim=(len(found) - 0.5, -0.5), xlim=(min(panels[0].get_xlim()[0], -0.02), 1.02))
-    return figure
-
-
-def _draw(axes: Any, values: Iterable[Estimate | None], *, shift: float = 0.0, **style: Any) -> None:
-    rows = [(row + shift, value) for row, value in enumerate(values) if value and value.estimate is not None]
-    for row, value in rows:
-        if value.ci:
-            axes.plot(value.ci, (row, row), color=style["color"], linewidth=1.2)
-    axes.plot([v.estimate for _, v in rows], [row for row, _ in rows], linestyle="", markersize=4.5, **style)
-
-
-def _frame(axes: Any, title: str, mark: float) -> None:
-    axes.axvline(mark, color=GREY, linestyle="--", linewidth=0.8)
-    axes.set_title(title)
-    axes.grid(axis="x")
-    axes.set_axisbelow(True)
-    axes.tick_params(axis="y", length=0)

@@ -35,13 +35,11 @@ def validation_card(contents: Contents, statements: Mapping[str, str]) -> str:
     }
     return render(
         "validation_card.md",
-        rubric=contents.rubric,
+        contents,
         fit=contents.calibration and contents.calibration.figures,
-        self_reports=len(contents.self_reports),
         stated=stated,
-        shown=_shown,
     )
 
 
-def _shown(stored: Mapping[str, Any]) -> str:
+def shown(stored: Mapping[str, Any]) -> str:
     return formatting.estimate(Estimate(stored["estimate"], stored["ci"]))

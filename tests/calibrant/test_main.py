@@ -29,6 +29,21 @@ def test_scoring_loads_only_what_it_needs(example):
     assert loaded_by("score", example / "transcripts", "--format", "csv") & HEAVY == {"numpy", "pydantic"}
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "reliability --reference coded.csv --transcripts transcripts",
+        "calibrate --reference coded.csv --transcripts transcripts",
+        "validate transcripts --self-report self_report.csv --key self_report_key.csv",
+        "retest transcripts --simulate --error-rate 0.1",
+        "cohort transcripts",
+    ],
+)
+def test_the_terminal_needs_no_matplotlib(example, monkeypatch, command):
+    monkeypatch.chdir(example)
+    assert "matplotlib" not in loaded_by(*command.split())
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help(cli, name):
     assert name in cli("--help").out

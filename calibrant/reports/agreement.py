@@ -1,0 +1,152 @@
+"""Exhibits that the reliability and calibration reports share. None of them names a coder."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from calibrant.exhibit import Cell, Confusion, Table, brief, named, share, strong, verdict
+from calibrant.formatting import estimate, label, number, percent
+from calibrant.reports.plots import GREY, INK, Series
+from calibration.agreement.between import CoderAgreement
+from calibration.agreement.tool import ToolAgreement
+from calibration.agreement.verdict import PassMarks
+from coders.reference.model import ReferenceSet
+from instrument.prose import counted
+from reliability.alt_test import AltTest
+from reliability.estimate import Estimate
+
+SECOND_CODER, WORD_COUNT = Series("A second coder", INK, "D"), Series("Word count", GREY, "v")
+CODER_STATISTICS = {
+    "alpha_nominal": "Krippendorff’s alpha, nominal",
+    "alpha_ordinal": "Krippendorff’s alpha, ordinal",
+    "alpha_interval": "Krippendorff’s alpha, interval",
+    "alpha_ratio": "Krippendorff’s alpha, ratio",
+    "percent_agreement": "Exact agreement",
+    "adjacent_agreement": "Agreement within one step",
+    "cohen_kappa": "Cohen’s kappa",
+    "cohen_kappa_linear": "Cohen’s kappa, linear weights",
+    "cohen_kappa_quadratic": "Cohen’s kappa, quadratic weights",
+    "fleiss_kappa": "Fleiss’ kappa",
+    "gwet_ac1": "Gwet’s AC1",
+    "gwet_ac2_quadratic": "Gwet’s AC2, quadratic weights",
+    "icc_1_1": "ICC(1,1): one coder, absolute agreement, coders differ by unit",
+    "icc_2_1": "ICC(2,1): one coder, absolute agreement, same coders throughout",
+    "icc_3_1": "ICC(3,1): one coder, consistency, ignoring severity",
+    "icc_1_k": "ICC(1,k): mean of the coders, absolute agreement, coders differ by unit",
+    "icc_2_k": "ICC(2,k): mean of the coders, absolute agreement, same coders throughout",
+    "icc_3_k": "ICC(3,k): mean of the coders, consistency, ignoring severity",
+}
+TOOL_STATISTICS = {
+    "qwk": "QWK with one coder",
+    "pearson": "Pearson’s r with one coder",
+    "spearman": "Spearman’s ρ, raw score with mean code",
+    "smd": "Standardised mean difference",
+    "exact_agreement": "Exact agreement",
+    "adjacent_agreement": "Agreement within one level",
+    "qwk_double_coded": "QWK on the units coded twice or more",
+    "degradation": "Degradation: QWK less a second coder’s",
+    "disattenuated": "Disattenuated correlation",
+    "prmse": "PRMSE: share of true-score variance explained",
+    "alpha_as_coder": "Alpha, as one more coder",
+}
+
+
+def between_coders(indicators: Mapping[str, CoderAgreement], marks: PassMarks) -> Table:
+    rows = []
+    for name, each in indicators.items():
+        counts = each.units, each.double_coded_units, each.groups, each.coders
+        level, same = each.headline.removeprefix("alpha_"), brief(share(each.agreement["percent_agreement"]))
+        rows.append((named(name), *counts, level, each.alpha, same, verdict(each.outcome)))
+    mark, twice = f"Alpha ≥ {marks.min_alpha:g}", "“Twice” counts the units that were coded twice or more."
+    headings = f"Indicator | Units | Twice | Groups | Coders | Level | Alpha [95%] | Exact | {mark}"
+    return Table(headings, rows, "Between coders", twice=twice)
+
+
+def coder_statistics(between: CoderAgreement) -> Table:
+    """The headline comes first. Those that are undefined are in a note, by reason."""
+    rows = [(strong(f"{CODER_STATISTICS[between.headline]} (headline)"), strong(between.alpha))]
+    undefined = defaultdict(list)
+    for name, value in between.agreement.items():
+        if value.estimate is None:
+            undefined[value.reason].append(CODER_STATISTICS[name].partition(":")[0])
+        elif name != between.headline:
+            rows.append((Cell(CODER_STATISTICS[name]), _statistic(name, value)))
+    return Table(
+        "Statistic | Estimate",
+        rows if between.double_coded_units else (),
+        "Agreement between coders",
+        undefined=" ".join(f"Undefined: {'; '.join(names)} ({why})." for why, names in undefined.items()),
+        confirmed="The krippendorff package gives the same headline alpha." * bool(between.confirmed),
+    )
+
+
+def tool_statistics(tool: ToolAgreement) -> Table:
+    # The coders' figure stands beside the tool's only where both are of the same units.
+    all_twice, coder_qwk = tool.double_coded_units == tool.units, tool.statistics["coder_qwk"]
+    coders = {}
+    if tool.second_coder:
+        coders = {"qwk_double_coded": coder_qwk, "alpha_as_coder": tool.second_coder["alpha"]}
+    if all_twice:
+        coders |= {"qwk": coder_qwk, "pearson": coder_qwk, **tool.second_coder}
+    rivals = tool.baselines["word_count"], tool.baselines["constant"]
+    scorers = tool.statistics, coders, *(rival.statistics for rival in rivals)
+    titles = TOOL_STATISTICS | {"alpha_as_coder": f"Alpha, as one more coder ({tool.alpha_level})"}
+    rows = [
+        (title, *(_statistic(name, scorer.get(name, "")) for scorer in scorers))
+        for name, title in titles.items()
+        if not (all_twice and name == "qwk_double_coded")
+    ]
+    own, *others = map(_alt_test, (tool.alt_test, *(rival.alt_test for rival in rivals)))
+    alt, lead = tool.alt_test, {name: estimate(value) for name, value in tool.beyond_word_count.items()}
+    covered = f"The alt-test covers {counted(alt.coders, 'coder')}, with ε = {alt.epsilon}."
+    return Table(
+        "Statistic | Tool | Coders alone | Word count | Constant",
+        [*rows, ("Alt-test (winning rate; advantage)", own, "", *others)],
+        "The tool beside a second coder and two scorers that read nothing",
+        sample=f"{counted(tool.units, 'unit')} in {counted(tool.groups, 'group')}; "
+        f"{tool.double_coded_units:,} coded twice or more.",
+        lead=f"The tool’s lead over word count is {lead['qwk']} in QWK and {lead['spearman']} in "
+        f"Spearman’s ρ; with length held fixed, its ρ is {lead['partial_spearman']}.",
+        baselines="Word count is cut into levels out of fold. The constant is the commonest level.",
+        alt_test=f"No alt-test: {alt.reason}." if alt.passed is None else covered,
+    )
+
+
+def pass_marks(tool: ToolAgreement, caption: str = "Pass marks") -> Table:
+    rows = ((label(c.description), c.mark, c.value, verdict(c.outcome)) for c in tool.criteria)
+    return Table("Criterion | Must be | Found | Outcome", rows, caption)
+
+
+def confusion(tool: ToolAgreement, caption: str, levels: Sequence[str] = ()) -> Table:
+    rows = [(f"{at} {levels[at]}" if levels else str(at), *row) for at, row in enumerate(tool.confusion)]
+    return Confusion(["Coder ↓ Tool →", *map(str, range(len(rows)))], rows, caption)
+
+
+def account(reference: ReferenceSet, *, some_sealed: bool = False) -> Table:
+    cells = reference.account
+    counts = {
+        "Independent ratings" + ", sealed ones included" * some_sealed: cells.used,
+        "Second ratings by the same coder, kept apart: agreement needs independent ones": cells.repeats,
+        "Adjudicated codes, not used: agreement needs independent ones": cells.adjudicated,
+        "Empty or missing": cells.missing,
+        "“Cannot rate”": cells.cannot_rate,
+    }
+    rows = [row for row in counts.items() if row[1]]
+    totals = ("Excluded", cells.excluded), (strong("In all"), strong(cells.cells))
+    return Table("What became of the codes | Count", [*rows, *totals])
+
+
+def exclusions(reference: ReferenceSet) -> Table:
+    """It names files, so it is not for sharing."""
+    rows = ((each.reason, "; ".join(each.places), each.count) for each in reference.account.exclusions)
+    return Table("Why excluded | First places | Ratings", rows)
+
+
+def _alt_test(test: AltTest) -> Cell:
+    if test.passed is None:
+        return Cell(None, why=test.reason or "")
+    figures = f"({percent(test.winning_rate)}; {number(test.advantage)})"
+    return Cell("passes" if test.passed else "fails", detail=figures)
+
+
+def _statistic(name: str, value: Estimate | str) -> Cell:
+    return Cell(value, "share", 0) if name.endswith("_agreement") else Cell(value)
