@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from calibration.retest.agreement import FEWEST_GROUPS, Column, agreement_of
+from calibration.retest.agreement import Column, agreement_of
 from calibration.retest.flags import flags_of
 from calibration.retest.reading import backend_folders, read_backends
 from calibration.retest.results import Agreement
@@ -25,6 +25,7 @@ from instrument.results import no_progress
 from instrument.rubric import load_rubric
 from instrument.texts import ReadingOptions, read_texts
 from reliability.arrays import Integers
+from reliability.resampling import FEWEST_GROUPS
 
 SIZES, RATES, STUDIES = (8, 15, 30), (0.05, 0.2), 2400
 #: Each figure's field in the result, and whether higher is better.

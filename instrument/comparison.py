@@ -2,19 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from instrument.conversation import Conversation
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from instrument.rubric.diff import Change, changes
 from instrument.rubric.model import Rubric
 from instrument.scores import Scores
 from instrument.scoring import batches, score_batch
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -46,10 +42,8 @@ class RubricDiff(Result):
     crosswalk: dict[str, Crosswalk] | None
     warnings: tuple[str, ...] = ()
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(map(asdict, self.changes), columns=[field.name for field in fields(Change)])
+    def to_frame(self) -> Frame:
+        return frame(map(asdict, self.changes), columns=[field.name for field in fields(Change)])
 
 
 def compare(old: Rubric, new: Rubric, conversations: Iterable[Conversation] | None = None) -> RubricDiff:

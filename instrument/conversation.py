@@ -1,10 +1,8 @@
-"""What the engines read: conversations, and the units that they score."""
+"""What the engines read: conversations, as columns of turns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
-
-THIRDS = ("opening", "middle", "closing")
+from typing import Self
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,30 +42,3 @@ class Conversation:
     def turns(self) -> tuple[Turn, ...]:
         untimed = [None] * len(self.texts)
         return tuple(map(Turn, self.speakers, self.texts, self.starts or untimed, self.ends or untimed))
-
-
-class Unit(NamedTuple):
-    """What gets a score: a speaker in a conversation (or in a segment of one), or a text."""
-
-    unit_id: str
-    group_id: str
-    conversation: str | None
-    speaker: str | None
-    segment: str | None
-
-
-def unit_id_of(conversation: str, speaker: str | None, segment: str | None = None) -> str:
-    """`w01/Ana` or `w01/Ana/closing`. Unlabelled speech has an empty speaker."""
-    parts = [conversation, speaker or "", *([segment] if segment else [])]
-    # A slash in a name is escaped, so that two units never share an id.
-    return "/".join(part.replace("\\", "\\\\").replace("/", "\\/") for part in parts)
-
-
-def text_unit_id(text_id: str, segment: str | None = None) -> str:
-    """A text keeps the id that it was given."""
-    return f"{text_id}/{segment}" if segment else text_id
-
-
-def segment_names(count: int) -> tuple[str, ...]:
-    """Thirds have names; other divisions are numbered from 1."""
-    return THIRDS if count == len(THIRDS) else tuple(str(number + 1) for number in range(count))

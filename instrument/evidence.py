@@ -5,18 +5,15 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
-from instrument.results import UNEXPORTED, Result
+from instrument.results import UNEXPORTED, Frame, Result, frame
 from instrument.rubric.model import Rubric
 from instrument.scores import Evidence, Scores
 from instrument.scoring import score_conversations
-from instrument.segments import turn_unit_ids
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.units import turn_unit_ids
 
 #: Speech without punctuation has no sentences, so a hit is shown with this much on either side.
 CONTEXT_CHARACTERS = 200
@@ -95,10 +92,8 @@ class ExtractedEvidence(Result):
             if not turn.hits:
                 yield (*place, "no match", *[None] * 6, turn.text, None, self.rubric)
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(list(self.rows()), columns=list(COLUMNS))
+    def to_frame(self) -> Frame:
+        return frame(self.rows(), COLUMNS)
 
     def __repr__(self) -> str:
         return f"<Evidence: {len(self.hits):,} hits and {len(self.skipped):,} skipped, by {self.rubric}>"

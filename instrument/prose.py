@@ -1,6 +1,8 @@
-"""Notes, counts and lists of names, as messages word them."""
+"""Notes, counts, files and lists of names, as messages word them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePath
 from typing import Any, Self
 
 
@@ -62,3 +64,13 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 def listed_in_quotes(names: Iterable[str]) -> str:
     """Each name once. Quotation marks show stray spaces, and commas within a name."""
     return listed([f'"{name}"' for name in dict.fromkeys(names)], most=5)
+
+
+def quoted(argument: object) -> str:
+    """An argument for a command that we suggest. Double quotes suit every shell."""
+    return f'"{argument}"' if re.search(r"[\s()&';]", str(argument)) else str(argument)
+
+
+def without_folder(warning: str, path: str) -> str:
+    """Warnings end up in results and reports, which must not depend on where the files were."""
+    return warning.replace(path, PurePath(path).name)

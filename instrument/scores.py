@@ -3,18 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from instrument.conversation import Unit
-from instrument.results import Result, plain
+from instrument.results import Frame, Result, frame, plain
+from instrument.units import UNIT_COLUMNS, Unit
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-COLUMNS = (*Unit._fields, "indicator", "raw", "level", "confidence", "words", "rubric")
+COLUMNS = (*UNIT_COLUMNS, "indicator", "raw", "level", "confidence", "words", "rubric")
 
 
 class Evidence(NamedTuple):
@@ -80,7 +77,7 @@ class Scores(Result):
         """A row per unit and indicator, as `COLUMNS` names them."""
         for unit, words, values in self._by_unit():
             for name, raw, level, confidence in values:
-                yield (*unit, name, raw, level, confidence, words, self.rubric)
+                yield (*unit[: len(UNIT_COLUMNS)], name, raw, level, confidence, words, self.rubric)
 
     def unit_dicts(self) -> Iterator[dict[str, Any]]:
         """Each unit as `to_dict()` lists it."""
@@ -89,7 +86,7 @@ class Scores(Result):
                 name: {"raw": raw, "level": level, "confidence": confidence} | self._explained(position, name)
                 for name, raw, level, confidence in values
             }
-            yield unit._asdict() | {"words": words, "indicators": indicators}
+            yield dict(zip(UNIT_COLUMNS, unit, strict=False)) | {"words": words, "indicators": indicators}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -99,10 +96,8 @@ class Scores(Result):
             "warnings": list(self.warnings),
         }
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(list(self.rows()), columns=list(COLUMNS)).astype({"confidence": float})
+    def to_frame(self) -> Frame:
+        return frame(self.rows(), COLUMNS).astype({"confidence": float})
 
     def __repr__(self) -> str:
         return f"<Scores of {len(self.units):,} units by {self.rubric}>"

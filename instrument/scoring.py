@@ -2,17 +2,20 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from instrument.conversation import Conversation
 from instrument.engines import dialogue, stress
+from instrument.files.errors import InputError
 from instrument.rubric.model import MinimalPair, Passage, Rubric
 from instrument.scanner.hits import Scan
-from instrument.scanner.layout import NO_UNIT
 from instrument.scanner.scanner import Scanner
 from instrument.scores import Scores, levels_of
 from instrument.tally import Tally, evidence_by_unit
+from instrument.units import NO_UNIT
 
 #: Large enough to spread the cost of each array operation, small enough to stay in the processor's cache.
 BATCH_CHARACTERS = 1_000_000
@@ -20,6 +23,7 @@ BATCH_CONVERSATIONS = 5_000
 SCANNERS_KEPT = 3
 SCORED_SPEAKER, OTHER_SPEAKER = "scored", "other"
 _local = threading.local()
+BATCHES_IN_FLIGHT_PER_JOB = 4
 
 
 def scan(conversations: Sequence[Conversation], rubric: Rubric, *, segments: int = 1) -> Scan:
@@ -119,3 +123,24 @@ def broken_pairs(rubric: Rubric) -> list[tuple[str, MinimalPair]]:
             if not holds
         ]
     return broken
+
+
+def score_batches(
+    conversations: Iterable[Conversation], rubric: Rubric, *, segments: int, evidence: bool, jobs: int
+) -> Iterator[Scores]:
+    """Batches are the same for any number of jobs, and so is the output."""
+    if segments < 1 or jobs < 1:
+        raise InputError(f"segments is {segments} and jobs is {jobs}. Give 1 or more for each.")
+    work, waiting = (
+        partial(score_batch, rubric=rubric, segments=segments, evidence=evidence),
+        batches(conversations),
+    )
+    if jobs == 1:
+        yield from map(work, waiting)
+        return
+    from joblib import Parallel, delayed
+
+    with Parallel(n_jobs=jobs) as parallel:
+        # Joblib would read ahead without limit, and in another thread.
+        while window := list(islice(waiting, jobs * BATCHES_IN_FLIGHT_PER_JOB)):
+            yield from parallel(map(delayed(work), window))

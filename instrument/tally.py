@@ -11,8 +11,8 @@ from instrument.rubric.model import Rubric
 from instrument.rubric.wording import Marker
 from instrument.scanner.context import Skip
 from instrument.scanner.hits import Hits, Scan
-from instrument.scanner.layout import NO_UNIT
 from instrument.scores import Evidence
+from instrument.units import NO_UNIT
 
 
 class Rule(NamedTuple):

@@ -1,87 +1,85 @@
-"""What gets a score, and the one join of any table to it."""
+"""What gets a score, and which turns belong to it."""
 
-import difflib
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from instrument.conversation import Conversation, Unit, text_unit_id, unit_id_of
-from instrument.files.errors import InputError
-from instrument.names import Lookup
-from instrument.prose import listed
-from instrument.segments import segments_of
+import numpy as np
+
+from instrument.conversation import Conversation
+
+THIRDS = ("opening", "middle", "closing")
+NO_UNIT = -1
 
 
-class UnitName(NamedTuple):
-    """How a table names a unit: by conversation and speaker, or by a `name` such as a text's id."""
+class Unit(NamedTuple):
+    """What gets a score: a speaker in a conversation (or in a segment of one), or a text.
 
-    name: str = ""
-    conversation: str = ""
-    speaker: str = ""
-    segment: str = ""
+    Only a unit that is a single turn has a `turn`.
+    """
 
-    def __str__(self) -> str:
-        where = (self.conversation, self.speaker) if self.speaker or not self.name else (self.name,)
-        return "/".join(filter(None, (*where, self.segment)))
-
-
-class Units:
-    """Units to which a table is joined. If they are `complete`, not a sample of those in the texts, then a
-    speaker's or a conversation's name alone will do where it has only one unit."""
-
-    def __init__(self, units: Iterable[Unit], *, complete: bool) -> None:
-        self.all, self._complete = list(units), complete
-        self._spoken = [unit for unit in self.all if unit.conversation is not None]
-        self._by_id = Lookup(((unit.unit_id,), unit) for unit in self.all)
-        self._by_parts = Lookup(
-            ((unit.conversation or "", unit.speaker or "", unit.segment or ""), unit) for unit in self._spoken
-        )
-
-    @cached_property
-    def _by_one_part(self) -> tuple[Lookup[Unit], Lookup[Unit]]:
-        return (
-            Lookup(((unit.speaker or "", unit.segment or ""), unit) for unit in self._spoken),
-            Lookup(((unit.conversation or "", unit.segment or ""), unit) for unit in self._spoken),
-        )
-
-    def find(self, given: UnitName) -> list[Unit]:
-        """The units that the name could mean."""
-        name, conversation, speaker, segment = given
-        matches = self._by_parts.find(conversation, speaker, segment) if speaker or not name else []
-        if name:
-            matches = matches or self._by_id.find(
-                name if name.endswith(f"/{segment}") else text_unit_id(name, segment)
-            )
-        for lookup in self._by_one_part if name and self._complete and not matches else ():
-            matches = matches or lookup.find(name, segment)
-        return matches
-
-    def join(self, places: Mapping[UnitName, str]) -> dict[UnitName, Unit]:
-        """The unit of each name that has one. `places` say where the names stand, for messages."""
-        meant = {name: matches for name in places if (matches := self.find(name))}
-        if ambiguous := [name for name, matches in meant.items() if len(matches) > 1]:
-            raise InputError(
-                f"{places[name]}: {name} could be {listed([unit.unit_id for unit in meant[name]])}. Name it "
-                "by "
-                'both "conversation" and "speaker", spelled as in the transcripts.'
-                for name in ambiguous
-            )
-        return {name: matches[0] for name, matches in meant.items()}
+    unit_id: str
+    group_id: str
+    conversation: str | None
+    speaker: str | None
+    segment: str | None
+    turn: int | None = None
 
 
-def nearest_id(unit_id: str, ids: list[str]) -> str | None:
-    """Only to suggest: nothing is joined by it."""
-    return next(iter(difflib.get_close_matches(unit_id, ids[:20_000], n=1, cutoff=0.75)), None)
+#: How tables name units that are no turns.
+UNIT_COLUMNS = Unit._fields[:-1]
+
+
+def unit_id_of(conversation: str, speaker: str | None, segment: str | None = None) -> str:
+    """`w01/Ana` or `w01/Ana/closing`. Unlabelled speech has an empty speaker."""
+    parts = [conversation, speaker or "", *([segment] if segment else [])]
+    # A slash in a name is escaped, so that two units never share an id.
+    return "/".join(part.replace("\\", "\\\\").replace("/", "\\/") for part in parts)
+
+
+def text_unit_id(text_id: str, segment: str | None = None) -> str:
+    """A text keeps the id that it was given."""
+    return f"{text_id}/{segment}" if segment else text_id
+
+
+def segment_names(count: int) -> tuple[str, ...]:
+    """Thirds have names; other divisions are numbered from 1."""
+    return THIRDS if count == len(THIRDS) else tuple(str(number + 1) for number in range(count))
+
+
+def segments_of(conversation: Conversation, count: int) -> Sequence[str | None]:
+    """Each turn's segment, cut at the turn boundaries nearest to equal shares of the words.
+
+    Words are counted as written, so that the cuts are the same for every rubric and for coders.
+    """
+    if count == 1 or conversation.is_text or conversation.segment:
+        return [conversation.segment] * len(conversation.texts)
+    before = np.cumsum([0, *(len(text.split()) for text in conversation.texts)])
+    # Whole numbers, so that a tie is exact and goes to the earlier boundary.
+    cuts = [np.abs(before * count - before[-1] * part).argmin() for part in range(1, count)]
+    names = segment_names(count)
+    return [names[part] for part in np.searchsorted(cuts, np.arange(len(before) - 1), side="right")]
+
+
+def divide(conversation: Conversation, segments: int) -> tuple[list[Unit], list[int]]:
+    """The units in order of their first turns, and each turn's position among them, or NO_UNIT."""
+    name, group = conversation.id, conversation.group_id
+    if conversation.is_text:
+        return [Unit(text_unit_id(name, conversation.segment), group, None, None, conversation.segment)], [0]
+    keys = list(zip(conversation.speakers, segments_of(conversation, segments), strict=True))
+    positions, units = dict.fromkeys(keys, NO_UNIT), list[Unit]()
+    for speaker, segment in positions:
+        if speaker not in conversation.left_out:
+            positions[speaker, segment] = len(units)
+            units.append(Unit(unit_id_of(name, speaker, segment), group, name, speaker, segment))
+    return units, list(map(positions.__getitem__, keys))
 
 
 def units_of(conversation: Conversation, segments: int) -> list[Unit]:
-    """The units that scoring this conversation in so many segments gives."""
-    name, group, given = conversation.id, conversation.group_id, conversation.segment
-    if conversation.is_text:
-        return [Unit(text_unit_id(name, given), group, None, None, given)]
-    parts = [given] * len(conversation.texts) if given else segments_of(conversation, segments)
-    return [
-        Unit(unit_id_of(name, speaker, part), group, name, speaker, part)
-        for speaker, part in dict.fromkeys(zip(conversation.speakers, parts, strict=True))
-        if speaker not in conversation.left_out
-    ]
+    return divide(conversation, segments)[0]
+
+
+def turn_unit_ids(conversation: Conversation, segments: int) -> list[str]:
+    """The id of each turn's unit, as if no speaker were left out."""
+    units, positions = divide(replace(conversation, left_out=frozenset()), segments)
+    return [units[position].unit_id for position in positions]

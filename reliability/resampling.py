@@ -21,6 +21,10 @@ from reliability.estimate import Estimate
 
 TAIL = 0.025
 FEWEST_RESAMPLES = 100
+#: With fewer groups than this, an interval is too rough to pass anything on.
+FEWEST_GROUPS = 5
+#: With fewer than this, results warn that it is rough.
+FEW_GROUPS = 10
 #: Up to this many groups times rows, a rank statistic is recomputed without every group in turn.
 EXACT_JACKKNIFE_WORK = 4_000_000
 #: Beyond that, it is recomputed only without the groups that hold more than this share of the weight.

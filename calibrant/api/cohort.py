@@ -17,7 +17,7 @@ from calibration.cohort.results import Cohort
 from calibration.cohort.sample import with_sample
 from calibration.cohort.sessions import with_sessions
 from calibration.cohort.table import cohort_table, scored_rows, without_facilitators
-from instrument.conversation import THIRDS, Conversation
+from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.inputs import recording_inputs
@@ -26,11 +26,11 @@ from instrument.names import name_lookup
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.rubric.model import Rubric
-from instrument.saved_scores import holds_scores, read_scores
+from instrument.score_files import holds_scores, read_scores
 from instrument.scores import Scores
 from instrument.texts import ReadingLog, TextSource, read_texts
 from instrument.texts.options import TextOptions, read_groups
-from instrument.units import units_of
+from instrument.units import THIRDS, units_of
 
 __all__ = ["Cohort", "analyze_cohort"]
 

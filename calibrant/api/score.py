@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Unpack
 
 from instrument.conversation import Conversation
-from instrument.parallel import score_batches
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.scores import Scores
-from instrument.scoring import score_conversations
+from instrument.scoring import score_batches, score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
 from instrument.texts.options import TextOptions
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import calibrant
 from calibrant.commands.options import Force, Json, argument
 from calibrant.commands.terminal import finish
-from instrument.files.names import quoted
+from instrument.prose import quoted
 
 
 def command(

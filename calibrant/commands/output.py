@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from instrument.files.errors import InputError
-from instrument.files.limits import MEGABYTE
+from instrument.files.inputs import MEGABYTE
 
 TERMINAL = "table"
 

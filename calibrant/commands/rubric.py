@@ -22,8 +22,7 @@ from calibrant.commands.options import (
 from calibrant.commands.terminal import Lines, finish, progress
 from calibrant.exhibit import Confusion, Table
 from instrument.files.errors import InputError
-from instrument.files.names import quoted
-from instrument.prose import counted
+from instrument.prose import counted, quoted
 
 if TYPE_CHECKING:
     from instrument.comparison import RubricDiff

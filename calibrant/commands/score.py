@@ -33,7 +33,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Score transcripts or texts with a rubric."""
-    from instrument.score_output import write_scores_csv, write_scores_json
+    from instrument.score_files import write_scores_csv, write_scores_json
 
     kind = chosen_format(format_, as_json=as_json, out=out, formats=("csv", "json"))
     paths = [] if texts == [STANDARD_INPUT] else texts or []

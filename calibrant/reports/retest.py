@@ -9,10 +9,11 @@ from calibrant.formatting import label, percent
 from calibrant.reports.page import Report, Sheet, render
 from calibrant.reports.plots import BLUE, GREY, ORANGE, PURPLE, RED, Point, Series, interval_plot, panels
 from calibrant.reports.sharing import numbered, shareable_warnings
-from calibration.retest.agreement import FEWEST_GROUPS, GROUP_ICC, SURVIVING_ICC, VERDICTS
+from calibration.retest.agreement import GROUP_ICC, SURVIVING_ICC, VERDICTS
 from calibration.retest.flags import FLAGS
 from calibration.retest.results import Agreement, BackendRetest, Quotation, Retest
 from reliability.estimate import Estimate
+from reliability.resampling import FEWEST_GROUPS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,7 +14,7 @@ from calibration.agreement.cautions import (
     sample_warnings,
 )
 from calibration.agreement.coded import CodedIndicator
-from calibration.agreement.verdict import DEFAULT_MARKS, FEWEST_GROUPS, Outcome, PassMarks, outcome_of
+from calibration.agreement.verdict import DEFAULT_MARKS, Outcome, PassMarks, outcome_of
 from instrument.prose import Caution, code_of
 from instrument.results import Result
 from reliability import agreement as statistics
@@ -22,7 +22,7 @@ from reliability.alpha import FEW_VALUES
 from reliability.estimate import Estimate
 from reliability.rare_events import varying_groups
 from reliability.ratings import Ratings
-from reliability.resampling import JACKKNIFE, Interval
+from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, Interval
 
 HeadlineLevel = Literal["ordinal", "interval"]
 #: The `krippendorff` package builds a table of units by values by values.

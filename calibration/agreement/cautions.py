@@ -11,9 +11,8 @@ from reliability.arrays import sum_by
 from reliability.estimate import Estimate
 from reliability.icc import ABOVE_ONE, complete_units
 from reliability.ratings import Ratings
-from reliability.resampling import Interval
+from reliability.resampling import FEW_GROUPS, Interval
 
-FEW_GROUPS = 10
 FEW_FOR_BOOTSTRAP = 40
 #: A category given to fewer units than this, and making up less than this share of the codes, is rare.
 RARE_UNITS, RARE_SHARE = 10, 0.1

@@ -6,14 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from calibration.agreement.cautions import (
-    FEW_GROUPS,
-    Label,
-    design_notes,
-    paradox_notes,
-    prevalence_of,
-    sample_warnings,
-)
+from calibration.agreement.cautions import Label, design_notes, paradox_notes, prevalence_of, sample_warnings
 from calibration.agreement.rows import estimate_columns
 from calibration.agreement.table import RatingsTable
 from calibration.agreement.verdict import DEFAULT_MARKS
@@ -22,7 +15,7 @@ from reliability.agreement import MOST_CATEGORIES, agreement, positions_on
 from reliability.alpha import FEW_VALUES, Level, alpha
 from reliability.estimate import Estimate
 from reliability.ratings import Ratings
-from reliability.resampling import Interval
+from reliability.resampling import FEW_GROUPS, Interval
 
 NO_ZERO = Estimate.undefined("labels in words have no true zero")
 

@@ -9,7 +9,6 @@ from calibration.agreement.between import CoderAgreement, headline_level, inform
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import (
     DEFAULT_MARKS,
-    FEWEST_GROUPS,
     Criterion,
     PassMarks,
     Verdict,
@@ -29,7 +28,7 @@ from reliability.estimate import Estimate
 from reliability.kappa import pairwise_agreement
 from reliability.ranks import partial_spearman, spearman, spearman_difference
 from reliability.ratings import Ratings
-from reliability.resampling import JACKKNIFE, Interval
+from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, Interval
 from reliability.scorer import against_one_coder, prmse
 
 

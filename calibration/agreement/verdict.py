@@ -11,8 +11,6 @@ from reliability.estimate import Estimate
 
 Outcome = Literal["met", "not met", "inconclusive"]
 Verdict = Literal["met", "not met", "inconclusive", "coders too unreliable to judge"]
-#: With fewer groups than this, an interval is too rough to pass anything on.
-FEWEST_GROUPS = 5
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from calibration.cohort.results import IndicatorSummary
 from instrument.prose import Caution, listed_in_quotes
+from reliability.resampling import FEW_GROUPS
 
-FEW_GROUPS = 10
 #: A recogniser numbers the speakers of each recording afresh.
 _ANONYMOUS = re.compile(r"(speaker|spk)[\s_-]*(\d+|[a-z])", re.IGNORECASE)
 

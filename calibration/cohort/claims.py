@@ -6,10 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from calibration.cohort.results import Correction, Distribution, Moment, Thirds
-from instrument.conversation import THIRDS, Conversation
+from instrument.conversation import Conversation
 from instrument.evidence import extract
 from instrument.prose import counted
 from instrument.rubric.model import Rubric
+from instrument.units import THIRDS
 from reliability.estimate import Estimate
 
 SELF_SELECTION = (

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.cohort.results import Comparison, Distribution, Measured, Third, Thirds
-from instrument.conversation import THIRDS
+from instrument.units import THIRDS
 from reliability import averages, contrasts
 from reliability.arrays import Flags, Floats, Integers, codes_of, divide
 from reliability.bounds import UNBOUNDED, Bounds

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from instrument.conversation import THIRDS, Conversation, unit_id_of
+from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.prose import Caution, listed_in_quotes
 from instrument.results import Progress
@@ -13,6 +13,7 @@ from instrument.rubric.model import Rubric
 from instrument.scores import COLUMNS
 from instrument.scoring import batches, score_batch
 from instrument.transcripts.speakers import is_facilitator
+from instrument.units import THIRDS, unit_id_of
 
 
 def scored_rows(

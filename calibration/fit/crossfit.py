@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from calibration.agreement.coded import CodedIndicator
-from calibration.agreement.verdict import FEWEST_GROUPS
 from calibration.fit.candidates import NO_GROUP, Phrase, Screen, recurring_phrases
 from calibration.fit.cuts import Objective, best_cuts
 from calibration.fit.engines import Engine, engine_of
@@ -28,6 +27,7 @@ from instrument.scanner.hits import Scan
 from instrument.scanner.spans import Flags
 from instrument.scoring import scan
 from reliability.arrays import Floats, Integers
+from reliability.resampling import FEWEST_GROUPS
 
 EXAMPLES = 3
 

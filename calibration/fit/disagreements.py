@@ -9,7 +9,7 @@ from calibration.fit.scanned import alone
 from coders.reference.model import ReferenceSet
 from instrument.evidence import MarkedTurn, extract
 from instrument.rubric.model import Rubric
-from instrument.segments import turn_unit_ids
+from instrument.units import units_of
 
 #: A smaller gap than this, in levels, is no disagreement worth reading.
 LEAST_GAP = 1.0
@@ -63,7 +63,9 @@ def _turns(
         rubric = alone(rubric, name).with_indicator(name, markers=tuple(fitted.in_use.markers))
     turns: dict[tuple[str, int], MarkedTurn] = {}
     for count in reference.segments:
-        holding = [c for c in reference.conversations or () if unit_ids.intersection(turn_unit_ids(c, count))]
+        holding = [
+            c for c in reference.conversations or () if any(u.unit_id in unit_ids for u in units_of(c, count))
+        ]
         if holding:
             for turn in extract(holding, rubric, indicators=[name] if scanned else [], segments=count).turns:
                 turns[turn.unit_id, turn.turn] = turn if scanned else replace(turn, hits=())

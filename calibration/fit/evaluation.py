@@ -8,7 +8,7 @@ import numpy as np
 
 from calibration.agreement.between import CoderAgreement
 from calibration.agreement.tool import ToolAgreement, judge
-from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks, Verdict
+from calibration.agreement.verdict import PassMarks, Verdict
 from calibration.fit.crossfit import CrossFit
 from calibration.fit.cuts import unreachable_levels
 from calibration.fit.markers import MarkerFit, marker_fits
@@ -22,7 +22,7 @@ from reliability.averages import mean
 from reliability.estimate import Estimate
 from reliability.ranks import spearman_difference
 from reliability.ratings import Ratings
-from reliability.resampling import JACKKNIFE, resample_sums
+from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, resample_sums
 
 Decision = Literal["refit", "kept"]
 Statistics = Mapping[str, Estimate]

@@ -16,7 +16,7 @@ import numpy as np
 from coders.reference.model import ReferenceSet
 from instrument.prose import Caution
 from instrument.rubric.model import Rubric
-from instrument.segments import turn_unit_ids
+from instrument.units import turn_unit_ids
 
 HASH_LENGTH = 10
 #: Shorter texts ("thank you") recur by chance.

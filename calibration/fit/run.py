@@ -9,7 +9,7 @@ import numpy as np
 from calibration.agreement.between import between_coders
 from calibration.agreement.coded import coded_indicator, unratable_notes
 from calibration.agreement.tool import ToolAgreement, judge
-from calibration.agreement.verdict import FEWEST_GROUPS, PassMarks
+from calibration.agreement.verdict import PassMarks
 from calibration.fit.crossfit import CrossFitter
 from calibration.fit.evaluation import IndicatorFit, evaluate
 from calibration.fit.overlap import overlap_warnings
@@ -26,6 +26,7 @@ from instrument.prose import Caution
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scoring import broken_pairs
+from reliability.resampling import FEWEST_GROUPS
 
 
 def run_calibration(

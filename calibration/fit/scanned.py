@@ -12,9 +12,9 @@ from instrument.evidence import Sentences
 from instrument.rubric.model import Rubric
 from instrument.rubric.wording import Marker
 from instrument.scanner.hits import Scan
-from instrument.scanner.layout import NO_UNIT
 from instrument.scanner.spans import Flags, overlapping
 from instrument.scoring import combine, pair_conversations, scan
+from instrument.units import NO_UNIT
 from reliability.arrays import Floats, Integers
 
 

@@ -13,8 +13,8 @@ from calibration.fit.run import run_calibration
 from calibration.fit.settings import Settings
 from calibration.release.contents import FIT_FILE
 from coders.reference.model import ReferenceSet
-from instrument.files.digests import content_digest
 from instrument.files.errors import InputError
+from instrument.files.inputs import content_digest
 from instrument.files.json_documents import read_json
 from instrument.files.output import write_folder
 from instrument.results import Progress, Result, to_json

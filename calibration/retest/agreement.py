@@ -15,13 +15,12 @@ from reliability.bounds import CORRELATION, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 from reliability.icc import icc
 from reliability.rare_events import allowing_one_more
-from reliability.resampling import resample_sums
+from reliability.resampling import FEWEST_GROUPS, resample_sums
 
 Z = 1.96
 SURVIVING_ICC = 0.90
 GROUP_ICC = 0.75
 MOST_FLIPS = 0.10
-FEWEST_GROUPS = 5
 
 VERDICTS = {
     "survives": "the ICC is at least 0.90 over its whole interval, and at most 10% of levels flip",

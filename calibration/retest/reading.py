@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from instrument.conversation import Conversation, unit_id_of
+from instrument.conversation import Conversation
 from instrument.files.decoding import EmptyFileError
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
@@ -17,6 +17,7 @@ from instrument.texts.options import composed
 from instrument.texts.reading import conversations_in
 from instrument.transcripts.reading import read_content
 from instrument.transcripts.transcript import Transcript
+from instrument.units import unit_id_of
 
 RESULT_FILE = "retest.json"
 LAYOUT = "Give each backend a folder of transcripts, as in DIR/whisper/session1.txt."

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from calibration.retest.agreement import FEWEST_GROUPS
 from calibration.retest.comparison import Recording, compare_recording
 from calibration.retest.results import BackendRetest, Retest, Simulation
 from calibration.retest.summary import compare_pairs, summarise_backend
@@ -11,6 +10,7 @@ from instrument.files.errors import InputError
 from instrument.prose import Caution
 from instrument.results import Progress, no_progress
 from instrument.rubric.model import Rubric
+from reliability.resampling import FEWEST_GROUPS
 
 #: Each backend's transcripts, by recording.
 Transcripts = Mapping[str, Mapping[str, Conversation]]

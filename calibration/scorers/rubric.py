@@ -10,13 +10,12 @@ from calibration.agreement.coded import CodedIndicator
 from calibration.fit.overlap import overlap
 from calibration.scorers.scored import Scored
 from coders.reference.model import ReferenceSet
-from instrument.conversation import Unit
 from instrument.rubric.model import Rubric
 from instrument.scanner.hits import Scan
-from instrument.scanner.layout import NO_UNIT
 from instrument.scores import levels_of
 from instrument.scoring import batches, combine, scan
 from instrument.tally import Tally
+from instrument.units import NO_UNIT, Unit
 from reliability.arrays import Floats, Integers
 
 

@@ -15,11 +15,11 @@ from coders.reference.names import ROLES, squashed
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import Row, Table, TableSource, read_table
+from instrument.joining import UnitName, Units
 from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Rubric
 from instrument.scores import levels_of
-from instrument.units import UnitName, Units
 from reliability.arrays import Floats, Integers
 
 _COLUMNS = {
@@ -132,7 +132,9 @@ def _ambiguous_commas(table: Table, columns: Iterable[int]) -> list[str]:
 
 
 def _unit_name(row: Row) -> UnitName:
-    return UnitName(*(tidy(row[role]) for role in ("unit_id", "conversation", "speaker", "segment")))
+    return UnitName(
+        tidy(row["unit_id"]), tidy(row["conversation"]), tidy(row["speaker"]), tidy(row["segment"])
+    )
 
 
 def _store(row: Row, column: int, values: Floats, position: int) -> str | None:

@@ -15,10 +15,10 @@ from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader
 from instrument.files.errors import InputError
 from instrument.files.numbers import number_problem
+from instrument.joining import UnitName
 from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Rubric
-from instrument.units import UnitName
 
 _ROLES: Mapping[str, Sequence[str]] = {
     "unit_id": [header for header in ROLES["unit_id"] if not header.startswith("item")],

@@ -11,11 +11,11 @@ from scipy.sparse.csgraph import connected_components
 from calibration.self_report.answers import Answers
 from calibration.self_report.result import Joining, Unjoined
 from coders.reference.log import Log
-from instrument.conversation import Unit
 from instrument.files.errors import InputError
+from instrument.joining import UnitName, Units
 from instrument.names import name_lookup
 from instrument.prose import listed
-from instrument.units import UnitName, Units
+from instrument.units import Unit
 from reliability.arrays import Floats, Integers, codes_of
 
 

@@ -13,10 +13,10 @@ from instrument.files.numbers import parse_number
 from instrument.prose import listed
 from reliability.bounds import CORRELATION
 from reliability.questionnaires import equivalence_p_value
+from reliability.resampling import FEWEST_GROUPS
 from reliability.significance import holm, p_value
 
 SIGNIFICANCE = 0.05
-FEWEST_GROUPS = 5
 
 
 class Declared(NamedTuple):

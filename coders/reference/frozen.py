@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from instrument.files.decoding import open_input
-from instrument.files.digests import content_digest
 from instrument.files.errors import InputError
-from instrument.files.inputs import record_input
+from instrument.files.inputs import content_digest, record_input
 from instrument.files.json_documents import read_json
-from instrument.files.names import quoted
+from instrument.prose import quoted
 
 MANIFEST = "reference.json"
 FORMAT = 1

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from coders.reference.log import Log
 from coders.reference.options import ReferenceOptions, text_options
 from coders.reference.units import CodedUnit
-from instrument.conversation import Conversation, Unit, segment_names
+from instrument.conversation import Conversation
 from instrument.files.errors import InputError
+from instrument.joining import UnitName, Units, nearest_id
 from instrument.prose import listed
 from instrument.texts import ReadingLog, read_texts
 from instrument.texts.options import read_groups
-from instrument.units import UnitName, Units, nearest_id, units_of
+from instrument.units import Unit, segment_names, units_of
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from coders.reference.scale import Scale
-from instrument.conversation import Conversation, Unit
+from instrument.conversation import Conversation
 from instrument.results import Result, plain
+from instrument.units import UNIT_COLUMNS, Unit
 
 CodedBy = Literal["people", "model", "unstated"]
 #: A `rating` is a coder's first, independent code, which is what agreement is measured on. A `repeat` is a
@@ -176,7 +177,7 @@ class ReferenceSet(Result):
         """The independent ratings, one a row."""
         ratings = self.ratings.astype({"coder": str, "indicator": str})
         joined = ratings.join(pd.DataFrame(self.units, columns=list(Unit._fields)), on="unit")
-        return joined[[*Unit._fields, "coder", "indicator", "code", "level"]].reset_index(drop=True)
+        return joined[[*UNIT_COLUMNS, "coder", "indicator", "code", "level"]].reset_index(drop=True)
 
     def __repr__(self) -> str:
         return f"<ReferenceSet {self.digest}: {len(self.ratings):,} ratings of {len(self.units):,} units>"

@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import NamedTuple, Self
 
 from coders.reference.log import Log
-from instrument.conversation import THIRDS, Unit, text_unit_id, unit_id_of
 from instrument.files.numbers import is_missing, parse_number
 from instrument.names import loose, one_spelling, tidy
 from instrument.prose import listed
+from instrument.units import THIRDS, Unit, text_unit_id, unit_id_of
 
 UNIT_FIELDS = (
     "unit_id", "conversation", "speaker", "segment", "group_id", "text", "inclusion_probability", "sealed",

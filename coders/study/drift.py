@@ -18,13 +18,12 @@ from instrument.results import Frame, Result, frame
 from reliability.arrays import divide
 from reliability.averages import mean, share
 from reliability.estimate import Estimate
-from reliability.resampling import resample_sums
+from reliability.resampling import FEWEST_GROUPS, resample_sums
 from reliability.significance import holm, p_value
 
 Against = Literal["gold", "others", "self"]
-#: A flag needs this many levels of difference, this many groups, and a small adjusted p-value.
+#: A flag needs this many levels of difference, enough groups, and a small adjusted p-value.
 SMALLEST_FLAGGED = 0.25
-FEWEST_GROUPS = 5
 #: Stricter than usual, since t is too bold in its far tails on a few groups of whole codes.
 SIGNIFICANCE = 0.01
 COMPARED_WITH = {"gold": "the gold", "others": "the other coders", "self": "their own first codes"}

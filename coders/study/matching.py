@@ -16,11 +16,11 @@ from coders.study.downloads import Download
 from coders.study.draws import looks_opaque
 from coders.study.model import CANNOT_RATE, Answer, Code, CodedBy, Item, Slot
 from coders.study.store import Study
-from instrument.conversation import Unit
 from instrument.files.errors import InputError
+from instrument.joining import UnitName, Units
 from instrument.names import loose, name_lookup, skeleton
 from instrument.prose import listed
-from instrument.units import UnitName, Units
+from instrument.units import Unit
 
 #: In a mapping of coders' names, this stands for the only coder of a file.
 SOLE_CODER = ""

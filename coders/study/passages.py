@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from coders.study.model import Text
-from instrument.conversation import Unit
-from instrument.scanner.layout import Layout
-from instrument.segments import segments_of
+from instrument.units import Unit, segments_of, units_of
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,13 @@ class Passage:
 
 
 def passages_of(text: Text, segments: int) -> list[Passage]:
-    """Units come from the scorer's own layout, so that coders and instrument rate the same ones."""
     passages = []
     for conversation in text.conversations():
-        units = Layout.of([conversation], segments).units
+        units = units_of(conversation, segments)
         turns = list(zip(conversation.speakers, conversation.texts, strict=True))
         if any(conversation.speakers):
             # Stray lines without a label are nobody in particular, so nobody is asked to rate them.
-            units = tuple(unit for unit in units if unit.speaker)
+            units = [unit for unit in units if unit.speaker]
         parts = segments_of(conversation, segments)
         for segment in dict.fromkeys(parts):
             own = tuple(turn for turn, part in zip(turns, parts, strict=True) if part == segment)

@@ -12,11 +12,11 @@ from coders.study.command_lines import PLACEHOLDERS
 from coders.study.model import Resolution
 from coders.study.records import append_records
 from coders.study.store import Study
-from instrument.conversation import unit_id_of
 from instrument.files.errors import InputError
 from instrument.files.tables import Row, TableSource, read_table
 from instrument.names import tidy
 from instrument.results import Frame, Result, frame
+from instrument.units import unit_id_of
 
 COLUMNS = {
     "unit_id": ["unit"],

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence, Set
 
 from coders.study.draws import evenly_spaced, shuffled
 from coders.study.model import Drawn, Stratum, Text
-from instrument.conversation import text_unit_id
 from instrument.files.errors import InputError
 from instrument.files.tables import TableSource, read_table
 from instrument.names import name_lookup
 from instrument.rubric import Rubric
+from instrument.units import text_unit_id
 
 ID_HEADERS = (
     "conversation_id",

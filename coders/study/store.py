@@ -32,9 +32,9 @@ from coders.study.model import (
 )
 from coders.study.passages import Passage, passages_of
 from coders.study.records import RESTORE, digest_of, read_document, read_records
-from instrument.conversation import Unit
 from instrument.files.errors import InputError
 from instrument.rubric import Rubric, read_rubric
+from instrument.units import Unit
 
 DESIGN = "study.json"
 RUBRIC = "rubric.toml"

@@ -12,9 +12,10 @@ from instrument.rubric.dialogue_rules import Confidence, FollowUp, Reciprocation
 from instrument.rubric.model import Rubric
 from instrument.scanner.context import Skip
 from instrument.scanner.hits import Hits, Scan
-from instrument.scanner.layout import NO_SPEAKER, NO_UNIT
+from instrument.scanner.layout import NO_SPEAKER
 from instrument.scanner.spans import Flags, Ints, Spans, overlapping, rank_in_run, starts_run
 from instrument.tally import Rule, Tally, scanned_markers
+from instrument.units import NO_UNIT
 
 Floats = NDArray[np.float64]
 # Far finer than any weight, but coarse enough that the order of a sum never moves a rate across a cut.

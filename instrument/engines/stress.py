@@ -10,9 +10,9 @@ from instrument.rubric.model import Rubric
 from instrument.rubric.stress_rules import COMPONENTS, Component, ConfidenceLabel
 from instrument.rubric.wording import Marker
 from instrument.scanner.hits import Hits, Scan
-from instrument.scanner.layout import NO_UNIT
 from instrument.scores import Evidence, levels_of
 from instrument.tally import Tally
+from instrument.units import NO_UNIT
 
 EMPHASIS = "emphasis"
 Detail = dict[str, Any]

@@ -14,9 +14,9 @@ from instrument.rubric.model import Rubric
 from instrument.rubric.stress_rules import COMPONENTS, Component, Emphasis, Frame, StressRules
 from instrument.rubric.wording import Marker
 from instrument.scanner.hits import Hits, Scan
-from instrument.scanner.layout import NO_UNIT
 from instrument.scanner.spans import Flags, Ints, Spans, joined, starts_run
 from instrument.tally import Rule, scanned_markers
+from instrument.units import NO_UNIT
 
 _LAST_ASCII = 0x7F
 

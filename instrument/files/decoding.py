@@ -8,8 +8,7 @@ from pathlib import Path, PurePath
 from typing import BinaryIO, NamedTuple
 
 from instrument.files.errors import InputError
-from instrument.files.inputs import record_input
-from instrument.files.limits import MEGABYTE, MOST_BYTES
+from instrument.files.inputs import MEGABYTE, MOST_BYTES, record_input
 from instrument.prose import Note
 
 ZIP_START = b"PK\x03\x04"

@@ -13,8 +13,8 @@ from instrument.files.csv_output import unguard
 from instrument.files.decoding import CODE_FENCE, DOS_END_OF_FILE, detect_encoding, empty_file
 from instrument.files.errors import InputError
 from instrument.files.grid import Grid, NumberedRow, header_letters, is_filled
-from instrument.files.limits import MOST_CELL_CHARACTERS
-from instrument.files.names import without_folder
+from instrument.files.inputs import MOST_CELL_CHARACTERS
+from instrument.prose import without_folder
 
 #: In order of preference when several fit: commas are the likeliest to be part of the cells.
 SEPARATORS = "\t;,|"

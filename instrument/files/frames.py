@@ -3,25 +3,23 @@
 import io
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, TypeGuard
 
 from instrument.files.decoding import damaged_file
 from instrument.files.grid import Grid, NumberedRow, cell_text, is_filled
-
-if TYPE_CHECKING:
-    import pandas as pd
+from instrument.results import Frame
 
 FRAME_NAME = "the DataFrame"
 SPSS_STARTS = (b"$FL2", b"$FL3")
 _ROWS_AT_ONCE = 10_000
 
 
-def is_frame(source: object) -> TypeGuard["pd.DataFrame"]:
+def is_frame(source: object) -> TypeGuard[Frame]:
     """Without importing pandas: whoever has a DataFrame has imported it."""
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
-def frame_grid(frame: "pd.DataFrame", name: str = FRAME_NAME) -> Grid:
+def frame_grid(frame: Frame, name: str = FRAME_NAME) -> Grid:
     """Rows are numbered from 1. A named index counts as a column."""
     named = [level for level in frame.index.names if level is not None and level not in frame.columns]
     table = frame.reset_index(named) if named else frame
@@ -57,7 +55,7 @@ def read_spss(data: bytes, name: str) -> Grid:
     return grid
 
 
-def _blank_declared(frame: "pd.DataFrame", column: str, spans: list[dict[str, Any]]) -> int:
+def _blank_declared(frame: Frame, column: str, spans: list[dict[str, Any]]) -> int:
     before = frame[column].count()
     for span in spans:
         values = frame[column].dropna()

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from instrument.files.names import without_folder
+from instrument.prose import without_folder
 
 NumberedRow = tuple[int, list[str]]
 

@@ -1,5 +1,6 @@
-"""The files that a run has read, which its output never replaces. Whatever opens an input records it."""
+"""Users' files as inputs: which ones a run has read, their digests, and the limits on their size."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -7,6 +8,11 @@ from pathlib import Path
 
 #: Each file by its device and inode, which links and other spellings of its path share.
 _inputs: ContextVar[set[tuple[int, int]] | None] = ContextVar("inputs", default=None)
+MEGABYTE = 1_000_000
+#: A file that is read whole, and the unpacked size of a Word or Excel file. CSV is streamed and has no limit.
+MOST_BYTES = 500 * MEGABYTE
+MOST_CELL_CHARACTERS = 100 * MEGABYTE
+MOST_JSON_DEPTH = 100
 
 
 @contextmanager
@@ -37,3 +43,8 @@ def is_input(path: Path) -> bool:
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+def content_digest(content: bytes) -> str:
+    """SHA-256, the same whether or not git has changed the line endings."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

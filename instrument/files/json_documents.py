@@ -6,7 +6,7 @@ from typing import Any
 
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
-from instrument.files.limits import MOST_JSON_DEPTH
+from instrument.files.inputs import MOST_JSON_DEPTH
 
 
 def read_json(path: str | Path) -> Any:

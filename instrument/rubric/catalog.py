@@ -7,7 +7,7 @@ from pathlib import Path
 
 from instrument.files.errors import InputError
 from instrument.files.json_documents import read_json
-from instrument.files.names import quoted
+from instrument.prose import quoted
 from instrument.rubric.derivation import Tables, completed, differences
 from instrument.rubric.model import Rubric
 from instrument.rubric.toml_file import DERIVED_FORMAT, complete_text, derived_text, read_tables, rubric_from

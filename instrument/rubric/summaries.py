@@ -2,14 +2,11 @@
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from instrument.files.errors import InputError
-from instrument.results import Result, plain
+from instrument.results import Frame, Result, frame, plain
 from instrument.rubric.model import Rubric
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -35,12 +32,8 @@ class RubricList(Result):
     rubrics: tuple[RubricSummary, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame(
-            map(asdict, self.rubrics), columns=[field.name for field in fields(RubricSummary)]
-        )
+    def to_frame(self) -> Frame:
+        return frame(map(asdict, self.rubrics), columns=[field.name for field in fields(RubricSummary)])
 
 
 @dataclass(frozen=True)
@@ -55,16 +48,14 @@ class RubricDescription(Result):
     lists: dict[str, tuple[str, ...]]
     caveats: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row per marker and signal."""
-        import pandas as pd
-
         rows = (
             (name, rule["name"], rule["weight"], rule["note"], " | ".join(rule.get("phrases", ())))
             for name, indicator in self.indicators.items()
             for rule in (*indicator["markers"], *indicator["signals"])
         )
-        return pd.DataFrame(rows, columns=["indicator", "marker", "weight", "note", "phrases"])
+        return frame(rows, columns=["indicator", "marker", "weight", "note", "phrases"])
 
 
 def describe(rubric: Rubric, indicator: str | None) -> RubricDescription:

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from instrument.scanner.context import Scopes
-from instrument.scanner.layout import NO_UNIT, Layout
+from instrument.scanner.layout import Layout
 from instrument.scanner.spans import Flags, Ints, Spans
 from instrument.scanner.tokens import Tokens
+from instrument.units import NO_UNIT
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from instrument.conversation import Conversation, Unit, text_unit_id, unit_id_of
+from instrument.conversation import Conversation
 from instrument.scanner.spans import Ints
-from instrument.segments import segments_of
+from instrument.units import NO_UNIT, Unit, divide
 
-NO_UNIT = NO_SPEAKER = -1
+NO_SPEAKER = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +29,11 @@ class Layout:
         unit: list[int] = []
         speaker: list[int] = []
         for conversation in conversations:
-            if conversation.is_text:
-                unit.append(len(units))
-                speaker.append(NO_SPEAKER)
-                text_id = text_unit_id(conversation.id, conversation.segment)
-                units.append(Unit(text_id, conversation.group_id, None, None, conversation.segment))
-                continue
-            keys = list(zip(conversation.speakers, segments_of(conversation, segments), strict=True))
-            speakers = {name: n for n, name in enumerate(dict.fromkeys(conversation.speakers))} | {
-                None: NO_SPEAKER
-            }
-            numbers = dict.fromkeys(keys, NO_UNIT)
-            for name, segment in numbers:
-                if name not in conversation.left_out:
-                    numbers[name, segment] = len(units)
-                    unit_id = unit_id_of(conversation.id, name, segment)
-                    units.append(Unit(unit_id, conversation.group_id, conversation.id, name, segment))
-            unit += map(numbers.__getitem__, keys)
-            speaker += map(speakers.__getitem__, conversation.speakers)
+            own, positions = divide(conversation, segments)
+            unit += [NO_UNIT if at == NO_UNIT else at + len(units) for at in positions]
+            units += own
+            numbers = {name: n for n, name in enumerate(dict.fromkeys(conversation.speakers))}
+            speaker += map((numbers | {None: NO_SPEAKER}).__getitem__, conversation.speakers)
         lengths = np.array([len(conversation.texts) for conversation in conversations], dtype=np.intp)
         owner = np.repeat(np.arange(len(lengths)), lengths)
         number = np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]

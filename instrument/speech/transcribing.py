@@ -8,19 +8,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from instrument.files.decoding import open_input
 from instrument.files.errors import InputError
 from instrument.files.output import check_folder, write_file
-from instrument.results import Progress, Result, to_json
+from instrument.results import Frame, Progress, Result, frame, to_json
 from instrument.speech import backends
 from instrument.speech.audio import LONGEST_SECONDS, Samples, Sound, open_sound, speech_pieces
 from instrument.speech.backends import Choice, Recogniser
 from instrument.speech.recordings import Recording
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CACHE_FILE = "pieces-1.sqlite"
 
@@ -64,10 +61,8 @@ class Transcription(Result):
     transcripts: tuple[TranscriptFile, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.DataFrame([transcript.to_dict() for transcript in self.transcripts])
+    def to_frame(self) -> Frame:
+        return frame([transcript.to_dict() for transcript in self.transcripts])
 
 
 class _PieceCache:

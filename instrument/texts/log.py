@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from instrument.files.errors import InputError
-from instrument.files.names import without_folder
-from instrument.prose import Note, code_of, listed_in_quotes, reworded
+from instrument.prose import Note, code_of, listed_in_quotes, reworded, without_folder
 from instrument.texts.options import ReadingOptions
 from instrument.transcripts.transcript import without_excerpts
 

@@ -5,23 +5,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from instrument.conversation import Conversation, Turn
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices
 from instrument.files.tables import Table
 from instrument.prose import listed_in_quotes
-from instrument.results import UNEXPORTED, Result
+from instrument.results import UNEXPORTED, Frame, Result, frame
 from instrument.texts.log import ReadingLog
 from instrument.texts.options import ReadingOptions, composed
 from instrument.texts.reading import conversations_in, no_texts
 from instrument.transcripts.formats import TABLE
 from instrument.transcripts.reading import read_content
 from instrument.transcripts.turn_tables import is_turn_table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Punctuation that stands alone is no word.
 _WORD = re.compile(r"\w\S*")
@@ -49,11 +45,9 @@ class ParsedTranscript(Result):
     warnings: tuple[str, ...]
     conversation: Conversation = field(repr=False, metadata=UNEXPORTED)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """A row for each turn: `speaker`, `text`, `start` and `end`."""
-        import pandas as pd
-
-        return pd.DataFrame(map(dataclasses.asdict, self.turns))
+        return frame(map(dataclasses.asdict, self.turns))
 
 
 def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None = None) -> ParsedTranscript:

@@ -7,8 +7,8 @@ from instrument.files.decoding import HEAD_BYTES, ZIP_START, EmptyFileError, dec
 from instrument.files.errors import InputError
 from instrument.files.frames import SPSS_STARTS
 from instrument.files.grids import TABLE_SUFFIXES, Grid, TableSource, grids_of_bytes, read_grids
+from instrument.files.inputs import MEGABYTE
 from instrument.files.json_documents import parse_json
-from instrument.files.limits import MEGABYTE
 from instrument.files.tables import Table, choose_table, known_headers, table_of
 from instrument.transcripts.formats import (
     JSON,

@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 
 import calibrant
+from instrument.joining import UnitName, Units
 from instrument.names import name_lookup
+from instrument.units import Unit
 
 TALKS = ["07", *(f"w{n}_bus" for n in range(5))]
 SPELLINGS = {
@@ -87,3 +89,10 @@ def test_a_conversations_score_is_not_taken_for_its_only_coded_speaker():
     scores = pd.DataFrame({"unit_id": TALKS, "curiosity": range(6)})
     with pytest.raises(calibrant.InputError, match="no score for any coded unit"):
         calibrant.calibrate(codes().query("speaker == 'Ana'"), scores=scores)
+
+
+def test_a_turn_is_joined_by_its_number_and_never_taken_for_its_speaker():
+    speaker, turn = Unit("w1/Ana", "w1", "w1", "Ana", None), Unit("w1/3", "w1", "w1", "Ana", None, 3)
+    units = Units([speaker, turn], complete=True)
+    assert units.find(UnitName(conversation="W1.txt", turn=3)) == [turn]
+    assert units.find(UnitName(conversation="w1", speaker="Ana")) == [speaker]

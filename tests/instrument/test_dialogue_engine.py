@@ -7,7 +7,7 @@ from instrument.conversation import Conversation
 from instrument.rubric import load_rubric
 from instrument.scores import levels_of
 from instrument.scoring import combine, scan, score_conversations
-from instrument.segments import segments_of
+from instrument.units import segments_of
 
 BUS = "My brother drives the night bus on the harbor route."
 

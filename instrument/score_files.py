@@ -1,19 +1,23 @@
-"""Reading back the CSV and JSON that `score` wrote."""
+"""Files of scores: written batch by batch, so that any corpus fits in memory, and read back."""
 
+import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
+from instrument.files.csv_output import write_csv
 from instrument.files.decoding import open_input
 from instrument.files.errors import InputError
 from instrument.files.grids import TABLE_SUFFIXES
 from instrument.files.json_documents import read_json
 from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import TableSource, read_table, read_tables
-from instrument.scores import COLUMNS
+from instrument.scores import COLUMNS, Scores
 
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 REQUIRED = ("unit_id", "indicator", "raw", "level", "words", "rubric")
 _HEADERS = dict.fromkeys(COLUMNS, ())
 _JSON_START = re.compile(rb'\W*rubric"\s*:')
@@ -25,6 +29,26 @@ _NUMBERS: Mapping[str, tuple[str, Callable[[float], bool]]] = {
 }
 #: Where a row's cell in some column stands.
 Place = Callable[[str], str]
+
+
+def write_scores_csv(stream: TextIO, batches: Iterable[Scores]) -> None:
+    write_csv(stream, COLUMNS, chain.from_iterable(batch.rows() for batch in batches))
+
+
+def write_scores_json(stream: TextIO, batches: Iterable[Scores]) -> None:
+    """The document that `Scores.to_dict()` gives for all batches together, with a unit on each line."""
+    warnings: list[str] = []
+    separator = ""
+    for number, batch in enumerate(batches):
+        if number == 0:
+            stream.write(
+                f'{{"rubric": {_encode(batch.rubric)},\n"caveats": {_encode(batch.caveats)},\n"units": ['
+            )
+        for unit in batch.unit_dicts():
+            stream.write(f"{separator}\n{_encode(unit)}")
+            separator = ","
+        warnings += batch.warnings
+    stream.write(f'\n],\n"warnings": {_encode(warnings)}}}\n')
 
 
 def holds_scores(source: TableSource) -> bool:
