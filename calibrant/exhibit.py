@@ -1,5 +1,6 @@
 """A table or a chart, with its caption and notes. It holds values and no markup, for any renderer to show."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, zip_longest
@@ -7,7 +8,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from calibrant import formatting
-from instrument.prose import Note
+from instrument.prose import Note, listed
 from reliability.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -123,20 +124,22 @@ class Table:
     @property
     def notes(self) -> list[Note]:
         """Its own, and then the reason for each estimate or interval that it lacks."""
-        lacking: dict[tuple[bool, str], dict[str, None]] = {}
-        for row in self.rows:
-            for heading, cell in zip(self.headings, map(_cell, row), strict=False):
-                if (
-                    isinstance(cell.value, Estimate)
-                    and cell.value.reason
-                    and (cell.bare is None or cell.interval)
-                ):
-                    lacking.setdefault((cell.bare is None, cell.value.reason), {})[heading] = None
+        lacking: dict[tuple[bool, str], list[tuple[str, str]]] = defaultdict(list)
+        for row in (list(map(_cell, row)) for row in self.rows):
+            for heading, cell in zip(self.headings, row, strict=False):
+                reason = cell.value.reason if isinstance(cell.value, Estimate) else None
+                if reason and (cell.bare is None or cell.interval):
+                    lacking[cell.bare is None, reason].append((heading, row[0].text or row[0].detail))
+        reasons_in = Counter(heading for places in lacking.values() for heading in dict(places))
         notes = list(self._notes)
-        for (undefined, reason), columns in lacking.items():
-            under = "; ".join(columns)
-            text = f"Undefined ({under}): {reason}." if undefined else f"{under}: {reason}."
-            notes.append(Note("undefined" if undefined else "no_interval", text, reason=reason))
+        for (undefined, reason), places in lacking.items():
+            columns, titles = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
+            # Rows are named only where a column has several reasons to tell apart.
+            where = "; ".join(columns) + f", for {listed(titles)}" * any(reasons_in[c] > 1 for c in columns)
+            text = f"Undefined ({where}): {reason}." if undefined else f"{where}: {reason}."
+            notes.append(
+                Note("undefined" if undefined else "no_interval", text, reason=reason, columns=columns)
+            )
         return notes
 
     def flat(self) -> tuple[list[str], list[tuple[Any, ...]]]:
@@ -156,7 +159,7 @@ class Table:
         import pandas as pd
 
         headings, rows = self.flat()
-        return pd.DataFrame(rows, columns=headings)
+        return pd.DataFrame(rows, columns=headings or None)
 
 
 class Confusion(Table):

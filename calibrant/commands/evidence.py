@@ -17,7 +17,7 @@ from calibrant.commands.options import (
     Texts,
     option,
 )
-from calibrant.commands.output import TERMINAL, chosen_format, destination
+from calibrant.commands.terminal import TERMINAL, chosen_format, destination
 from instrument.prose import counted
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def command(
     with destination(out, kind=kind, force=force) as stream:
         if kind == "csv":
             write_csv(stream, COLUMNS, evidence.rows())
-            terminal.note(evidence.caveats[:1])
+            terminal.warn(evidence.caveats[:1], "Note")
         else:
             stream.write(to_json(evidence) if kind == "json" else calibrant.report(evidence).html)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import calibrant
 from calibrant.commands import terminal
 from calibrant.commands.options import Force, Json, OutFile, Reading, Rubric, Segments, argument, option
-from calibrant.commands.output import TERMINAL, chosen_format, destination
+from calibrant.commands.terminal import TERMINAL, chosen_format, destination
 from instrument.files.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def command(
             terminal.show(explanation(next(batches), loaded))
     terminal.warn(warnings)
     if kind == "csv":
-        terminal.note(loaded.caveats[:1])
+        terminal.warn(loaded.caveats[:1], "Note")
 
 
 def _one_text(given: str | None) -> str:

@@ -1,18 +1,21 @@
-"""Printing: results go to standard output, warnings and progress to standard error."""
+"""Printing: results go to standard output or a file, warnings and progress to standard error."""
 
 import re
 import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from calibrant.exhibit import Cell, Table
+from instrument.files.errors import InputError
+from instrument.files.inputs import MEGABYTE
 from instrument.results import Progress, to_json
 
+TERMINAL = "table"
 QUIET_SECONDS = 2.0
 SECONDS_BETWEEN_LOG_LINES = 5.0
 PIPED_WIDTH = 160
@@ -65,14 +68,44 @@ def where_reports_are(out: Path | None, otherwise: str = "Add --out DIR for the 
     return f"\nReport: {out / 'report.html'}\nTo share, without names or quotations: {shareable}"
 
 
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+def warn(texts: Iterable[str], lead: str = "Warning") -> None:
+    for text in texts:
+        print(f"{lead}: {text}", file=sys.stderr)
 
 
-def note(notes: Iterable[str]) -> None:
-    for text in notes:
-        print(f"Note: {text}", file=sys.stderr)
+def chosen_format(given: str | None, *, as_json: bool, out: Path | None, formats: Sequence[str]) -> str:
+    """From `--format`, `--json` or the extension of `--out`, which must not contradict each other."""
+    extension = out.suffix.lower().lstrip(".") if out else None
+    if given and given.lower() not in (TERMINAL, *formats):
+        raise InputError(f"--format {given} is unknown. Choose from: {', '.join((TERMINAL, *formats))}.")
+    asked = {name.lower() for name in (given, "json" if as_json else None) if name}
+    asked |= {extension} & {*formats} if extension else set()
+    if len(asked) > 1:
+        raise InputError(f"The options ask for both {' and '.join(sorted(asked))} output. Choose one.")
+    if out and asked <= {TERMINAL}:
+        raise InputError(f"--out {out}: end its name in {' or '.join('.' + name for name in formats)}.")
+    return asked.pop() if asked else TERMINAL
+
+
+@contextmanager
+def destination(out: Path | None, *, kind: str, force: bool) -> Iterator[TextIO]:
+    """A stream whose content reaches the file, or standard output, only if all goes well."""
+    from tempfile import TemporaryFile
+
+    from instrument.files.output import open_output
+
+    if out:
+        with open_output(out, force=force) as stream:
+            if kind == "csv":
+                stream.write("\N{BYTE ORDER MARK}")  # without it, Excel misreads accented names
+            yield stream
+        print(f"Wrote {out}", file=sys.stderr)
+        return
+    with TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="") as held:
+        yield held
+        held.seek(0)
+        while lines := held.readlines(MEGABYTE):
+            sys.stdout.write("".join(lines))
 
 
 @contextmanager
@@ -102,7 +135,7 @@ def progress() -> Iterator[Progress]:
 
 
 def _print_table(table: Table) -> None:
-    """Users' text is never read as markup. Where the width is short, intervals go under their estimates."""
+    """Users' text is never read as markup."""
     import rich.table
     from rich import box
     from rich.console import Console
@@ -110,16 +143,27 @@ def _print_table(table: Table) -> None:
 
     console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, color_system=None)
     headings, rows = table.shown()
-    for joint in (" ", "\n"):
-        texts = [[_cell_text(cell, joint) for cell in row] for row in rows]
-        if sum(2 + max(map(len, column)) for column in zip(*texts, strict=True)) <= console.width:
+    # Until it fits: first headings break at their spaces, and then intervals go under their estimates.
+    for least_heading, joint, padding in ((console.width, " ", 1), (1, " ", 1), (1, "\n", 0)):
+        texts = [[_printable(_cell_text(cell, joint)) for cell in row] for row in rows]
+        widths = [_widest(column) for column in zip(*texts, strict=True)]
+        titles = [
+            textwrap.fill(_printable(heading), max(width, least_heading), break_long_words=False)
+            for heading, width in zip(headings, widths, strict=True)
+        ]
+        if sum(map(_widest, zip(titles, *texts, strict=True))) + (1 + padding) * len(titles) <= console.width:
             break
-    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading, numeric in zip(headings, table.numeric(rows), strict=True):
-        drawn.add_column(Text(_printable(heading)), justify="right" if numeric else "left", overflow="fold")
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, padding, 0, 0))
+    for at, (title, numeric) in enumerate(zip(titles, table.numeric(rows), strict=True)):
+        right = numeric and not all(row[at].detail for row in rows)
+        drawn.add_column(Text(title), justify="right" if right else "left", overflow="fold")
     for row in texts:
-        drawn.add_row(*(Text(_printable(text)) for text in row))
+        drawn.add_row(*map(Text, row))
     console.print(drawn)
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(len(line) for text in texts for line in text.split("\n"))
 
 
 def _cell_text(cell: Cell, joint: str) -> str:

@@ -51,14 +51,15 @@ TOOL_STATISTICS = {
 
 
 def between_coders(indicators: Mapping[str, CoderAgreement], marks: PassMarks) -> Table:
-    rows = []
+    rows, all_twice = [], all(each.double_coded_units == each.units for each in indicators.values())
     for name, each in indicators.items():
-        counts = each.units, each.double_coded_units, each.groups, each.coders
+        counts = each.units, "" if all_twice else each.double_coded_units, each.groups, each.coders
         level, same = each.headline.removeprefix("alpha_"), brief(share(each.agreement["percent_agreement"]))
-        rows.append((named(name), *counts, level, each.alpha, same, verdict(each.outcome)))
-    mark, twice = f"Alpha ≥ {marks.min_alpha:g}", "“Twice” counts the units that were coded twice or more."
-    headings = f"Indicator | Units | Twice | Groups | Coders | Level | Alpha [95%] | Exact | {mark}"
-    return Table(headings, rows, "Between coders", twice=twice)
+        rows.append((named(name), each.alpha, verdict(each.outcome), level, same, *counts))
+    alpha = f"Alpha [95%] | Alpha ≥ {marks.min_alpha:g} | Level"
+    return Table(
+        f"Indicator | {alpha} | Exact | Units | Coded twice | Groups | Coders", rows, "Between coders"
+    )
 
 
 def coder_statistics(between: CoderAgreement) -> Table:
@@ -74,7 +75,7 @@ def coder_statistics(between: CoderAgreement) -> Table:
         "Statistic | Estimate",
         rows if between.double_coded_units else (),
         "Agreement between coders",
-        undefined=" ".join(f"Undefined: {'; '.join(names)} ({why})." for why, names in undefined.items()),
+        undefined="\n".join(f"Undefined: {'; '.join(names)} ({why})." for why, names in undefined.items()),
         confirmed="The krippendorff package gives the same headline alpha." * bool(between.confirmed),
     )
 

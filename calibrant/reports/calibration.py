@@ -65,9 +65,9 @@ def verdicts(result: Calibration) -> Table:
     for name, each in result.indicators.items():
         fit = map(brief, (each.between.alpha, each.held_out.before["qwk"], each.held_out.after["qwk"]))
         in_use = each.adopted.statistics["qwk"], brief(_word_count(each.adopted)["qwk"])
-        rows.append((named(name), *fit, each.decision, *in_use, verdict(each.verdict)))
+        rows.append((named(name), verdict(each.verdict), *fit, each.decision, *in_use))
     return Table(
-        "Indicator | Alpha | Old QWK | Fit QWK | Decision | QWK in use | Word count | Verdict",
+        "Indicator | Verdict | Alpha | Old QWK | Fit QWK | Decision | QWK in use | Word count",
         rows,
         columns="Alpha is between coders. The fit’s QWK is held out. The verdict is on the rubric in use.",
     )
@@ -129,7 +129,7 @@ def cuts(result: Calibration, indicator: IndicatorFit) -> Table:
     for level, title in enumerate(result.parent.levels):
         old, new = (exact(at[level - 1]) if level and at else "" for at in (fitted.before, fitted.after))
         band = fitted.stability[level - 1] if level and fitted.stability else None
-        doubt = (f"{band.low:g} to {band.high:g}", share(band.units_between)) if band else ("", "")
+        doubt = (f"{band.low:g}\xa0to\xa0{band.high:g}", share(band.units_between)) if band else ("", "")
         shares = (share(s[level]) if s else "" for s in map(indicator.level_shares.get, SHARES))
         flag = verdict("unreachable") if level in fitted.unreachable_levels else ""
         rows.append((f"{level} {title}", flag, old, new, *doubt, *shares))
@@ -141,8 +141,8 @@ def sealed_test(sealed: Sealed) -> Table:
     rows = []
     for name, tool in sealed.test.items():
         own = tool.criteria[0].value, tool.statistics["qwk"], tool.statistics["spearman"]
-        rows.append((named(name), tool.units, *own, _word_count(tool)["qwk"], verdict(tool.verdict)))
-    headings = "Indicator | Units | Coders’ alpha | Tool’s QWK | Spearman’s ρ | Word count’s QWK | Verdict"
+        rows.append((named(name), verdict(tool.verdict), tool.units, *own, _word_count(tool)["qwk"]))
+    headings = "Indicator | Verdict | Units | Coders’ alpha | Tool’s QWK | Spearman’s ρ | Word count’s QWK"
     size, use = counted(sealed.units, "unit"), len(sealed.uses) or "not logged"
     return Table(headings, rows, f"The tool as adopted, on the sealed share ({size}), use {use}")
 

@@ -48,7 +48,8 @@ def comparison(indicator: IndicatorFit) -> str:
         return f"The tool’s agreement with the coders is undefined: {qwk.reason}."
     length = tool.baselines["word_count"].statistics["qwk"]
     rivals = [f"a second coder reaches {estimate(coder)}"] if coder.estimate is not None else []
-    rivals += [f"word count alone reaches {estimate(length)}"] if indicator.fit.parent.words.any() else []
+    if indicator.fit.parent.words.any() and length.estimate is not None:
+        rivals.append(f"word count alone reaches {estimate(length)}")
     adopted = indicator.decision == "refit"
     return (
         f"{'With the fit, the' if adopted else 'The'} tool agrees with one coder at QWK "

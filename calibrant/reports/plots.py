@@ -73,6 +73,8 @@ def interval_plot(
         for title, axes in zip(titles, grid, strict=True):
             for mark in (marks or {}).get(title, ()):
                 axes.axvline(mark, color=GREY, linestyle="--", linewidth=0.8, zorder=1)
+            for between in range(1, len(rows) if deepest > 2 else 0):
+                axes.axhline(between - 0.5, color=PALE, linewidth=0.6)
             axes.update_datalim([(value, 0) for value in covering])
             axes.autoscale(axis="x")
             axes.grid(axis="x")

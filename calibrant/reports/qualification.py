@@ -23,16 +23,8 @@ def build(result: Qualification) -> Report:
 
 
 def marks(result: Qualification) -> Table:
-    rows = (
-        (
-            named(name),
-            r.units,
-            share(r.exact),
-            share(r.adjacent),
-            r.large_misses,
-            r.bias,
-            verdict(OUTCOMES[r.passed]),
-        )
-        for name, r in result.indicators.items()
-    )
-    return Table("Indicator | Units | Exact | Within one | Large misses | Bias | Result", rows)
+    rows = []
+    for name, r in result.indicators.items():
+        figures = r.units, share(r.exact), share(r.adjacent), r.large_misses, r.bias
+        rows.append((named(name), verdict(OUTCOMES[r.passed]), *figures))
+    return Table("Indicator | Result | Units | Exact | Within one | Large misses | Bias", rows)

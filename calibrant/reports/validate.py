@@ -46,10 +46,10 @@ def declared(result: Validation) -> Table:
     for pair in result.declared:
         measure = pair.measure + " (given baseline)" * bool(pair.spearman_given_baseline)
         role = pair.role + ", inverse" * (pair.direction == "negative")
-        outcome = pair.tested, Cell(pair.p_holm, "p"), verdict(pair.verdict or "")
+        outcome = verdict(pair.verdict or ""), pair.tested, Cell(pair.p_holm, "p")
         rows.append((named(pair.indicator), measure, role, *outcome))
     return Table(
-        "Indicator | Measure | Declared | Spearman | Holm p | Verdict",
+        "Indicator | Measure | Declared | Verdict | Spearman | Holm p",
         rows,
         "Declared beforehand, with Holm's correction",
         verdicts="\n".join(f"{label(c.indicator)} and {c.measure}: {c.explanation}" for c in result.declared),

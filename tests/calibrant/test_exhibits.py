@@ -55,8 +55,16 @@ def test_the_terminal_shows_values_as_they_are_and_says_why_any_is_missing(capsy
     assert [note.code for note in TABLE.notes] == ["own", "undefined", "no_interval"]
 
 
+def test_two_reasons_in_one_column_name_their_rows():
+    table = Table("Who | Alpha", [("a", CONSTANT), ("b", Estimate.undefined("no pairs")), ("c", CONSTANT)])
+    assert table.notes == [
+        "Undefined (Alpha, for a, c): all codes are the same.",
+        "Undefined (Alpha, for b): no pairs.",
+    ]
+
+
 def test_a_narrow_terminal_keeps_each_interval_whole(capsys, monkeypatch):
-    monkeypatch.setattr(terminal, "PIPED_WIDTH", 70)
+    monkeypatch.setattr(terminal, "PIPED_WIDTH", 64)
     terminal.show([TABLE])
     lines = capsys.readouterr().out.splitlines()
     assert lines[4].split() == ["[0.61,", "0.78]", "[62%,", "78%]"]
