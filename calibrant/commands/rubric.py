@@ -68,7 +68,7 @@ def show(
 
 def new(
     name: Annotated[str, argument("NAME", "Lower-case letters, digits and hyphens.")],
-    base: Annotated[str, option("--from RUBRIC", "The rubric to copy.")] = "dialogue",
+    base: Annotated[str, option("--from RUBRIC", "The rubric to start from.")] = "dialogue",
     indicator: Annotated[Repeated, option("--indicator NAME", INDICATOR_HELP)] = None,
     out: Annotated[Path | None, option("--out FILE", "[default: NAME.toml]")] = None,
     force: Force = False,
