@@ -81,6 +81,13 @@ def keys(document, path=""):
     return {found for item in document for found in keys(item, path)} if isinstance(document, list) else set()
 
 
+@pytest.mark.parametrize("name", [name for name in calibrant.__all__ if name.islower()])
+def test_what_a_public_function_returns_is_public(name):
+    returned = inspect.signature(getattr(calibrant, name)).return_annotation
+    (kind,) = typing.get_args(returned) or [returned]
+    assert getattr(kind, "__name__", kind) in calibrant.__all__
+
+
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
     shutil.copytree(RELEASE, tmp_path / "stored")
