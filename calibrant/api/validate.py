@@ -7,7 +7,7 @@ from typing import Unpack
 from calibrant.reports.folder import check_output, write_output
 from calibration.self_report.answers import read_answers
 from calibration.self_report.measures import check_ranges, read_key, scales_of
-from calibration.self_report.plan import Request, check_settings, plan_of
+from calibration.self_report.plan import check_settings, plan_of
 from calibration.self_report.result import Settings, Validation
 from calibration.self_report.run import measure_names, validation_of
 from coders.reference.log import Log
@@ -83,8 +83,14 @@ def validate(
     scales = {} if key is None else scales_of(read_key(key), answers.by_measure, answers.times)
     check_ranges(answers, scales, log)
     log.stop_on_problems()
-    request = Request(convergent, discriminant, baseline, reliability)
-    plan = plan_of(request, loaded.indicators, measure_names(answers, scales))
+    plan = plan_of(
+        loaded.indicators,
+        measure_names(answers, scales),
+        convergent=convergent,
+        discriminant=discriminant,
+        baseline=baseline,
+        reliability=reliability,
+    )
     reading = ReadingLog()
     conversations = read_texts(texts, log=reading, **options)
     scores = score_conversations(_counted(conversations, progress), loaded)

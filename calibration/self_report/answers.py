@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from coders.reference.cells import CellRules, Reading
-from coders.reference.layout import find_roles, positions_of
+from coders.reference.layout import find_roles
 from coders.reference.log import Log
 from coders.reference.names import ROLES, TOTAL_WORDS, squashed
 from coders.reference.options import MissingCodes, Pairs, Settings, column_roles, who_coded
@@ -72,7 +72,7 @@ def read_answers(
             log.problems.append(
                 f"--column {role}={header}: {role} is not one of {', '.join(_ROLES)}, ignore."
             )
-        elif not any(positions_of(sheet, header) for sheet in sheets):
+        elif not any(sheet.positions_of(header) for sheet in sheets):
             log.problems.append(
                 f'--column {role}={header}: there is no column "{header}". Check its spelling.'
             )
@@ -100,7 +100,7 @@ class _SheetReader:
     ) -> None:
         self.sheet, self.log = sheet, log
         ignored = {
-            at for role, header in settings.columns if role == "ignore" for at in positions_of(sheet, header)
+            at for role, header in settings.columns if role == "ignore" for at in sheet.positions_of(header)
         }
         free = [
             at
@@ -205,10 +205,9 @@ class _SheetReader:
 
 
 def _no_respondents(sheet: Sheet) -> str:
-    titles = listed([f'"{title[:40]}"' for title in sheet.header if title], 20)
     return (
         f'{sheet.name} has no column that says who answered: "unit_id", or "conversation" and "speaker". '
-        f"Its columns are {titles}. Rename one, or give --column speaker=HEADER."
+        f"{sheet.list_columns()} Rename one, or give --column speaker=HEADER."
     )
 
 

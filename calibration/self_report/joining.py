@@ -33,7 +33,6 @@ class Joined:
 
 
 def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
-    log.stop_on_problems()
     matched = Units(units, complete=True).join(dict(sorted(answers.places.items())))
     unjoined = _unjoined({who: at for who, at in answers.places.items() if who not in matched}, units)
     joined = sorted(set(matched.values()), key=lambda unit: unit.unit_id)

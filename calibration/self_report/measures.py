@@ -46,6 +46,9 @@ class KeyedItem:
     place: str
 
 
+Scales = Mapping[str, Sequence[KeyedItem]]
+
+
 def read_key(source: TableSource) -> list[KeyedItem]:
     # `reverse` is required, so that a column under another name cannot leave items silently unreversed.
     table = read_table(source, columns=_COLUMNS, required=_COLUMNS)
@@ -77,10 +80,8 @@ def scales_of(
     for items in keyed.values():
         taken = [end for end in endings if any(item.name.casefold() + end in names for item in items)]
         for ending in taken or [""]:
-            name, absent = (
-                items[0].scale + ending,
-                [i for i in items if i.name.casefold() + ending not in names],
-            )
+            name = items[0].scale + ending
+            absent = [item for item in items if item.name.casefold() + ending not in names]
             problems += [
                 f'{item.place}: the self-report has no answers to "{item.name}{ending}". It has '
                 f"{listed(sorted(answered), 12)}. Correct the name, or give --label if the answers are words."
@@ -119,16 +120,12 @@ def _item(row: Row) -> KeyedItem:
     return KeyedItem(tidy(row["scale"]), tidy(row["item"]), is_reversed, lowest, highest, row.place())
 
 
-def check_ranges(answers: Answers, scales: Mapping[str, Sequence[KeyedItem]], log: Log) -> None:
+def check_ranges(answers: Answers, scales: Scales, log: Log) -> None:
     keyed = {item.name: item for items in scales.values() for item in items}
     for name, given in answers.by_measure.items():
         if item := keyed.get(name):
-            lowest, highest, source = (
-                item.lowest,
-                item.highest,
-                f"the key's range {item.lowest:g}..{item.highest:g}",
-            )
-            faulty = [answer for answer in given if not lowest <= answer.value <= highest]
+            source = f"the key's range {item.lowest:g}..{item.highest:g}"
+            faulty = [answer for answer in given if not item.lowest <= answer.value <= item.highest]
         else:
             usual = [answer.value for answer in given if answer.value not in _STAND_INS] or [0.0]
             lowest, highest = min(usual), max(usual)

@@ -25,16 +25,6 @@ class Declared(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
-    """The options as given."""
-
-    convergent: Pairs | None
-    discriminant: Pairs | None
-    baseline: Pairs | None
-    reliability: Pairs | None
-
-
-@dataclass(frozen=True)
 class Plan:
     #: By indicator and measure.
     declared: Mapping[tuple[str, str], Declared]
@@ -59,7 +49,15 @@ def check_settings(settings: Settings) -> None:
         raise InputError(problems)
 
 
-def plan_of(request: Request, indicators: Collection[str], measures: Collection[str]) -> Plan:
+def plan_of(
+    indicators: Collection[str],
+    measures: Collection[str],
+    *,
+    convergent: Pairs | None,
+    discriminant: Pairs | None,
+    baseline: Pairs | None,
+    reliability: Pairs | None,
+) -> Plan:
     problems: list[str] = []
 
     def named(written: str, names: Collection[str], what: str, option: str) -> str:
@@ -73,10 +71,7 @@ def plan_of(request: Request, indicators: Collection[str], measures: Collection[
         return declaration[0] if declaration else written
 
     declared: dict[tuple[str, str], Declared] = {}
-    roles: Mapping[Role, Pairs | None] = {
-        "convergent": request.convergent,
-        "discriminant": request.discriminant,
-    }
+    roles: Mapping[Role, Pairs | None] = {"convergent": convergent, "discriminant": discriminant}
     for role, given in roles.items():
         for indicator, measure in pairs_of(given, f"--{role}", "INDICATOR=MEASURE"):
             direction: Literal["positive", "negative"] = (
@@ -90,7 +85,7 @@ def plan_of(request: Request, indicators: Collection[str], measures: Collection[
             if declared.setdefault(pair, declaration) != declaration:
                 problems.append(f"{pair[0]}={pair[1]} is declared in two ways. Keep one.")
     baselines = baselines_by_name(measures)
-    for sides in pairs_of(request.baseline, "--baseline", "AFTER=BEFORE"):
+    for sides in pairs_of(baseline, "--baseline", "AFTER=BEFORE"):
         after, before = (named(side, measures, "measure", "--baseline") for side in sides)
         baselines[after] = before
         if after == before:
@@ -98,7 +93,7 @@ def plan_of(request: Request, indicators: Collection[str], measures: Collection[
                 f"--baseline: {after} cannot be its own baseline. Name the earlier measure on the right."
             )
     known: dict[str, float] = {}
-    for name, text in pairs_of(request.reliability, "--reliability", "NAME=0.85"):
+    for name, text in pairs_of(reliability, "--reliability", "NAME=0.85"):
         value = parse_number(text) or 0.0
         known[named(name, {*indicators, *measures}, "measure or indicator", "--reliability")] = value
         if not 0 < value <= 1:

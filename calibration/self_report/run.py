@@ -8,7 +8,7 @@ from calibration.self_report import measures as measuring
 from calibration.self_report.answers import Answers
 from calibration.self_report.correlations import Pair, correlate
 from calibration.self_report.joining import Joined, join
-from calibration.self_report.measures import KeyedItem
+from calibration.self_report.measures import Scales
 from calibration.self_report.plan import Declared, Plan, with_verdicts
 from calibration.self_report.result import Correlation, Joining, Measure, Settings, Validation
 from coders.reference.log import Log
@@ -18,7 +18,6 @@ from instrument.rubric.model import Rubric
 from instrument.scores import Scores
 from reliability.arrays import Floats
 
-Scales = Mapping[str, Sequence[KeyedItem]]
 EXPLORATORY = Declared("exploratory", None)
 NEARLY_ALL = 0.9
 FEW_GROUPS = 15

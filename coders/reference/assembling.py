@@ -46,7 +46,7 @@ def assemble(collected: Collector, options: ReferenceOptions, *, source: str) ->
 
     coded = [units[position] for position in np.unique(codes["unit"])]
     texts = join_texts(coded, options, log, needs_text=settings.needs_text, source=source)
-    lacking = codes["unit"].isin([at for at, unit in enumerate(units) if id(unit) in texts.lacking])
+    lacking = codes["unit"].isin([at for at, unit in enumerate(units) if unit in texts.lacking])
     codes = checks.without(codes, lacking, "no text was found for the unit", log)
     codes, units = _in_order(_numbered(codes, log), units)
     probabilities = _probabilities(units, log)
@@ -194,10 +194,8 @@ def _codebook_version(collected: Collector) -> str | None:
 
 
 def _account(codes: pd.DataFrame, log: Log) -> Account:
-    excluded, kinds = (
-        sum(exclusion.count for exclusion in log.exclusions),
-        codes["kind"].value_counts().to_dict(),
-    )
+    excluded = sum(exclusion.count for exclusion in log.exclusions)
+    kinds = codes["kind"].value_counts().to_dict()
     return Account(
         cells=len(codes) + log.missing + excluded,
         used=kinds["rating"],

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from coders.reference.layout import Layout, holds_codes, positions_of
+from coders.reference.layout import Layout, holds_codes
 from coders.reference.layout_finder import layout_of
 from coders.reference.log import Log
 from coders.reference.names import squashed
 from coders.reference.options import COLUMN_LISTS, Settings
 from coders.reference.sheets import Sheet
-from coders.reference.titles import lacks_coder, nobodys
+from coders.reference.titles import nobodys
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
 from instrument.prose import listed
@@ -16,10 +16,10 @@ from instrument.prose import listed
 
 def check_columns(sheets: Sequence[Sheet], settings: Settings) -> None:
     def exists(header: str) -> bool:
-        return any(positions_of(sheet, header) for sheet in sheets)
+        return any(sheet.positions_of(header) for sheet in sheets)
 
     problems = [
-        f'--column {role}={header}: there is no column "{part.strip()}". {columns_of(sheets[0])}'
+        f'--column {role}={header}: there is no column "{part.strip()}". {sheets[0].list_columns()}'
         for role, header in (settings.columns if sheets else ())
         for part in (header.split(",") if role in COLUMN_LISTS and not exists(header) else [header])
         if not exists(part)
@@ -40,7 +40,7 @@ def coded_layouts(sheets: Sequence[Sheet], settings: Settings, log: Log) -> list
         if layout.sheet.needs_coder and "coder" not in layout.roles:
             log.problems.append(
                 f"{sheet.name}: a form is repeated, and no column says who filled it in. An instance number "
-                f"is not a coder. Name the column with --column coder=HEADER. {columns_of(sheet)}"
+                f"is not a coder. Name the column with --column coder=HEADER. {sheet.list_columns()}"
             )
         elif layout.codes and (layout.has_units or _rows_are_units(layout)):
             usable.append(layout)
@@ -73,7 +73,7 @@ def _renamed_columns(layouts: Sequence[Layout], settings: Settings) -> list[str]
     """A coder who changed a header of the common form would otherwise lose those codes."""
     if settings.mapped or settings.takes_any_indicator:
         return []
-    forms = [layout for layout in layouts if lacks_coder(layout)]
+    forms = [layout for layout in layouts if layout.lacks_coder]
     usual = {
         (len(layout.sheet.header), column.position): column.indicator
         for layout in forms
@@ -129,21 +129,16 @@ def _why_unusable(layout: Layout, settings: Settings) -> str:
         )
         return (
             f'{sheet.name} has no column that names the unit: "unit_id", or "conversation" and "speaker". '
-            f"{columns_of(sheet)} Rename one, or give --column unit_id=HEADER.{turned}"
+            f"{sheet.list_columns()} Rename one, or give --column unit_id=HEADER.{turned}"
         )
     if "indicator" in layout.roles:
         return (
-            f'{sheet.name} has no "code" column. {columns_of(sheet)} Rename one, or give --column '
+            f'{sheet.name} has no "code" column. {sheet.list_columns()} Rename one, or give --column '
             "code=HEADER."
         )
     indicators = list(settings.rubric.indicators)
     return (
         f'{sheet.name} has no column of codes: neither "indicator" and "code", nor one named as an indicator '
-        f"({listed(indicators, 12)}). {columns_of(sheet)} Give --column code=HEADER, or --map "
+        f"({listed(indicators, 12)}). {sheet.list_columns()} Give --column code=HEADER, or --map "
         f"HEADER={indicators[0]}."
     )
-
-
-def columns_of(sheet: Sheet) -> str:
-    titles = [f'"{title[:40]}"' for title in sheet.header if title]
-    return f"Its columns are {listed(titles, 20)}."

@@ -1,5 +1,6 @@
 """Going through the rows once, and keeping each code with its unit, coder and place."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import itemgetter
@@ -16,7 +17,6 @@ from instrument.files.numbers import parse_number
 from instrument.names import tidy
 from instrument.prose import listed
 
-NAN = float("nan")
 #: Whole codes recur, and are read once. Continuous ones would only fill the memory.
 MOST_READINGS_KEPT = 1000
 #: Few enough to stay in the processor's cache while each column of codes is read.
@@ -64,10 +64,6 @@ class Collector:
         #: By sheet, a message about a column whose absence would explain its duplicates.
         self.absent_columns: dict[str, str] = {}
 
-    def add(self, layout: Layout, *, repeats: bool, any_name: bool) -> None:
-        """`any_name` accepts an indicator that the rubric lacks."""
-        _SheetReader(self, layout, repeats, any_name).read()
-
 
 class _Variable:
     """Reads the cells of one indicator in one column. `indicator` is None if it is left out."""
@@ -88,8 +84,10 @@ class _Variable:
         return reading
 
 
-class _SheetReader:
-    def __init__(self, into: Collector, layout: Layout, repeats: bool, any_name: bool) -> None:
+class SheetReader:
+    """Adds one sheet's codes to a collector. `any_name` accepts an indicator that the rubric lacks."""
+
+    def __init__(self, into: Collector, layout: Layout, *, repeats: bool, any_name: bool) -> None:
         self.into, self.layout, self.repeats, self.any_name = into, layout, repeats, any_name
         self.sheet, self.log, self.settings = layout.sheet, into.log, into.settings
         self.mentions: dict[tuple[str, ...], int] = {}
@@ -141,7 +139,7 @@ class _SheetReader:
                 into.mention.append(mention)
                 into.coder.append(coders.get(coder) or self._coder(coder, number))
                 into.indicator.append(variable.indicator)
-                into.code.append(reading if isinstance(reading, float) else NAN)
+                into.code.append(reading if isinstance(reading, float) else math.nan)
                 into.circumstances.append(shared)
                 into.place.append(place(number, position))
             elif isinstance(reading, str):
@@ -265,20 +263,14 @@ class _SheetReader:
 
     def _indicator(self, written: str, number: int) -> str | None:
         settings, seen = self.settings, self.into.indicators
-        place = (
-            self.sheet.place(number, self.layout.roles["indicator"])
-            if "indicator" in self.layout.roles
-            else ""
-        )
         if written not in seen:
             accepted = written if settings.takes_any_indicator or self.any_name else None
-            seen[written] = settings.known.get(squashed(written)) or settings.known.get(
-                squashed(without_range(written)), accepted
-            )
+            by_name = settings.known.get(squashed(written))
+            seen[written] = by_name or settings.known.get(squashed(without_range(written)), accepted)
             if seen[written] is None and not settings.mapped:
-                self.log.problems.append(
-                    f"{place or self.sheet.name}: {_unknown_indicator(written, settings)}"
-                )
+                at = self.layout.roles.get("indicator")
+                place = self.sheet.name if at is None else self.sheet.place(number, at)
+                self.log.problems.append(f"{place}: {_unknown_indicator(written, settings)}")
         return seen[written]
 
 

@@ -22,8 +22,7 @@ class Texts:
     segments: tuple[int, ...] = (1,)
     coded_without_text: tuple[str, ...] = ()
     text_without_codes: tuple[str, ...] = ()
-    #: The `id()` of each coded unit that has no text.
-    lacking: frozenset[int] = frozenset()
+    lacking: frozenset[CodedUnit] = frozenset()
 
 
 def join_texts(
@@ -48,7 +47,7 @@ def join_texts(
         )
     if lacking and not needs_text:
         return Texts()
-    return _texts([_standing_alone(unit) for unit in units if unit.text], lacking, log, [])
+    return _texts([_standing_alone(unit) for unit in units if unit.text], lacking, log)
 
 
 def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log: Log, source: str) -> Texts:
@@ -94,8 +93,7 @@ def _from_transcripts(units: Sequence[CodedUnit], options: ReferenceOptions, log
     kept = [replace(conversations[at], group_id=group) for at, group in groups.items()]
     lacking = [unit for unit in unmatched if not (unit.name and unit.text)]
     uncoded = sorted(unit.unit_id for unit in spoken_in if unit not in matched)
-    texts = _texts([*kept, *map(_standing_alone, standing)], lacking, log, uncoded)
-    return replace(texts, segments=tuple(counts), text_without_codes=tuple(uncoded))
+    return _texts([*kept, *map(_standing_alone, standing)], lacking, log, uncoded, counts)
 
 
 def _divisions(segments: Iterable[str]) -> dict[str, tuple[int, str]]:
@@ -152,12 +150,13 @@ def _texts(
     conversations: Sequence[Conversation],
     lacking: Sequence[CodedUnit],
     log: Log,
-    uncoded: list[str],
+    uncoded: Sequence[str] = (),
+    segments: Sequence[int] = (1,),
 ) -> Texts:
     ids = sorted(unit.unit_id for unit in lacking)
     if ids:
-        near = [(name, nearest_id(name, uncoded)) for name in ids[:6]]
+        near = [(name, nearest_id(name, list(uncoded))) for name in ids[:6]]
         shown = [f"{name} (is it {other}?)" if other else name for name, other in near] + ids[6:]
         log.warnings.append(f"Coded units without text were left out ({len(ids):,}): {listed(shown)}.")
     ordered = sorted(conversations, key=lambda one: (one.id, one.segment or "", str(one.speakers[:1])))
-    return Texts(tuple(ordered), coded_without_text=tuple(ids), lacking=frozenset(map(id, lacking)))
+    return Texts(tuple(ordered), tuple(segments), tuple(ids), tuple(uncoded), frozenset(lacking))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from coders.reference import names
@@ -33,11 +33,19 @@ class Layout:
     roles: Mapping[str, int]
     codes: Sequence[CodeColumn]
     others: Sequence[int]
-    warnings: Sequence[str] = field(default=())
+    warnings: Sequence[str]
 
     @cached_property
     def has_units(self) -> bool:
         return not self.roles.keys().isdisjoint((*names.UNIT_ROLES, "text"))
+
+    @property
+    def lacks_coder(self) -> bool:
+        return "coder" not in self.roles and all(column.coder is None for column in self.codes)
+
+    @property
+    def lacks_indicator(self) -> bool:
+        return "indicator" not in self.roles and all(column.indicator is None for column in self.codes)
 
     def described(self) -> str:
         header, by_coder = self.sheet.header, any(column.coder for column in self.codes)
@@ -61,9 +69,7 @@ def find_roles(
     sheet: Sheet, roles: Mapping[str, Sequence[str]], given: Sequence[tuple[str, str]], free: Sequence[int]
 ) -> dict[str, int]:
     """Each role's column: the one that `--column` names, else the one with its most usual header."""
-    positions = {
-        role: at for role, header in given if role in roles for at in positions_of(sheet, header)[:1]
-    }
+    positions = {role: at for role, header in given if role in roles for at in sheet.positions_of(header)[:1]}
     for titles in (dict(enumerate(sheet.header)), sheet.captions):
         keys = {at: squashed(titles[at]) for at in free if at in titles}
         for role, headers in roles.items():
@@ -77,15 +83,6 @@ def find_roles(
                 if matches:
                     positions.setdefault(role, matches[0])
     return positions
-
-
-def positions_of(sheet: Sheet, header: str) -> list[int]:
-    key = squashed(header)
-    return [
-        at
-        for at, title in enumerate(sheet.header)
-        if title and key in (squashed(title), squashed(sheet.captions.get(at, title)))
-    ]
 
 
 def roles_of(
@@ -118,11 +115,10 @@ def roles_of(
 
 def indicator_in(sheet: Sheet, at: int, settings: Settings) -> tuple[str | None, list[str]]:
     """The indicator in a column's header or caption, and the other words there."""
-    keys = {key: key for key in settings.known}
     for title in (sheet.header[at], sheet.captions.get(at, "")):
-        key, rest = take_name(title, keys)
-        if key:
-            return settings.spelling_of(key), rest
+        indicator, rest = take_name(title, settings.spellings)
+        if indicator:
+            return indicator, rest
     return None, []
 
 

@@ -1,13 +1,13 @@
 """Working out a layout: the indicator and coder of each column of codes."""
 
 import difflib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from coders.reference import names
-from coders.reference.layout import CodeColumn, Layout, holds_codes, indicator_in, positions_of, roles_of
-from coders.reference.names import names_a_coder, squashed, take_name, tokens, words
+from coders.reference.layout import CodeColumn, Layout, holds_codes, indicator_in, roles_of
+from coders.reference.names import names_a_coder, squashed, tokens, words
 from coders.reference.options import COLUMN_LISTS, Settings
 from coders.reference.sheets import HEADER_JOINT, Sheet
 from instrument.files.errors import InputError
@@ -28,6 +28,7 @@ class _Finder:
         taken = set(self._listed("ignore")) | {column.position for column in self.declared}
         free = [at for at, title in enumerate(self.header) if title and at not in taken]
         self.roles, self.free = roles_of(sheet, settings, free, self.declared)
+        self.named = {at: indicator_in(sheet, at, settings) for at in self.free}
         # SD is a standard deviation beside a mean, and otherwise somebody's initials.
         statistics = names.SUMMARY_WORDS | names.STATISTIC_WORDS
         initials = {"sd", "n", "min", "max"} if words(" ".join(self.header)) & statistics else set()
@@ -46,8 +47,8 @@ class _Finder:
         return [
             at
             for header in headers
-            for part in ([header] if positions_of(self.sheet, header) else header.split(","))
-            for at in positions_of(self.sheet, part)
+            for part in ([header] if self.sheet.positions_of(header) else header.split(","))
+            for at in self.sheet.positions_of(part)
         ]
 
     def _declared(self) -> list[CodeColumn]:
@@ -59,7 +60,7 @@ class _Finder:
                 CodeColumn(at, name)
                 for name, header in self.settings.columns
                 if name not in (*names.ROLES, *COLUMN_LISTS)
-                for at in positions_of(self.sheet, header)
+                for at in self.sheet.positions_of(header)
             ),
         ]
 
@@ -71,18 +72,14 @@ class _Finder:
         if "indicator" in self.roles and "coder" not in self.roles:
             return self._coders([at for at in self.free if self._holds_codes(at)])
         named = self._known_indicators()
-        unnamed = [at for at in self.free if not self._named(at)[0] and self._holds_codes(at)]
+        unnamed = [at for at in self.free if not self.named[at][0] and self._holds_codes(at)]
         if self.declared or (named and not self.settings.takes_any_indicator):
             return [*self.declared, *named]
         return [*named, *self._unknown(unnamed, beside=named)]
 
-    def _named(self, at: int) -> tuple[str | None, list[str]]:
-        return indicator_in(self.sheet, at, self.settings)
-
     def _known_indicators(self) -> list[CodeColumn]:
         columns = []
-        for at in self.free:
-            indicator, rest = self._named(at)
+        for at, (indicator, rest) in self.named.items():
             asides = words(" ".join(rest)) & self.not_coders
             if indicator and (not asides or (len(rest) > 3 and self._holds_codes(at))):
                 coder = " ".join(word for word in rest if word.casefold() not in names.CODE_WORDS)
@@ -119,13 +116,11 @@ class _Finder:
         return self._one_each([column for column in columns if column not in unclear], "coder")
 
     def _one_each(self, columns: list[CodeColumn], per: str) -> list[CodeColumn]:
-        for (indicator, coder), count in Counter((c.indicator, c.coder) for c in columns).items():
-            if count > 1:
-                titles = [
-                    f'"{self.header[c.position]}"'
-                    for c in columns
-                    if (c.indicator, c.coder) == (indicator, coder)
-                ]
+        holding = defaultdict(list)
+        for column in columns:
+            holding[column.indicator, column.coder].append(f'"{self.header[column.position]}"')
+        for (indicator, _), titles in holding.items():
+            if len(titles) > 1:
                 remedy = (
                     f"Put each coder in the header, as in {indicator}_c1."
                     if per == "coder"
@@ -138,18 +133,17 @@ class _Finder:
 
     def _unknown(self, positions: list[int], *, beside: list[CodeColumn]) -> list[CodeColumn]:
         """Columns of codes whose headers name no indicator of the rubric."""
+        as_indicators = [CodeColumn(at, self.header[at]) for at in positions]
         if "coder" in self.roles or not positions:
-            return [CodeColumn(at, self.header[at]) for at in positions]
+            return as_indicators
         if split := self._split(positions, {column.coder for column in beside if column.coder}):
             return split
         if beside:
-            return (
-                [] if any(c.coder for c in beside) else [CodeColumn(at, self.header[at]) for at in positions]
-            )
+            return [] if any(c.coder for c in beside) else as_indicators
         numbered = [at for at in positions if names_a_coder(self.header[at])]
         if len(numbered) > 1:
             return self._coders([at for at in positions if at in numbered or _is_resolved(self.header[at])])
-        if any(take_name(title, self.settings.known)[0] for title in (self.sheet.tab, self.sheet.stem)):
+        if any(map(self.settings.names_an_indicator, (self.sheet.tab, self.sheet.stem))):
             return self._coders(positions)
         if self.alone and len(positions) > 1:
             titles = ",".join(self.header[at] for at in positions[:8])
@@ -158,7 +152,7 @@ class _Finder:
                 f'Give --column "coders={titles}" or --column "indicators={titles}", or name the column '
                 "of coders with --column coder=HEADER."
             )
-        return [CodeColumn(at, self.header[at]) for at in positions]
+        return as_indicators
 
     def _split(self, positions: list[int], coders: set[str]) -> list[CodeColumn]:
         """`warmth_c1`, `c1_warmth`, or two header rows."""
@@ -194,7 +188,7 @@ class _Finder:
         known = self.settings.known
         for at in others:
             title = self.header[at]
-            if self._named(at)[0] or not self._holds_codes(at):
+            if self.named[at][0] or not self._holds_codes(at):
                 continue
             for part in (*tokens(title), title):
                 if near := difflib.get_close_matches(squashed(part), known, n=1, cutoff=0.85):

@@ -97,6 +97,11 @@ def squashed(text: str) -> str:
     return "".join(_TOKEN.findall(unicodedata.normalize("NFKC", text))).casefold()
 
 
+def usual_headers(*roles: str) -> frozenset[str]:
+    """The headers of these roles, squashed."""
+    return frozenset(squashed(header) for role in roles for header in ROLES[role])
+
+
 def without_range(text: str) -> str:
     """`Curiosity (0-4)` is `Curiosity`."""
     return _RANGE.sub(" ", text)

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from coders.reference.cells import codebook_labels
 from coders.reference.model import CodedBy
-from coders.reference.names import ROLES, squashed
+from coders.reference.names import ROLES, squashed, take_name
 from coders.reference.scale import Scale, ScaleSource
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
@@ -86,9 +87,14 @@ class Settings:
     def takes_any_indicator(self) -> bool:
         return self.scale.declared and not self.needs_text and not self.mapped
 
-    def spelling_of(self, key: str) -> str:
-        """A known name as `--map` or the rubric spells it."""
-        return next((theirs for theirs in self.mapped if squashed(theirs) == key), self.known[key])
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Each known name as `--map` or the rubric spells it, by its squashed form."""
+        given = {squashed(theirs): theirs for theirs in reversed(list(self.mapped))}
+        return {key: given.get(key, ours) for key, ours in self.known.items() if key}
+
+    def names_an_indicator(self, text: str) -> bool:
+        return take_name(text, self.known)[0] is not None
 
     def missing_for(self, *names: str) -> tuple[str, ...]:
         """The missing codes of one variable: those given plainly, and those given as NAME=CODE for it."""
@@ -99,9 +105,8 @@ class Settings:
     def labels_for(self, indicator: str | None) -> dict[str, float]:
         """The code that each word stands for: by the codebook, unless `--label` says otherwise."""
         entry = self.rubric.indicators.get(indicator or "")
-        return codebook_labels(self.rubric.levels, entry.anchors if entry else (), self.scale) | dict(
-            self.labels
-        )
+        by_codebook = codebook_labels(self.rubric.levels, entry.anchors if entry else (), self.scale)
+        return {**by_codebook, **self.labels}
 
 
 def text_options(options: ReferenceOptions) -> TextOptions:
@@ -155,9 +160,11 @@ def who_coded(text: str) -> CodedBy | None:
 
 
 def _coded_by(given: str | None) -> CodedBy | None:
-    if given is not None and who_coded(given) is None:
+    if given is None:
+        return None
+    if (who := who_coded(given)) is None:
         raise InputError(f"--coded-by {given!r} is not known. Give people or model.")
-    return None if given is None else who_coded(given)
+    return who
 
 
 def _mapped(given: Pairs | None, own: Mapping[str, str], *, any_name: bool) -> dict[str, str]:

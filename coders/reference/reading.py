@@ -6,11 +6,12 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from coders.reference.assembling import assemble
-from coders.reference.choosing import check_columns, coded_layouts, columns_of
-from coders.reference.collecting import Collector
+from coders.reference.choosing import check_columns, coded_layouts
+from coders.reference.collecting import Collector, SheetReader
 from coders.reference.frozen import FrozenSet, frozen_set
 from coders.reference.layout import Layout
 from coders.reference.log import Log
@@ -18,9 +19,9 @@ from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions, Settings
 from coders.reference.sheets import BARE, Sheet
 from coders.reference.sources import SourceReader, paths_of, short_name
-from coders.reference.titles import lacks_coder, lacks_indicator, with_titles
+from coders.reference.titles import with_titles
 from instrument.files.errors import InputError
-from instrument.files.grids import is_frame
+from instrument.files.frames import FRAME_NAME, is_frame
 from instrument.prose import listed
 
 if TYPE_CHECKING:
@@ -48,8 +49,9 @@ def read_codes(
     """Read a path, several paths or a DataFrame. `calibrant.read_reference` describes the options."""
     if isinstance(options.get("transcripts"), list | tuple) and not options["transcripts"]:
         options["transcripts"] = None
-    name = "the DataFrame" if is_frame(sources) else listed([short_name(path) for path in paths_of(sources)])
-    if frozen := _frozen(sources):
+    paths = [] if is_frame(sources) else paths_of(sources)
+    name = listed([short_name(path) for path in paths]) if paths else FRAME_NAME
+    if frozen := _frozen(paths):
         sources, options["scale"] = frozen.codes, options.get("scale") or frozen.scale
         if options.get("transcripts") is None:
             options["transcripts"] = frozen.transcripts
@@ -82,8 +84,7 @@ def _as_frozen(reference: ReferenceSet, frozen: FrozenSet) -> ReferenceSet:
     return replace(reference, digest=digest, frozen_path=frozen.folder)
 
 
-def _frozen(sources: Any) -> FrozenSet | None:
-    paths = [] if is_frame(sources) else paths_of(sources)
+def _frozen(paths: Sequence[Path]) -> FrozenSet | None:
     sets = [frozen for path in paths if (frozen := frozen_set(path))]
     if sets and len(paths) > 1:
         raise InputError(
@@ -96,9 +97,8 @@ def _collect(layouts: Sequence[Layout], collector: Collector, *, repeats: bool) 
     settings, log = collector.settings, collector.log
     for plain, layout in zip(layouts, with_titles(layouts, settings), strict=True):
         sheet, first = layout.sheet, layout.codes[0]
-        named = [f'coder "{first.coder}"'] * lacks_coder(plain) + [
-            f'indicator "{first.indicator}"'
-        ] * lacks_indicator(plain)
+        named = [f'coder "{first.coder}"'] * plain.lacks_coder
+        named += [f'indicator "{first.indicator}"'] * plain.lacks_indicator
         taken = f"; {' and '.join(named)}, which no column gives" if named else ""
         log.notes += [*sheet.notes, f"{sheet.name}: {plain.described()}{taken}."]
         log.warnings += [*sheet.warnings, *layout.warnings]
@@ -106,11 +106,11 @@ def _collect(layouts: Sequence[Layout], collector: Collector, *, repeats: bool) 
             log.warnings.append(_unnamed_rows(sheet))
         if absent := _absent_columns(plain, layout, settings):
             collector.absent_columns[sheet.name] = absent
-        if lacks_coder(plain):
+        if plain.lacks_coder:
             collector.coders_by_title.add(first.coder or "")
-        any_name = lacks_indicator(plain) and not settings.needs_text and not settings.mapped
+        any_name = plain.lacks_indicator and not settings.needs_text and not settings.mapped
         try:
-            collector.add(layout, repeats=repeats, any_name=any_name)
+            SheetReader(collector, layout, repeats=repeats, any_name=any_name).read()
         except InputError as error:
             log.problems += error.problems
 
@@ -120,15 +120,14 @@ def _absent_columns(plain: Layout, titled: Layout, settings: Settings) -> str | 
     roles, sheet = titled.roles, plain.sheet
     absent = [
         *(role for role in ("conversation", "speaker") if role not in roles and "unit_id" not in roles),
-        *["coder"] * lacks_coder(plain),
-        *["indicator"]
-        * (lacks_indicator(plain) and titled.codes[0].indicator not in settings.known.values()),
+        *["coder"] * plain.lacks_coder,
+        *["indicator"] * (plain.lacks_indicator and titled.codes[0].indicator not in settings.known.values()),
     ]
     if not absent:
         return None
     quoted = " or ".join(f'"{role}"' for role in absent)
     return (
-        f"{sheet.name} has no {quoted} column, so its rows cannot be told apart. {columns_of(sheet)} "
+        f"{sheet.name} has no {quoted} column, so its rows cannot be told apart. {sheet.list_columns()} "
         f"Add it, or give --column {absent[0]}=HEADER."
     )
 

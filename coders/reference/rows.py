@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from coders.reference.layout import Layout
 from coders.reference.log import Log
-from coders.reference.sheets import Row
+from instrument.files.grid import NumberedRow
 
 _NAMING = ("conversation", "speaker", "segment", "unit_id", "coder", "indicator")
 
 
-def meant_rows(layout: Layout, log: Log) -> Iterator[Row]:
+def meant_rows(layout: Layout, log: Log) -> Iterator[NumberedRow]:
     """Each row has one blank cell added, which position -1 gives to every role that has no column."""
     sheet = layout.sheet
     naming = [layout.roles[role] for role in _NAMING if role in layout.roles]
@@ -33,7 +33,7 @@ def meant_rows(layout: Layout, log: Log) -> Iterator[Row]:
 
 def _mended(
     layout: Layout, naming: Sequence[int], merged: Sequence[int], labelled: Mapping[int, Mapping[str, str]]
-) -> Iterator[Row]:
+) -> Iterator[NumberedRow]:
     sheet = layout.sheet
     conversation, speaker = (layout.roles.get(role, -1) for role in ("conversation", "speaker"))
     above: Sequence[str] = [""] * (len(sheet.header) + 1)

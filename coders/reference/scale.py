@@ -33,7 +33,14 @@ class Scale:
         """From `--scale LO..HI`. Without one, codes are the rubric's own levels."""
         if given is None:
             return cls(0.0, levels - 1.0, levels)
-        return cls(*ends_of(given, "--scale"), levels, declared=True)
+        text = given if isinstance(given, str) else "..".join(map(str, given))
+        match = _RANGE.fullmatch(text.replace("−", "-").replace("…", ".."))
+        if not match or float(match[1]) == float(match[2]):
+            raise InputError(
+                f"--scale: {text!r} is not a range. Give two different numbers, the code for the lowest "
+                "level first, such as 1..7, or 1..-3 to reverse."
+            )
+        return cls(float(match[1]), float(match[2]), levels, declared=True)
 
     @property
     def smallest(self) -> float:
@@ -60,15 +67,3 @@ class Scale:
 
     def __str__(self) -> str:
         return f"{self.low:g}..{self.high:g}"
-
-
-def ends_of(given: ScaleSource, source: str) -> tuple[float, float]:
-    """The two ends of `LO..HI`. `source` says where it was written, for the message."""
-    text = given if isinstance(given, str) else "..".join(map(str, given))
-    match = _RANGE.fullmatch(text.replace("−", "-").replace("…", ".."))
-    if not match or float(match[1]) == float(match[2]):
-        raise InputError(
-            f"{source}: {text!r} is not a range. Give two different numbers, the code for the lowest level "
-            "first, such as 1..7, or 1..-3 to reverse."
-        )
-    return float(match[1]), float(match[2])

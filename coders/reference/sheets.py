@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
 
-from coders.reference.exports.records import LEFT_OUT
-from coders.reference.names import UNIT_ROLES, names_a_coder, squashed, take_name, usual_role
+from coders.reference.names import UNIT_ROLES, names_a_coder, squashed, usual_role
 from coders.reference.options import Settings
 from instrument.files.decoding import empty_file
+from instrument.files.grid import NumberedRow, padded
 from instrument.files.grids import Grid
 from instrument.files.numbers import is_missing, parse_number
 from instrument.files.tables import Table
 from instrument.names import tidy
+from instrument.prose import listed
 
-Row = tuple[int, list[str]]
 ROWS_SEARCHED = 40
 ROWS_SAMPLED = 2000
 BARE = "numbers without a header"
@@ -30,7 +30,7 @@ class Sheet:
     name: str
     header: Sequence[str]
     #: Gives the numbered rows afresh at each call.
-    rows: Callable[[], Iterable[Row]]
+    rows: Callable[[], Iterable[NumberedRow]]
     place: Callable[[int, int | None], str]
     #: What the source is, where it is more than a table: "a Qualtrics export".
     kind: str = ""
@@ -58,6 +58,20 @@ class Sheet:
         """The filled cells of one column of the sample."""
         return [cells[position] for cells in self.sample if cells[position]]
 
+    def positions_of(self, header: str) -> list[int]:
+        """The columns that have this header or caption, however it is spelled."""
+        key = squashed(header)
+        return [
+            at
+            for at, title in enumerate(self.header)
+            if title and key in (squashed(title), squashed(self.captions.get(at, title)))
+        ]
+
+    def list_columns(self) -> str:
+        """A sentence for messages about a column that is not there."""
+        titles = [f'"{title[:40]}"' for title in self.header if title]
+        return f"Its columns are {listed(titles, 20)}."
+
 
 def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
     """The grid below its header, which may follow title rows and may take two rows."""
@@ -75,7 +89,7 @@ def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
     return replace(sheet_below(grid, top[last][0], header, stem), notes=notes)
 
 
-def top_rows(grid: Grid) -> list[Row]:
+def top_rows(grid: Grid) -> list[NumberedRow]:
     rows = [(number, [tidy(cell) for cell in cells]) for number, cells in islice(grid, ROWS_SEARCHED)]
     if not rows:
         raise empty_file(grid.name)
@@ -83,9 +97,6 @@ def top_rows(grid: Grid) -> list[Row]:
 
 
 def sheet_below(grid: Grid, header_row: int, header: Sequence[str], stem: str) -> Sheet:
-    if grid.sheet is not None:
-        # A workbook's cells cannot slip sideways, so one beyond the header is just an unnamed column.
-        header = [*header, *[""] * (max(len(cells) for _, cells in grid) - len(header))]
     table = Table(grid, header_row, header, {})
     return Sheet(
         grid.name,
@@ -113,20 +124,6 @@ def _quick_place(table: Table) -> Callable[[int, int | None], str]:
     return place
 
 
-def sheet_of_records(
-    name: str, records: Sequence[tuple[str, Mapping[str, str]]], *, stem: str, kind: str
-) -> Sheet:
-    """Records, each with its place in the file, as rows. The field `LEFT_OUT` gives a reason to skip one."""
-    header = [key for key in dict.fromkeys(key for _, record in records for key in record) if key != LEFT_OUT]
-    rows = [(at, [record.get(key, "") for key in header]) for at, (_, record) in enumerate(records)]
-
-    def place(number: int, position: int | None) -> str:
-        return f"{name}, {records[number][0]}" + ("" if position is None else f', "{header[position]}"')
-
-    left_out = {at: record[LEFT_OUT] for at, (_, record) in enumerate(records) if record.get(LEFT_OUT)}
-    return Sheet(name, header, lambda: rows, place, kind=kind, stem=stem, left_out=left_out)
-
-
 def role_of(header: str, settings: Settings) -> str | None:
     """The role that a header has by `--column` or by custom."""
     key = squashed(header)
@@ -140,17 +137,17 @@ def _header_score(cells: Sequence[str], settings: Settings) -> tuple[bool, int, 
     distinct = set(filter(None, cells))
     if len(distinct) < 2:
         return False, 0, False
-    named = sum(bool(take_name(cell, settings.known)[0] or names_a_coder(cell)) for cell in distinct)
+    named = sum(settings.names_an_indicator(cell) or names_a_coder(cell) for cell in distinct)
     has_unit = not roles.isdisjoint(UNIT_ROLES)
     worded = all(parse_number(cell) is None for cell in distinct)
     return has_unit, (len(roles) + named) if has_unit or worded else 0, worded
 
 
-def _header(top: Sequence[Row], at: int, settings: Settings) -> tuple[list[str], int]:
+def _header(top: Sequence[NumberedRow], at: int, settings: Settings) -> tuple[list[str], int]:
     """The header, with a second row joined to it where there is one, and the index of its last row."""
     width = max(len(cells) for _, cells in top[max(at - 2, 0) : at + 2])
     uppermost, above, header, below = (
-        [*top[index][1], *[""] * width][:width] if 0 <= index < len(top) else []
+        padded(top[index][1], width) if 0 <= index < len(top) else []
         for index in (at - 2, at - 1, at, at + 1)
     )
     keys = [position for position, cell in enumerate(header) if role_of(cell, settings) in UNIT_ROLES]
@@ -165,7 +162,7 @@ def _header(top: Sequence[Row], at: int, settings: Settings) -> tuple[list[str],
             # pandas writes the names of the keys on a row of their own, below both rows of the header.
             lower = [own or cell for own, cell in zip(header, above, strict=True)]
             return _joined(uppermost, lower, settings), at
-        indicators_above = not any(take_name(name, settings.known)[0] for name in named) and any(
+        indicators_above = not any(map(settings.names_an_indicator, named)) and any(
             squashed(above[position]) in settings.known for position in others
         )
         if indicators_above or len(set(named)) < len(named):

@@ -9,12 +9,12 @@ from typing import Any
 
 from coders.reference.exports import annotation_tools as tools
 from coders.reference.exports.qualtrics import qualtrics_sheet, unlooped
-from coders.reference.exports.records import answer_text, mappings
+from coders.reference.exports.records import answer_text, mappings, sheet_of_records
 from coders.reference.exports.redcap import dictionary_choices, redcap_sheet
 from coders.reference.log import Log
-from coders.reference.names import ROLES, squashed, take_name
+from coders.reference.names import ROLES, squashed, usual_headers
 from coders.reference.options import Settings
-from coders.reference.sheets import Sheet, sheet_of, sheet_of_records, top_rows
+from coders.reference.sheets import Sheet, sheet_of, top_rows
 from instrument.files.decoding import open_input, read_text
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
@@ -55,7 +55,7 @@ class SourceReader:
         self.settings, self.loops, self.log, self.unloop = settings, loops, log, unloop
         self.choices: dict[str, dict[str, float]] = {}
         self.grids: list[tuple[Grid, str]] = []
-        self._headers = {squashed(h) for headers in ROLES.values() for h in headers} | set(settings.known)
+        self._headers = usual_headers(*ROLES) | set(settings.known)
 
     def sheets(self, sources: Any) -> list[Sheet]:
         if is_frame(sources):
@@ -135,9 +135,7 @@ class SourceReader:
             )
         elif survey := qualtrics_sheet(grid, stem, asked_for=[header for _, header in settings.columns]):
             yield unlooped(survey, self.loops, needs_map=settings.needs_text) if self.unloop else survey
-        elif redcap := redcap_sheet(
-            grid, stem, is_code=lambda header: bool(take_name(header, settings.known)[0])
-        ):
+        elif redcap := redcap_sheet(grid, stem, settings):
             yield redcap
         else:
             yield _of_tool(sheet_of(grid, stem, settings))

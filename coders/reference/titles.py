@@ -47,7 +47,7 @@ def nobodys(layouts: Sequence[Layout], settings: Settings) -> list[Layout]:
     nameless = [
         layout
         for layout, coder in zip(layouts, _coders(layouts, settings), strict=True)
-        if lacks_coder(layout) and words(coder) <= _NOBODYS
+        if layout.lacks_coder and words(coder) <= _NOBODYS
     ]
     return nameless if len(nameless) < len(layouts) else []
 
@@ -157,30 +157,16 @@ def _conversation_in_title(layout: Layout) -> tuple[str, Layout]:
     return name, replace(layout, sheet=sheet, roles=roles)
 
 
-def lacks_coder(layout: Layout) -> bool:
-    return "coder" not in layout.roles and all(column.coder is None for column in layout.codes)
-
-
-def lacks_indicator(layout: Layout) -> bool:
-    return "indicator" not in layout.roles and all(column.indicator is None for column in layout.codes)
-
-
 def _indicator(layout: Layout, settings: Settings, *, tab_is_free: bool) -> str:
     sheet = layout.sheet
-    if known := _known_in_title(sheet, settings):
-        return known
+    for title in (sheet.tab, *reversed(sheet.stem.split("/"))):
+        if known := take_name(title, settings.spellings)[0]:
+            return known
     if tab_is_free:
         return sheet.tab
     if len(settings.rubric.indicators) == 1 and not settings.takes_any_indicator:
         return next(iter(settings.rubric.indicators))
     return sheet.header[layout.roles["code"]] if "code" in layout.roles else sheet.stem.rpartition("/")[2]
-
-
-def _known_in_title(sheet: Sheet, settings: Settings) -> str | None:
-    keys = {key: key for key in settings.known}
-    names = (take_name(title, keys)[0] for title in (sheet.tab, *reversed(sheet.stem.split("/"))))
-    key = next(filter(None, names), None)
-    return settings.spelling_of(key) if key else None
 
 
 def _words(title: str, settings: Settings) -> list[str]:

@@ -56,7 +56,7 @@ class Mention(NamedTuple):
         )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class CodedUnit:
     """`name` is the id of a text, and is empty for a speaker. `group_id` is empty until one is known."""
 
@@ -113,7 +113,7 @@ class UnitBook:
     ) -> tuple[list[CodedUnit], list[int]]:
         """The distinct units, and each mention's position among them. `rated` pairs mentions with coders."""
         conversations, speakers, segments, groups = (
-            self._spellings(role, set(map(attrgetter(role), self.mentions)))
+            noted_spellings(role.removesuffix("_id"), set(map(attrgetter(role), self.mentions)), self.log)
             for role in ("conversation", "speaker", "segment", "group_id")
         )
         names = self._names(rated)
@@ -141,9 +141,6 @@ class UnitBook:
         self._share_groups(units)
         return units, positions
 
-    def _spellings(self, role: str, names: set[str]) -> dict[str, str]:
-        return noted_spellings(role.removesuffix("_id"), names, self.log)
-
     def _names(self, rated: Iterable[tuple[int, str]]) -> dict[str, str]:
         """Ids such as `aB3` can differ in case alone: so if their texts differ, or one coder rated both."""
         written = {mention.unit_id for mention in self.mentions}
@@ -157,7 +154,7 @@ class UnitBook:
             texts[usual[mention.unit_id]].update({tidy(mention.text)} - {""})
         if any(len(variants) > 1 for variants in (*spellings.values(), *texts.values())):
             return {name: name for name in written}
-        return self._spellings("unit", written)
+        return noted_spellings("unit", written, self.log)
 
     def _merge(self, unit: CodedUnit, mention: Mention, group_id: str) -> None:
         if mention.text.strip():

@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple, TextIO
 from instrument.files.csv_output import unguard
 from instrument.files.decoding import CODE_FENCE, DOS_END_OF_FILE, detect_encoding, empty_file
 from instrument.files.errors import InputError
-from instrument.files.grid import Grid, NumberedRow, header_letters, is_filled
+from instrument.files.grid import Grid, NumberedRow, count_known, is_filled
 from instrument.files.inputs import MOST_CELL_CHARACTERS
 from instrument.prose import without_folder
 
@@ -121,9 +121,11 @@ def _find_dialect(sample: str, headers: Collection[str]) -> _Dialect:
     separator = max(SEPARATORS, key=lambda candidate: _fit(trials[candidate], headers))
     rows = trials[separator]
     header = max(
-        rows, key=lambda row: (_known(row, headers), _known(row, headers) and len(row) > 1), default=[]
+        rows,
+        key=lambda row: (count_known(row, headers), count_known(row, headers) and len(row) > 1),
+        default=[],
     )
-    if all(len(row) == 1 for row in rows) or (len(header) == 1 and _known(header, headers)):
+    if all(len(row) == 1 for row in rows) or (len(header) == 1 and count_known(header, headers)):
         return _Dialect(ONE_COLUMN)
     return _Dialect(separator, padded=len(header) > 1 and all(cell[:1] == " " for cell in header[1:]))
 
@@ -136,12 +138,8 @@ def _sample_rows(sample: str, separator: str) -> list[list[str]]:
 def _fit(rows: list[list[str]], headers: Collection[str]) -> tuple[int, float]:
     """The most known headers in one row, then the share of rows that have one width."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    known = max((_known(row, headers) for row in rows), default=0)
+    known = max((count_known(row, headers) for row in rows), default=0)
     return known, max(widths.values(), default=0) / max(len(rows), 1)
-
-
-def _known(row: list[str], headers: Collection[str]) -> int:
-    return len({header_letters(cell) for cell in row if len(cell) < 80}.intersection(headers))
 
 
 def _quotes_cells(open_text: Callable[[], TextIO]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from instrument.prose import without_folder
@@ -69,6 +69,11 @@ def header_letters(text: str) -> str:
     return header_key(text).replace("_", "")
 
 
+def count_known(cells: Iterable[str], headers: Collection[str]) -> int:
+    """How many of `headers`, in the form of `header_letters`, stand in a row."""
+    return len({header_letters(cell) for cell in cells if len(cell) < 80}.intersection(headers))
+
+
 def cell_text(value: object) -> str:
     """A stored value as it would have been typed: 3.0 is `3`, and a gap is empty."""
     if isinstance(value, float):
@@ -80,6 +85,11 @@ def cell_text(value: object) -> str:
 
 def is_filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
+
+
+def padded(cells: Sequence[str], width: int) -> list[str]:
+    """With blanks added, up to the width."""
+    return [*cells, *[""] * (width - len(cells))]
 
 
 def _column_letters(position: int) -> str:

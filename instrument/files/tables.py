@@ -6,7 +6,16 @@ from types import MappingProxyType
 
 from instrument.files.decoding import empty_file
 from instrument.files.errors import InputError
-from instrument.files.grid import Grid, NumberedRow, SuspectCell, header_key, header_letters, is_filled
+from instrument.files.grid import (
+    Grid,
+    NumberedRow,
+    SuspectCell,
+    count_known,
+    header_key,
+    header_letters,
+    is_filled,
+    padded,
+)
 from instrument.files.grids import TableSource, read_grids
 
 __all__ = [
@@ -60,7 +69,9 @@ class Table:
     def __init__(self, grid: Grid, header_row: int, header: Sequence[str], columns: Columns) -> None:
         self.grid, self.header_row = grid, header_row
         self.name, self.sheet, self.notes = grid.name, grid.sheet, grid.notes
-        self.value_labels = grid.value_labels
+        if grid.sheet is not None:
+            # A workbook's cells cannot slip sideways, so one beyond the header is just an unnamed column.
+            header = padded(header, max(len(cells) for _, cells in grid))
         self.header = tuple(cell.strip() for cell in header)
         self.columns = self._find(columns)
 
@@ -83,7 +94,7 @@ class Table:
             if len(cells) < width:
                 if len(short) < MOST_RAGGED_ROWS:
                     short.append(number)
-                cells = cells + [""] * (width - len(cells))
+                cells = padded(cells, width)
             elif len(cells) > width:
                 if is_filled(cells[width:]) and len(long) < MOST_RAGGED_ROWS:
                     long.append(self._describe_long(number, cells))
@@ -118,11 +129,9 @@ class Table:
         # Own names come first, so that no synonym takes the column of another name.
         choices = [(name, name) for name in columns] + [(n, s) for n in columns for s in columns[n]]
         for name, header in choices:
-            free = (
-                []
-                if name in positions
-                else [p for p in self._positions(header) if p not in positions.values()]
-            )
+            if name in positions:
+                continue
+            free = [p for p in self._positions(header) if p not in positions.values()]
             if len(free) > 1:
                 raise InputError(
                     f"{self.grid.place(self.header_row)}: {len(free)} columns are headed "
@@ -155,22 +164,11 @@ class Table:
         )
 
 
-def read_table(
-    source: TableSource,
-    *,
-    columns: Columns = NO_COLUMNS,
-    required: Iterable[str] = (),
-    sheet: str | None = None,
-) -> Table:
+def read_table(source: TableSource, *, columns: Columns = NO_COLUMNS, required: Iterable[str] = ()) -> Table:
     """The table in a CSV, TSV, Excel or SPSS file or a DataFrame. Of a workbook, the sheet that fits."""
     required = list(required)
     columns = {**dict.fromkeys(required, ()), **columns}
-    grids = read_grids(source, headers=known_headers(columns))
-    chosen = [grid for grid in grids if sheet is None or grid.sheet == sheet]
-    if not chosen:
-        sheets = ", ".join(grid.sheet or "none" for grid in grids)
-        raise InputError(f'{grids[0].file} has no sheet "{sheet}". Its sheets are: {sheets}.')
-    return choose_table([table_of(grid, columns=columns) for grid in chosen], required)
+    return choose_table(read_tables(source, columns=columns), required)
 
 
 def read_tables(source: TableSource, *, columns: Columns = NO_COLUMNS) -> list[Table]:
@@ -178,21 +176,18 @@ def read_tables(source: TableSource, *, columns: Columns = NO_COLUMNS) -> list[T
     return [table_of(grid, columns=columns) for grid in read_grids(source, headers=known_headers(columns))]
 
 
-def table_of(grid: Grid, *, columns: Columns = NO_COLUMNS, header_row: int | None = None) -> Table:
-    """Read a grid below its header, which is found among any title rows unless its number is given."""
-    top = list(islice((row for row in grid if row[0] >= (header_row or 0)), MOST_TITLE_ROWS + 1))
+def table_of(grid: Grid, *, columns: Columns = NO_COLUMNS) -> Table:
+    """Read a grid below its header, which is found among any title rows."""
+    top = list(islice(grid, MOST_TITLE_ROWS + 1))
     if not top:
         raise empty_file(grid.name)
-    index = 0 if grid.has_header or header_row is not None else _header_index(top, known_headers(columns))
+    index = 0 if grid.has_header else _header_index(top, known_headers(columns))
     number, header = top[index]
     if index:
         title = next(cell.strip() for cell in top[0][1] if cell.strip())
         grid.note(
             f'{grid.name}: the header is in row {number}; what is above it ("{title[:40]}") was not read.'
         )
-    if grid.sheet is not None:
-        # A workbook's cells cannot slip sideways, so one beyond the header is just an unnamed column.
-        header = header + [""] * (max(len(cells) for _, cells in grid) - len(header))
     return Table(grid, number, header, columns)
 
 
@@ -225,7 +220,7 @@ def _header_index(top: list[NumberedRow], known: frozenset[str]) -> int:
     distinct = [{cell.strip() for cell in cells} - {""} for _, cells in top]
     widest = max(map(len, distinct))
     first_wide = next(index for index, cells in enumerate(distinct) if 2 * len(cells) > widest)
-    matches = [len({header_letters(cell) for cell in cells if len(cell) < 80} & known) for cells in distinct]
+    matches = [count_known(cells, known) for cells in distinct]
     # One match further down is likelier to be a value than a header.
     matches = [0 if count == 1 and index > first_wide + 3 else count for index, count in enumerate(matches)]
     if not any(matches):

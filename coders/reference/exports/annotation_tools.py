@@ -7,18 +7,23 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from coders.reference.exports.records import LEFT_OUT, Placed, answer_text, mappings, scalars
-from coders.reference.names import ROLES, squashed
-from coders.reference.sheets import Sheet, sheet_of_records
+from coders.reference.exports.records import (
+    LEFT_OUT,
+    Placed,
+    answer_text,
+    mappings,
+    scalars,
+    sheet_of_records,
+)
+from coders.reference.names import squashed, usual_headers
+from coders.reference.sheets import Sheet
 
 KIND = "a Label Studio export"
 _RATING_TYPES = ("rating", "number", "choices")
 _FLAT_OWN = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _DUPLICATE = "the export repeats the annotation"
 #: A task's own data never say who rated it, or how.
-_NOT_OF_A_TASK = frozenset(
-    squashed(header) for role in ("coder", "indicator", "code") for header in ROLES[role]
-)
+_NOT_OF_A_TASK = usual_headers("coder", "indicator", "code")
 _USERS = ".responses.users"
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
 _NOT_CHOSEN = ("", "0", "0.0", "false", "none", "nan")
@@ -36,13 +41,8 @@ def label_studio_sheet(name: str, stem: str, records: Sequence[Mapping[str, Any]
     stars_at_zero = predicted = 0
     for number, record in enumerate(records, 1):
         is_task = "result" not in record
-        task = (
-            record
-            if is_task
-            else record["task"]
-            if isinstance(record["task"], Mapping)
-            else {"id": record["task"]}
-        )
+        owner = record if is_task else record["task"]
+        task = owner if isinstance(owner, Mapping) else {"id": owner}
         data = {
             key: text
             for key, text in scalars(task.get("data")).items()

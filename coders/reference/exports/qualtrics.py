@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from coders.reference.names import ROLES, squashed
-from coders.reference.sheets import Row, Sheet, sheet_below, top_rows
+from coders.reference.sheets import Sheet, sheet_below, top_rows
 from instrument.files.errors import InputError
+from instrument.files.grid import NumberedRow, padded
 from instrument.files.grids import Grid
 from instrument.files.tables import read_table
 from instrument.names import loose
@@ -34,14 +35,14 @@ _NOT_A_RESPONSE = {
 _UNFINISHED = ("0", "false", "falsch", "faux", "falso", "onwaar")
 
 
-def qualtrics_sheet(grid: Grid, stem: str, *, asked_for: Sequence[str] = ()) -> Sheet | None:
+def qualtrics_sheet(grid: Grid, stem: str, *, asked_for: Sequence[str]) -> Sheet | None:
     """None for any other table. Qualtrics' own columns are hidden, except those `asked_for` by name."""
     top = top_rows(grid)
     # Whatever stands more than two rows above the import ids is a title.
     marked = next((at for at, (_, cells) in enumerate(top) if any(map(_IMPORT_ID.search, cells))), 0)
     top = top[max(marked - 2, 0) :]
     names = top[0][1]
-    rows = [[*cells, *[""] * len(names)][: len(names)] for _, cells in top[1:3]]
+    rows = [padded(cells, len(names))[: len(names)] for _, cells in top[1:3]]
     ids_at = next((at for at, row in enumerate(rows) if any(map(_IMPORT_ID.search, row))), None)
     is_legacy = bool(rows) and names[0] == "V1" and squashed(rows[0][0]) == "responseid"
     is_plain = {"responseid", "startdate"} <= set(map(squashed, names))
@@ -92,7 +93,7 @@ def unlooped(sheet: Sheet, loops: Any, *, needs_map: bool) -> Sheet:
     plain = [at for at, name in enumerate(sheet.header) if name and at not in looped]
     sources = {loop: [*plain, *(columns.get((loop, name)) for name in questions)] for loop in iterations}
     origins: list[tuple[int, str]] = []
-    rows: list[Row] = []
+    rows: list[NumberedRow] = []
     for number, cells in sheet.rows():
         for loop in iterations:
             rows.append(

@@ -1,8 +1,9 @@
-"""JSON values as the flat text of a row."""
+"""JSON records as the rows of a sheet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from coders.reference.sheets import Sheet
 from instrument.files.grid import cell_text
 
 #: A record, with its place in the file.
@@ -10,6 +11,18 @@ Placed = tuple[str, dict[str, str]]
 #: The field of a record that says why it is left out.
 LEFT_OUT = "_left_out"
 _ANSWER_KEYS = ("rating", "number", "choices", "value")
+
+
+def sheet_of_records(name: str, records: Sequence[Placed], *, stem: str, kind: str) -> Sheet:
+    """Records, each with its place in the file, as rows. The field `LEFT_OUT` gives a reason to skip one."""
+    header = [key for key in dict.fromkeys(key for _, record in records for key in record) if key != LEFT_OUT]
+    rows = [(at, [record.get(key, "") for key in header]) for at, (_, record) in enumerate(records)]
+
+    def place(number: int, position: int | None) -> str:
+        return f"{name}, {records[number][0]}" + ("" if position is None else f', "{header[position]}"')
+
+    left_out = {at: record[LEFT_OUT] for at, (_, record) in enumerate(records) if record.get(LEFT_OUT)}
+    return Sheet(name, header, lambda: rows, place, kind=kind, stem=stem, left_out=left_out)
 
 
 def answer_text(value: Any) -> str:

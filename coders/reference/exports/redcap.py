@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from coders.reference.names import ROLES, names_a_coder, squashed
-from coders.reference.sheets import Row, Sheet, sheet_below, top_rows
+from coders.reference.names import names_a_coder, squashed, usual_headers
+from coders.reference.options import Settings
+from coders.reference.sheets import Sheet, sheet_below, top_rows
+from instrument.files.grid import NumberedRow
 from instrument.files.grids import Grid
 from instrument.files.numbers import parse_number
 
@@ -20,12 +22,10 @@ _OWN = re.compile(
     r"|Event Name|Repeat Instrument|Repeat Instance|Survey Identifier|Survey Timestamp"
 )
 _DOUBLE_ENTRY = re.compile(r"(.+)--(\d)")
-_CONVERSATION_HEADERS = frozenset(map(squashed, ROLES["conversation"]))
-_CODER_HEADERS = frozenset(map(squashed, ROLES["coder"]))
 
 
-def redcap_sheet(grid: Grid, stem: str, *, is_code: Callable[[str], bool]) -> Sheet | None:
-    """None for any other table. `is_code` tells a header of codes, which a repeat never inherits."""
+def redcap_sheet(grid: Grid, stem: str, settings: Settings) -> Sheet | None:
+    """None for any other table."""
     number, names = next((row for row in top_rows(grid)[:_TITLE_ROWS] if _is_header(row[1])), (0, []))
     if not names:
         return None
@@ -38,10 +38,10 @@ def redcap_sheet(grid: Grid, stem: str, *, is_code: Callable[[str], bool]) -> Sh
         next((at for at, n in enumerate(names) if squashed(n) in keys), None) for keys in (_EVENT, _INSTANCE)
     )
     rows = [(number, list(cells)) for number, cells in sheet.rows()]
-    codes = [at for at, name in enumerate(header) if at and name and is_code(name)]
-    parents = _inherit(
-        rows, [at for at, name in enumerate(header) if at and name and at not in codes], event, instance
-    )
+    fields = [at for at, name in enumerate(header) if at and name]
+    codes = [at for at in fields if settings.names_an_indicator(header[at])]
+    # A repeat never inherits a code.
+    parents = _inherit(rows, [at for at in fields if at not in codes], event, instance)
     coded = [
         (n, cells)
         for n, cells in rows
@@ -90,10 +90,10 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 
 def _inherit(
-    rows: Sequence[Row], columns: Sequence[int], event: int | None, instance: int | None
+    rows: Sequence[NumberedRow], columns: Sequence[int], event: int | None, instance: int | None
 ) -> set[int]:
     """Fill in what a record states once, in a parent row or at one event. Returns the parent rows."""
-    records: dict[str, list[Row]] = defaultdict(list)
+    records: dict[str, list[NumberedRow]] = defaultdict(list)
     for row in rows if event is not None or instance is not None else ():
         records[row[1][0].strip()].append(row)
     repeats = {n for n, cells in rows if instance is not None and cells[instance].strip()}
@@ -110,7 +110,9 @@ def _inherit(
     return {n for n, _ in rows if repeats and n not in repeats}
 
 
-def _incomplete(name: str, names: Sequence[str], rows: Sequence[Row], codes: Sequence[int]) -> list[str]:
+def _incomplete(
+    name: str, names: Sequence[str], rows: Sequence[NumberedRow], codes: Sequence[int]
+) -> list[str]:
     """A form's status follows its fields. It starts as Incomplete, and many coders never change it."""
     status = next(
         (at for at in range(max(codes, default=0), len(names)) if _COMPLETE.fullmatch(names[at])), None
@@ -123,7 +125,7 @@ def _incomplete(name: str, names: Sequence[str], rows: Sequence[Row], codes: Seq
     return [message] if count else []
 
 
-def _with_double_entry(sheet: Sheet, rows: Sequence[Row]) -> Sheet:
+def _with_double_entry(sheet: Sheet, rows: Sequence[NumberedRow]) -> Sheet:
     entries = [_DOUBLE_ENTRY.fullmatch(cells[0].strip()) for _, cells in rows]
     if not any(entries):
         return sheet
@@ -131,21 +133,22 @@ def _with_double_entry(sheet: Sheet, rows: Sequence[Row]) -> Sheet:
         cells[0] = entry[1] if entry else cells[0]
         cells.append(f"entry {entry[2]}" if entry else "reconciled")
     width = len(sheet.header)
-    has_coders = not _CODER_HEADERS.isdisjoint(map(squashed, sheet.header))
+    if _has_column(sheet, "coder"):
+        return replace(sheet, header=[*sheet.header, ""])
     warning = (
         f"{sheet.name}: records ending in --1 and --2 were read as two coders' codes of one unit. If two "
         "people typed in the same coder's sheet, their agreement measures only the typing."
     )
     return replace(
         sheet,
-        header=[*sheet.header, "" if has_coders else "double entry"],
+        header=[*sheet.header, "double entry"],
         place=lambda number, position: sheet.place(number, None if position == width else position),
-        fallbacks={**sheet.fallbacks} | ({} if has_coders else {"coder": width}),
-        warnings=[*sheet.warnings, *([] if has_coders else [warning])],
+        fallbacks={**sheet.fallbacks, "coder": width},
+        warnings=[*sheet.warnings, warning],
     )
 
 
-def _with_events(sheet: Sheet, rows: Sequence[Row], event: int, coded: set[int]) -> Sheet:
+def _with_events(sheet: Sheet, rows: Sequence[NumberedRow], event: int, coded: set[int]) -> Sheet:
     """A record that is coded at several events is a unit at each, unless the events are the coders."""
     width = len(sheet.header)
     if all(names_a_coder(cells[event]) for number, cells in rows if number in coded):
@@ -154,11 +157,14 @@ def _with_events(sheet: Sheet, rows: Sequence[Row], event: int, coded: set[int])
     for _, cells in rows:
         cells.append(cells[0])
         cells[0] = f"{cells[0]}/{cells[event]}"
-    names_conversations = not _CONVERSATION_HEADERS.isdisjoint(map(squashed, sheet.header))
-    if names_conversations:
+    if _has_column(sheet, "conversation"):
         return replace(sheet, header=[*sheet.header, ""])
     return replace(
         sheet,
         header=[*sheet.header, "REDCap record"],
         fallbacks={**sheet.fallbacks, "group_id": width},
     )
+
+
+def _has_column(sheet: Sheet, role: str) -> bool:
+    return not usual_headers(role).isdisjoint(map(squashed, sheet.header))

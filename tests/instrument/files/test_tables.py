@@ -141,7 +141,7 @@ def test_spss_missing_values_and_labels(tmp_path):
     pyreadstat.write_sav(frame, path, missing_ranges=missing, variable_value_labels={"code": {1: "Never"}})
     table = read_table(path, columns=COLUMNS)
     assert pairs(table) == [("a", "1"), ("b", ""), ("c", ""), ("d", "98")]
-    assert table.value_labels == {1: {"1": "Never"}}
+    assert table.grid.value_labels == {1: {"1": "Never"}}
     assert "(2)" in table.notes[0]
 
 
