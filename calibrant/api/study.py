@@ -164,9 +164,11 @@ def assign_coders(
         training: Give each coder a packet of training gold instead.
         take_over: A coder who has left. `coders` get that coder's unfinished conversations instead.
     """
-    rota = Rota(as_names(coders), per_unit, overlap, batches, repeats, gold, take_over)
+    rota = Rota(
+        as_names(coders), per_unit, overlap, batches, repeats, gold, conversations, training, take_over
+    )
     with store.changing(Path(study)) as opened:
-        return assigning.assign(opened, rota, conversations=conversations, training=training)
+        return assigning.assign(opened, rota)
 
 
 @recording_inputs()

@@ -1,12 +1,12 @@
 """The queue of disagreements. Resolutions stand beside the coders' own codes, and never replace them."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from coders.study.draws import opaque_id
-from coders.study.model import Code, code_text
+from coders.study.model import Code, code_text, grouped
 from coders.study.store import PACKETS, Study
 from instrument.files.errors import InputError
 from instrument.results import UNEXPORTED, Frame, Result, frame
@@ -72,13 +72,9 @@ def queue_file(study: Study, gap: int | str) -> str:
 
 def first_codes(study: Study) -> dict[tuple[str, str], list[Code]]:
     """Each sampled unit and indicator's independent codes, in the order of the units and the codebook."""
-    by_case = defaultdict(list)
-    for slot, code in sorted(study.codes.items()):
-        if slot.occasion == 1:
-            by_case[slot.unit_id, slot.indicator].append(code)
-    keys = (
-        (unit_id, indicator) for unit_id in study.sampled_units for indicator in study.codebook.indicators
-    )
+    firsts = (code for code in study.sample_codes if code.occasion == 1)
+    by_case = grouped(firsts, lambda code: (code.unit_id, code.indicator))
+    keys = product(study.sampled_units, study.codebook.indicators)
     return {key: by_case[key] for key in keys if key in by_case}
 
 

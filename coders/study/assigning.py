@@ -1,7 +1,7 @@
 """Assigning work: checking the request, recording the items, and saying who got what."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -11,11 +11,11 @@ from coders.study import store
 from coders.study.assignment import Rota, batch_items, rotate, training_items
 from coders.study.command_lines import NEW_GOLD, PLACEHOLDERS
 from coders.study.draws import shuffled
-from coders.study.model import Item
+from coders.study.model import Item, grouped
 from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
-from instrument.names import loose, tidy
+from instrument.names import loose
 from instrument.results import Frame, Result, frame
 
 MOST_PER_UNIT = 5
@@ -54,37 +54,32 @@ class Assignment(Result):
         return frame(self.workloads)
 
 
-def assign(study: Study, rota: Rota, *, conversations: int | None, training: bool) -> Assignment:
-    rota = replace(rota, coders=tuple(known_name(study, name) for name in rota.coders))
-    if rota.takes_over_from:
-        rota = replace(rota, takes_over_from=known_name(study, rota.takes_over_from))
-    if problems := list(_problems(study, rota, conversations, training)):
+def assign(study: Study, rota: Rota) -> Assignment:
+    rota = replace(
+        rota,
+        coders=tuple(map(study.known_name, rota.coders)),
+        takes_over_from=rota.takes_over_from and study.known_name(rota.takes_over_from),
+    )
+    if problems := list(_problems(study, rota)):
         raise InputError(problems)
     teams: dict[str, tuple[str, ...]] = {}
-    if training:
-        items = _training(study, rota.coders, conversations)
+    if rota.training:
+        items = _training(study, rota)
     else:
-        teams = _handed_over(study, rota) if rota.takes_over_from else _new_teams(study, rota, conversations)
+        teams = _handed_over(study, rota) if rota.takes_over_from else _new_teams(study, rota)
         if rota.batches > len(teams):
             raise InputError(f"{len(teams)} conversations cannot fill {rota.batches} batches. Ask for fewer.")
         items = batch_items(study, teams, rota)
     append_records(study.path / store.ASSIGNMENTS, study.items, items)
     pairs = Counter(pair for team in teams.values() for pair in combinations(team, 2))
-    workloads = _workloads(study, items)
+    workloads = tuple(_workload(study, own) for own in grouped(items, lambda item: item.packet).values())
     return Assignment(
         codebook=study.codebook.version,
         workloads=workloads,
         pairs=tuple(Pair(pair, pairs[pair]) for pair in sorted(pairs)),
         unassigned=len(set(_not_given_out(study)) - teams.keys()),
-        warnings=() if training else tuple(_warnings(study, rota, workloads)),
+        warnings=() if rota.training else tuple(_warnings(study, rota, workloads)),
     )
-
-
-def known_name(study: Study, name: str) -> str:
-    """The study's spelling of a coder's name, since `Ana` and `ana` are one person."""
-    name = tidy(name)
-    names = {item.coder for item in study.items} | {slot.coder for slot in study.codes}
-    return next((known for known in names if loose(known) == loose(name)), name)
 
 
 def _not_given_out(study: Study) -> list[str]:
@@ -92,9 +87,9 @@ def _not_given_out(study: Study) -> list[str]:
     return [drawn.id for drawn in study.sample if drawn.id not in given]
 
 
-def _new_teams(study: Study, rota: Rota, conversations: int | None) -> dict[str, tuple[str, ...]]:
+def _new_teams(study: Study, rota: Rota) -> dict[str, tuple[str, ...]]:
     # In random order, so that a study that stops after any batch still has a probability sample.
-    sources = shuffled(_not_given_out(study), study.salt, "assign")[:conversations]
+    sources = shuffled(_not_given_out(study), study.salt, "assign")[: rota.conversations]
     if not sources:
         raise InputError(
             f"Every conversation in {study.path} is assigned already. "
@@ -122,8 +117,8 @@ def _handed_over(study: Study, rota: Rota) -> dict[str, tuple[str, ...]]:
     return teams
 
 
-def _training(study: Study, coders: Sequence[str], conversations: int | None) -> list[Item]:
-    packets = {coder: training_items(study, coder, conversations) for coder in sorted(coders)}
+def _training(study: Study, rota: Rota) -> list[Item]:
+    packets = {coder: training_items(study, coder, rota.conversations) for coder in sorted(rota.coders)}
     if without := [coder for coder, items in packets.items() if not items]:
         raise InputError(
             f"There is no training gold that {', '.join(without)} has not seen. Add some with: "
@@ -132,22 +127,17 @@ def _training(study: Study, coders: Sequence[str], conversations: int | None) ->
     return [item for items in packets.values() for item in items]
 
 
-def _workloads(study: Study, items: Sequence[Item]) -> tuple[Workload, ...]:
-    packets = defaultdict(list)
-    for item in items:
-        packets[item.coder, item.round].append(item)
-    workloads = []
-    for (coder, name), own in packets.items():
-        roles = Counter(item.role for item in own)
-        pages = {item.page: study.passage_of[item.unit_id] for item in own}
-        words = sum(len(text.split()) for passage in pages.values() for _, text in passage.turns)
-        gold = roles["gold"] + roles["training"]
-        workloads.append(Workload(coder, name, len(pages), len(own), roles["repeat"], gold, words))
-    return tuple(workloads)
+def _workload(study: Study, items: Sequence[Item]) -> Workload:
+    roles = Counter(item.role for item in items)
+    pages = {item.page: study.passage_of[item.unit_id] for item in items}
+    words = sum(len(text.split()) for passage in pages.values() for _, text in passage.turns)
+    gold = roles["gold"] + roles["training"]
+    return Workload(*items[0].packet, len(pages), len(items), roles["repeat"], gold, words)
 
 
 def _warnings(study: Study, rota: Rota, workloads: Sequence[Workload]) -> Iterator[str]:
-    if idle := sorted(set(rota.coders) - {load.coder for load in workloads}):
+    busy = {load.coder for load in workloads}
+    if idle := sorted(set(rota.coders) - busy):
         yield f"There was too little work to give any to {', '.join(idle)}."
     if not rota.takes_over_from and (rota.per_unit == 1 or rota.overlap == 0):
         yield "No unit goes to two coders, so agreement between coders cannot be measured."
@@ -156,7 +146,7 @@ def _warnings(study: Study, rota: Rota, workloads: Sequence[Workload]) -> Iterat
             f"{bare} of {len(workloads)} packets hold no hidden gold, as the study has too little. "
             "There, drift is measured only against other coders."
         )
-    if rota.repeats and (bare_coders := _without_repeats(workloads)):
+    if rota.repeats and (bare_coders := sorted(busy - {load.coder for load in workloads if load.repeats})):
         yield f"{', '.join(bare_coders)} got too few passages to hide a repeat among them."
     if any(gold.training for gold in study.gold):
         latest = {attempt.coder: all(attempt.passed.values()) for attempt in study.attempts}
@@ -164,11 +154,7 @@ def _warnings(study: Study, rota: Rota, workloads: Sequence[Workload]) -> Iterat
             yield f"Not qualified on every indicator: {', '.join(untried)}."
 
 
-def _without_repeats(workloads: Sequence[Workload]) -> list[str]:
-    return sorted({load.coder for load in workloads} - {load.coder for load in workloads if load.repeats})
-
-
-def _problems(study: Study, rota: Rota, conversations: int | None, training: bool) -> Iterator[str]:
+def _problems(study: Study, rota: Rota) -> Iterator[str]:
     if placeholders := sorted(set(rota.coders).intersection(PLACEHOLDERS)):
         yield f"{placeholders[0]} only stands for a name. Write each coder's own in its place."
         return
@@ -186,13 +172,18 @@ def _problems(study: Study, rota: Rota, conversations: int | None, training: boo
             yield f"The coder {name!r} is named {count} times. Name each once."
     if not 1 <= rota.per_unit <= MOST_PER_UNIT:
         yield f"--per-unit is {rota.per_unit}. Give a number from 1 to {MOST_PER_UNIT}."
-    elif not training and not rota.takes_over_from and rota.overlap and 0 < len(rota.coders) < rota.per_unit:
+    elif (
+        not rota.training
+        and not rota.takes_over_from
+        and rota.overlap
+        and 0 < len(rota.coders) < rota.per_unit
+    ):
         yield f"Each unit is to have {rota.per_unit} coders. Name that many, or lower --per-unit."
     for option, share in {"--overlap": rota.overlap, "--repeats": rota.repeats, "--gold": rota.gold}.items():
         if not 0 <= share <= 1:
             yield f"{option} is {share:g}. Give a share from 0 to 1, such as 0.25."
-    for option, number in {"--batches": rota.batches, "--conversations": conversations}.items():
+    for option, number in {"--batches": rota.batches, "--conversations": rota.conversations}.items():
         if number is not None and number < 1:
             yield f"{option} is {number}. Ask for at least 1."
-    if training and rota.takes_over_from:
+    if rota.training and rota.takes_over_from:
         yield "--training and --take-over are separate steps. Give one of them."

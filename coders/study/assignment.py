@@ -26,7 +26,9 @@ class Rota:
     batches: int
     repeats: float
     gold: float
-    takes_over_from: str | None = None
+    conversations: int | None
+    training: bool
+    takes_over_from: str | None
 
 
 class Showing(NamedTuple):

@@ -166,25 +166,20 @@ def _gaps(study: Study, distrusted: Set[str]) -> dict[tuple[str, Against], list[
     for slot, code in sorted(study.codes.items()):
         if code.code is None or code.batch is None or (slot.coder, slot.unit_id) in training:
             continue
-        key, against = (slot.unit_id, slot.indicator), _against(study, slot.unit_id, slot.occasion)
-        if against == "gold":
-            others = [study.gold_codes[key].code] if key in study.gold_codes else []
+        key = slot.unit_id, slot.indicator
+        against: Against
+        if slot.occasion > 1:
+            against, others = "self", [first for coder, first in firsts[key].items() if coder == slot.coder]
+        elif slot.unit_id in study.sampled_units:
+            against, others = "others", [first for coder, first in firsts[key].items() if coder != slot.coder]
         else:
-            others = [
-                other for coder, other in firsts[key].items() if (coder == slot.coder) == (against == "self")
-            ]
+            against, others = "gold", [study.gold_codes[key].code] if key in study.gold_codes else []
         if others:
             group, exact = study.units[slot.unit_id].group_id, others.count(code.code) / len(others)
             gaps[slot.coder, against].append(
                 _Gap(slot.indicator, code.batch, group, code.code - fmean(others), exact)
             )
     return gaps
-
-
-def _against(study: Study, unit_id: str, occasion: int) -> Against:
-    if occasion > 1:
-        return "self"
-    return "others" if unit_id in study.sampled_units else "gold"
 
 
 def _series(coder: str, against: Against, indicator: str | None, gaps: Sequence[_Gap]) -> Series:

@@ -60,7 +60,7 @@ class Frozen(Summary, Result):
 
 
 def freeze(study: Study, *, coded_by: str | None, models: Sequence[str], partial: bool) -> Frozen:
-    if not any(code.code is not None for code in sample_codes(study)):
+    if not any(code.code is not None for code in study.sample_codes):
         raise InputError(
             f"The study has no codes to freeze. See what comes first with: {study.command('status')}"
         )
@@ -68,12 +68,15 @@ def freeze(study: Study, *, coded_by: str | None, models: Sequence[str], partial
         raise InputError(f"The coding is not finished: {lacking}. Import the rest, or freeze with --partial.")
     coders = _who_coded(study, coded_by, models)
     earlier = frozen_sets(study)
-    if earlier and (earlier[-1].contents, earlier[-1].coders) == (contents_digest(study), coders):
-        return _result(study, earlier[-1], is_new=False)
-    number = max(_numbers(study), default=0) + 1
-    with output_folder(study.path / store.FROZEN / str(number), force=False) as staging:
-        summary = _write(study, staging, number, coders)
-    return _result(study, summary, is_new=True)
+    is_new = not earlier or (earlier[-1].contents, earlier[-1].coders) != (contents_digest(study), coders)
+    if is_new:
+        number = max(_numbers(study), default=0) + 1
+        with output_folder(study.path / store.FROZEN / str(number), force=False) as staging:
+            summary = _write(study, staging, number, coders)
+    else:
+        summary = earlier[-1]
+    folder = f"{store.FROZEN}/{summary.number}"
+    return Frozen(**vars(summary), folder=folder, is_new=is_new, warnings=tuple(_warnings(study, summary)))
 
 
 def frozen_sets(study: Study) -> list[Summary]:
@@ -84,7 +87,7 @@ def frozen_sets(study: Study) -> list[Summary]:
 def contents_digest(study: Study) -> str:
     """Resolutions of "cannot rate" count twice, so that a set frozen without them shows as outdated."""
     unratable = [resolution for resolution in study.resolved.values() if resolution.code is None]
-    return digest_of([*sample_codes(study), *study.resolutions, *unratable])
+    return digest_of([*study.sample_codes, *study.resolutions, *unratable])
 
 
 def unstated_coders(study: Study) -> list[str]:
@@ -100,7 +103,7 @@ def _numbers(study: Study) -> list[int]:
 
 def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> Summary:
     """The set is read back as `--reference` will read it, so the digest is the one that reports show."""
-    files = reference_files(study, coders)
+    files = _reference_files(study, coders)
     for name, text in files.items():
         (folder / name).write_bytes(text.encode("utf-8", "backslashreplace"))
     if study.design.notices:
@@ -114,7 +117,7 @@ def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> S
     }
     (folder / MANIFEST).write_bytes(to_json(manifest).encode())
     reference = read_codes([folder], study.rubric, text="required")
-    if lost := sorted({code.unit_id for code in sample_codes(study)} - {u.unit_id for u in reference.units}):
+    if lost := sorted({code.unit_id for code in study.sample_codes} - {u.unit_id for u in reference.units}):
         raise InputError(
             f"These units would not read back as they were coded, so nothing was frozen: {listed(lost)}. "
             "Their codes are safe, and `study history` lists them. Please report this."
@@ -154,7 +157,7 @@ def _stated(study: Study) -> dict[str, str]:
     """One file that says `model` outweighs any that do not."""
     weight = {"unstated": 0, "people": 1, "model": 2}
     stated: dict[str, str] = {resolution.by: "unstated" for resolution in study.resolved.values()}
-    for code in sample_codes(study):
+    for code in study.sample_codes:
         stated[code.coder] = max(stated.get(code.coder, "unstated"), code.coded_by, key=weight.__getitem__)
     return dict(sorted(stated.items()))
 
@@ -185,15 +188,10 @@ def _who_coded(study: Study, coded_by: str | None, models: Sequence[str]) -> dic
     return coders
 
 
-def _result(study: Study, summary: Summary, *, is_new: bool) -> Frozen:
-    folder = f"{store.FROZEN}/{summary.number}"
-    return Frozen(**vars(summary), folder=folder, is_new=is_new, warnings=tuple(_warnings(study, summary)))
-
-
 def _warnings(study: Study, summary: Summary) -> Iterator[str]:
     if lacking := _lacking(study):
         yield f"The set is partial: {lacking}. Its weights hold only if what is missing is missing by chance."
-    reached = {study.drawn[source].stratum for source in coded_sources(study)}
+    reached = {study.drawn[source].stratum for source in _coded_sources(study)}
     if empty := [stratum.name for stratum in study.design.strata if stratum.name not in reached]:
         yield f"Nothing was coded in these strata, so estimates say nothing of them: {listed(empty)}."
     if summary.unresolved:
@@ -203,25 +201,16 @@ def _warnings(study: Study, summary: Summary) -> Iterator[str]:
         yield f"Reports will call this set model-labelled, because of {listed(models)}."
 
 
-def sample_codes(study: Study) -> list[Code]:
-    """Independent codes and their repeats. Gold was not drawn with the sample, so it has no place here."""
-    return [
-        code
-        for slot, code in sorted(study.codes.items())
-        if slot.unit_id in study.sampled_units and slot._replace(occasion=1) in study.codes
-    ]
+def _coded_sources(study: Study) -> set[str]:
+    return {study.sampled_units[code.unit_id].id for code in study.sample_codes}
 
 
-def coded_sources(study: Study) -> set[str]:
-    return {study.sampled_units[code.unit_id].id for code in sample_codes(study)}
-
-
-def reference_files(study: Study, coded_by: Mapping[str, str]) -> dict[str, str]:
+def _reference_files(study: Study, coded_by: Mapping[str, str]) -> dict[str, str]:
     """`coded_by` says of each coder and adjudicator whether they are `people` or a `model`."""
     rows = list(_code_rows(study, coded_by))
     header = [name for name in _CODE_COLUMNS if any(row.get(name) not in (None, "") for row in rows)]
     files = {CODES: csv_text(header, ([row.get(name) for name in header] for row in rows))}
-    coded = coded_sources(study)
+    coded = _coded_sources(study)
     parts = [
         (text, part) for text in study.texts if text.id in coded and not text.is_text for part in text.parts
     ]
@@ -237,24 +226,24 @@ def reference_files(study: Study, coded_by: Mapping[str, str]) -> dict[str, str]
 
 
 def _code_rows(study: Study, coded_by: Mapping[str, str]) -> Iterator[dict[str, object]]:
-    probability = _probabilities(study)
-    codebooks = {item.slot("")[:3]: item.codebook for item in study.items}
+    # Coded over population. Work goes out in random order, so a study cut short is a smaller sample.
+    coded = Counter(study.drawn[source].stratum for source in _coded_sources(study))
+    probability = {stratum.name: coded[stratum.name] / stratum.population for stratum in study.design.strata}
     resolutions = [resolution for _, resolution in sorted(study.resolved.items())]
-    records: list[Code | Resolution] = [*sample_codes(study), *resolutions]
+    records: list[Code | Resolution] = [*study.sample_codes, *resolutions]
     for record in records:
         own: dict[str, object]
         if isinstance(record, Resolution):
             own = {"coder": record.by, "occasion": 1, "adjudicated": "yes", "note": record.reason}
         else:
+            item = study.item_of(record.slot)
             own = {
                 "coder": record.coder,
                 "occasion": record.occasion,
                 "adjudicated": "no",
                 "note": record.note,
-            }
-            own |= {
                 "batch": record.batch,
-                "codebook_version": codebooks.get(record.slot[:3], study.codebook.version),
+                "codebook_version": item.codebook if item else study.codebook.version,
             }
         drawn = study.sampled_units[record.unit_id]
         yield (
@@ -278,9 +267,3 @@ def _unit_cells(study: Study, unit_id: str) -> dict[str, object]:
         return cells | {"unit_id": passage.source, "text": passage.turns[0][1]}
     named = {"conversation": unit.conversation, "speaker": unit.speaker}
     return cells | named | ({} if unit.speaker else {"unit_id": unit_id})
-
-
-def _probabilities(study: Study) -> dict[str, float]:
-    """Coded over population. Work goes out in random order, so a study cut short is a smaller sample."""
-    coded = Counter(study.drawn[source].stratum for source in coded_sources(study))
-    return {stratum.name: coded[stratum.name] / stratum.population for stratum in study.design.strata}

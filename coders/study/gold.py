@@ -59,8 +59,7 @@ def add_gold(
         Gold(golden[name][0], name in for_training, reference.coded_by, golden[name][1], known_as)
         for name in sorted(fresh)
     ]
-    if added:
-        append_records(study.path / store.GOLD, study.gold, added)
+    append_records(study.path / store.GOLD, study.gold, added)
     differing = sorted(name for name in held.keys() & golden.keys() if held[name] != golden[name])
     return GoldAdded(
         training=len(for_training),

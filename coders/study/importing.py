@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from coders.reference.model import ReferenceSet
 from coders.study import store
-from coders.study.downloads import Download
 from coders.study.independence import converging, twins
 from coders.study.matching import Matched, Matcher
 from coders.study.merging import Merge, merge_downloads, merge_tables
 from coders.study.model import Answer, Code, CodedBy, Slot, code_text, codes_in
 from coders.study.records import append_records
+from coders.study.returned import Download
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.prose import counted, listed
@@ -88,8 +88,7 @@ def import_codes(
     merge_downloads(merge, [file for file in matched if file.has_revisions])
     merge_tables(merge, [file for file in matched if not file.has_revisions])
     added = list(_news(study, merge.finish()))
-    if added:
-        append_records(study.path / store.CODES, study.history, added)
+    append_records(study.path / store.CODES, study.history, added)
     before = codes_in(study.history)
     corrections = [
         Correction(new.coder, new.unit_id, new.indicator, before[new.slot].code, new.code, new.blank)
@@ -100,10 +99,7 @@ def import_codes(
     warnings = [
         *(warning for file in matched for warning in file.warnings),
         *merge.warnings,
-        *_withdrawn(study, after),
-        *_late(study, corrections),
-        *twins(after, {answer.coder for answer in added}),
-        *(converging(after) if corrections else ()),
+        *_warnings(study, after, added, corrections),
     ]
     notes = [*(note for file in matched for note in file.notes), *_lone_notes(study, after, added)]
     return Import(
@@ -116,18 +112,13 @@ def import_codes(
 
 
 def history_of(study: Study) -> History:
-    roles = {item.slot("")[:3]: item.role for item in study.items}
-    return History(
-        tuple(
-            HistoryRow(
-                **vars(answer.as_code()),
-                role=roles.get(answer.slot[:3], "repeat" if answer.occasion > 1 else "sample"),
-                counts=study.codes.get(answer.slot) == answer.as_code(),
-                blank=answer.blank,
-            )
-            for answer in study.history
-        )
-    )
+    rows = []
+    for answer in study.history:
+        item, code = study.item_of(answer.slot), answer.as_code()
+        role = item.role if item else "repeat" if answer.occasion > 1 else "sample"
+        counts = study.codes.get(answer.slot) == code
+        rows.append(HistoryRow(**vars(code), role=role, counts=counts, blank=answer.blank))
+    return History(tuple(rows))
 
 
 def _matched(
@@ -194,21 +185,19 @@ def _lone_notes(before: Study, after: Study, added: Sequence[Answer]) -> Iterato
             yield f'{answer.coder} gave {answer.unit_id} no code, but a note: "{answer.note}"'
 
 
-def _withdrawn(before: Study, after: Study) -> Iterator[str]:
+def _warnings(
+    before: Study, after: Study, added: Sequence[Answer], corrections: Sequence[Correction]
+) -> Iterator[str]:
     if slots := before.codes.keys() - after.codes.keys():
         yield (
             f"Withdrawn by the coder, so no longer counting: {counted(len(slots), 'code')} of "
             f"{listed(sorted({slot.unit_id for slot in slots}))}."
         )
-
-
-def _late(study: Study, corrections: Sequence[Correction]) -> Iterator[str]:
-    if late := [
-        correction.unit_id
-        for correction in corrections
-        if (correction.unit_id, correction.indicator) in study.resolved
-    ]:
+    if late := {c.unit_id for c in corrections if (c.unit_id, c.indicator) in before.resolved}:
         yield (
             f"Corrections of codes that were adjudicated already are on record, but do not count, since they "
-            f"are not independent: {listed(sorted(set(late)))}."
+            f"are not independent: {listed(sorted(late))}."
         )
+    yield from twins(after, {answer.coder for answer in added})
+    if corrections:
+        yield from converging(after)

@@ -19,9 +19,9 @@ CONVERGING_SHARE = 0.8
 def twins(study: Study, coders: Set[str]) -> Iterator[str]:
     """Files are read one by one, so the reader cannot notice the same codes arriving under two names."""
     by_coder: dict[str, dict[tuple[str, str], int | None]] = defaultdict(dict)
-    for slot, code in study.codes.items():
-        if slot.occasion == 1 and slot.unit_id in study.sampled_units:
-            by_coder[slot.coder][slot.unit_id, slot.indicator] = code.code
+    for code in study.sample_codes:
+        if code.occasion == 1:
+            by_coder[code.coder][code.unit_id, code.indicator] = code.code
     for first, second in combinations(sorted(by_coder), 2):
         shared = by_coder[first].keys() & by_coder[second].keys() if coders & {first, second} else set()
         pairs = {(by_coder[first][key], by_coder[second][key]) for key in shared}

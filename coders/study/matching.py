@@ -11,15 +11,14 @@ import pandas as pd
 
 from coders.reference.model import ReferenceSet
 from coders.reference.names import squashed, take_name, words
-from coders.study.assigning import known_name
-from coders.study.downloads import Download
 from coders.study.draws import looks_opaque
-from coders.study.model import CANNOT_RATE, Answer, Code, CodedBy, Item, Slot
+from coders.study.model import CANNOT_RATE, Answer, CodedBy, Item, Slot
+from coders.study.returned import Download
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.joining import UnitName, Units
 from instrument.names import loose, name_lookup, skeleton
-from instrument.prose import listed
+from instrument.prose import counted, listed
 from instrument.units import Unit
 
 #: In a mapping of coders' names, this stands for the only coder of a file.
@@ -33,6 +32,7 @@ class Matched:
     """One file's answers, with the cell that each came from."""
 
     name: str
+    coded_by: CodedBy
     has_revisions: bool = False
     answers: dict[Slot, Answer] = field(default_factory=dict)
     places: dict[Slot, str] = field(default_factory=dict)
@@ -76,16 +76,17 @@ class Matcher:
         self.study = study
         self.renames = {loose(theirs): ours for theirs, ours in renames.items()}
         self.by_id = {item.id: item for item in study.items}
-        self.by_slot = {item.slot("")[:3]: item for item in study.items}
         self.units, self.sources = Units(study.units.values(), complete=False), name_lookup(study.passages)
         self.lookalikes = {skeleton(name): name for name in study.drawn}
-        self.coders = sorted({item.coder for item in study.items} | {slot.coder for slot in study.codes})
 
     def match(self, reference: ReferenceSet, file: str) -> Matched:
-        for unit, packet_id in zip(reference.units, reference.attributes.get("packet_id", ()), strict=False):
-            if packet_id and (item := self.by_id.get(unit.unit_id.lower())):
+        items = [self.by_id.get(unit.unit_id.lower()) for unit in reference.units]
+        for item, packet_id in zip(items, reference.attributes.get("packet_id", ()), strict=False):
+            if item and packet_id:
                 self._require_packet(item, packet_id.lower(), file)
-        matched = Matched(file, notes=list(reference.notes), warnings=list(reference.warnings))
+        matched = Matched(
+            file, reference.coded_by, notes=list(reference.notes), warnings=list(reference.warnings)
+        )
         problems = whole_level_problems(reference)
         own = reference.of_kind("rating", "repeat", "unrated").sort_values("kind", kind="stable")
         coders = self._coders(set(own["coder"]), file, matched.notes)
@@ -95,11 +96,11 @@ class Matcher:
         ).itertuples()
         for row in rows:
             try:
-                slot = self._slot(row, coders[row.coder], file, reference.coded_by)
+                slot = self._slot(row, coders[row.coder], matched)
                 if isinstance(slot, str):
                     left_out[slot].append(row.unit.unit_id)
                 else:
-                    matched.add(self._answer(slot, row, file, reference.coded_by), row.place)
+                    matched.add(self._answer(slot, row, matched), row.place)
             except InputError as error:
                 problems += error.problems
         matched.warnings += _left_out_warnings(
@@ -110,15 +111,14 @@ class Matcher:
             problems += matched.warnings
         if problems:
             raise InputError(dict.fromkeys(problems))
-        if self.study.items and (extra := sum(slot[:3] not in self.by_slot for slot in matched.codes)):
+        if self.study.items and (extra := sum(not self.study.item_of(slot) for slot in matched.codes)):
             matched.notes.append(f"{file}: {extra:,} codes were not assigned to their coders, and count too.")
         self._add_remarks(reference, matched)
-        items = [self.by_id.get(unit.unit_id.lower()) for unit in reference.units]
         self._describe_packet(items, matched)
         return matched
 
     def match_download(self, rows: Download, file: str, coded_by: CodedBy) -> Matched:
-        matched, codebook = Matched(file, has_revisions=True), self.study.codebook
+        matched, codebook = Matched(file, coded_by, has_revisions=True), self.study.codebook
         coders = self._coders({row.coder for row in rows}, file, [])
         choices = {str(level): level for level in range(len(codebook.levels))} | dict.fromkeys(
             ["", CANNOT_RATE]
@@ -132,7 +132,7 @@ class Matcher:
                     f'{place}: "{row.code}" for {row.indicator} is no code of this study. Ask the coder to '
                     "download it again."
                 )
-            code = Code(
+            answer = Answer(
                 *item.slot(row.indicator),
                 choices[row.code],
                 row.notes.strip(),
@@ -140,21 +140,21 @@ class Matcher:
                 coded_by,
                 self.study.imports + 1,
                 file,
-            )
-            answer = Answer(
-                **vars(code), blank=not row.code, revision=row.revision, note_revision=row.notes_revision
+                blank=not row.code,
+                revision=row.revision,
+                note_revision=row.notes_revision,
             )
             matched.add(answer, place)
         self._describe_packet([self.by_id[row.unit_id] for row in rows], matched)
         return matched
 
     def _require_packet(self, item: Item | None, packet_id: str, file: str) -> Item:
-        if item is None or self.study.packet_ids[item.coder, item.round] != packet_id:
+        if item is None or self.study.packet_ids[item.packet] != packet_id:
             raise InputError(f"{file} is a packet of another study than {self.study.path}. Import it there.")
         return item
 
     def _require_coder(self, item: Item, coder: _Coder, file: str) -> None:
-        if coder.name != item.coder and coder.name in self.coders:
+        if coder.name != item.coder and coder.name in self.study.coders:
             raise InputError(
                 f"{file} is marked as {coder.name}'s, but it is {item.coder}'s packet. Each coder fills "
                 "in their own. To pass work on, use study assign --take-over."
@@ -164,22 +164,21 @@ class Matcher:
         """Notes that stand beside no code. One that has no place in the study is shown, and stops nothing."""
         kept = {(slot.unit_id, answer.note) for slot, answer in matched.answers.items()}
         for row in reference.remarks:
-            note, place = row.note, row.place
             try:
-                slot = self._slot(row, self._coder(row.coder, matched.name), matched.name, reference.coded_by)
+                slot = self._slot(row, self._coder(row.coder, matched.name), matched)
             except InputError:
                 slot = ""
             if isinstance(slot, str) or not slot.coder:
-                matched.warnings.append(f'{place} has no code, and no unit or coder of the study: "{note}"')
-            elif (slot.unit_id, note) not in kept and slot not in matched.answers:
-                kept.add((slot.unit_id, note))
-                matched.add(
-                    replace(self._answer(slot, row, matched.name, reference.coded_by), blank=True), place
+                matched.warnings.append(
+                    f'{row.place} has no code, and no unit or coder of the study: "{row.note}"'
                 )
+            elif (slot.unit_id, row.note) not in kept and slot not in matched.answers:
+                kept.add((slot.unit_id, row.note))
+                matched.add(replace(self._answer(slot, row, matched), blank=True), row.place)
 
     def _describe_packet(self, items: Iterable[Item | None], matched: Matched) -> None:
         """A packet's layout is the study's own, so all there is to say is whose it is, and how full."""
-        packet, *others = {(item.coder, item.round) if item else None for item in items}
+        packet, *others = {item.packet if item else None for item in items}
         if packet is None or others:
             return
         study, codes = self.study, matched.codes
@@ -192,34 +191,34 @@ class Matcher:
             if slot not in codes and (known := study.answers.get(slot)) and not known.blank
         }
 
-    def _answer(self, slot: Slot, row: _Row, file: str, coded_by: CodedBy) -> Answer:
-        item = self.by_slot.get(slot[:3])
+    def _answer(self, slot: Slot, row: _Row, matched: Matched) -> Answer:
+        item = self.study.item_of(slot)
         batch = item.batch if item else int(row.batch) if row.batch.isdecimal() else None
         code = None if math.isnan(row.level) else round(row.level)
-        return Answer(*slot, code, row.note, batch, coded_by, self.study.imports + 1, file)
+        return Answer(*slot, code, row.note, batch, matched.coded_by, self.study.imports + 1, matched.name)
 
-    def _slot(self, row: _Row, coder: _Coder, file: str, coded_by: CodedBy) -> Slot | str:
+    def _slot(self, row: _Row, coder: _Coder, matched: Matched) -> Slot | str:
         """What a code answers, or why it has no place in the study."""
         if row.indicator not in self.study.codebook.indicators:
             return f"the study does not code {row.indicator}"
         if item := self.by_id.get(row.unit.unit_id.lower()):
-            self._require_coder(item, coder, file)
+            self._require_coder(item, coder, matched.name)
             return item.slot(row.indicator)
-        if (unit_id := self._unit_id(row.unit, row.place, file)) is None:
+        if (unit_id := self._unit_id(row.unit, row.place, matched.name)) is None:
             # Never joined unasked: `talk1` may be another conversation than `talk01`, and not drawn.
             if meant := self.lookalikes.get(skeleton(row.unit.conversation or row.unit.unit_id)):
                 return f"the sample has only {meant!r} (if that is meant, spell it so)"
             return "their units are not in the sample"
-        if self.study.items and not coder.vouched and coded_by != "model":
+        if self.study.items and not coder.vouched and matched.coded_by != "model":
             raise InputError(
-                f"{file}: the study has no coder {coder.name!r}; it has {listed(self.coders, 12)}. "
-                "Say who it "
-                f'is with --coder "{coder.name}=NAME", which may name someone new.'
+                f"{matched.name}: the study has no coder {coder.name!r}; it has "
+                f'{listed(self.study.coders, 12)}. Say who it is with --coder "{coder.name}=NAME", which may '
+                "name someone new."
             )
         if row.occasion > 2:
             return "a study keeps only one repeat"
         slot = Slot(coder.name, unit_id, row.occasion, row.indicator)
-        if unit_id not in self.study.sampled_units and slot[:3] not in self.by_slot:
+        if unit_id not in self.study.sampled_units and not self.study.item_of(slot):
             return "their units are gold that was not assigned to that coder"
         return slot
 
@@ -258,19 +257,19 @@ class Matcher:
 
     def _coder(self, written: str, file: str) -> _Coder:
         if given := self.renames.get(loose(written), self.renames.get(SOLE_CODER)):
-            return _Coder(known_name(self.study, given), vouched=True)
-        name = known_name(self.study, written)
-        if name not in self.coders and words(name) <= words(file):
+            return _Coder(self.study.known_name(given), vouched=True)
+        name = self.study.known_name(written)
+        if name not in self.study.coders and words(name) <= words(file):
             # A file's name is all that says whose it is, as in `coding_ana_final2.xlsx`.
-            name = take_name(file, {squashed(coder): coder for coder in self.coders})[0] or name
-        return _Coder(name, vouched=name in self.coders)
+            name = take_name(file, {squashed(coder): coder for coder in self.study.coders})[0] or name
+        return _Coder(name, vouched=name in self.study.coders)
 
 
 def _left_out_warnings(
     file: str, left_out: Mapping[str, list[str]], *, has_adjudicated: bool
 ) -> Iterator[str]:
     for reason, units in left_out.items():
-        codes = "1 code was" if len(units) == 1 else f"{len(units):,} codes were"
+        codes = counted(len(units), "code was", "codes were")
         yield f"{file}: {codes} left out, since {reason}: {listed(sorted(set(units)))}."
     if has_adjudicated:
         yield f"{file}: its adjudicated codes were left out. Record them with study resolve."

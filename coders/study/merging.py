@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from coders.study.matching import Matched
-from coders.study.model import Answer, Slot
+from coders.study.model import Answer, Slot, grouped
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.prose import counted, listed
@@ -65,16 +65,15 @@ class Merge:
 
 
 def merge_downloads(merge: Merge, files: Sequence[Matched]) -> None:
-    offers, recorded, passed_over = defaultdict(list), defaultdict(list), Counter[str]()
+    offers, passed_over = defaultdict(list), Counter[str]()
     for file in files:
         for slot, answer in file.answers.items():
             offers[slot].append(Offer(answer, file.places[slot]))
-    for answer in merge.study.history:
-        recorded[answer.slot].append(answer)
+    recorded = grouped(merge.study.history, lambda answer: answer.slot)
     for slot, own in offers.items():
         known, first = merge.known(slot), own[0]
         given = [offer for offer in own if offer.answer.revision or not offer.answer.blank]
-        outdated = [] if merge.force else [o for o in given if _is_outdated(o.answer, recorded[slot])]
+        outdated = [] if merge.force else [o for o in given if _is_outdated(o.answer, recorded.get(slot, []))]
         passed_over.update(o.answer.file for o in outdated if known and o.answer.said != known.said)
         newest = _newest_code(merge, [offer for offer in given if offer not in outdated], known)
         answer, place = newest or Offer(first.answer.with_code_of(known or first.answer), first.place)

@@ -1,9 +1,9 @@
 """The records that a study keeps. Once written, none is ever changed or removed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from instrument.conversation import Conversation
 from instrument.transcripts.transcript import Segments
@@ -11,6 +11,8 @@ from instrument.transcripts.transcript import Segments
 CANNOT_RATE, BLANK = "cannot rate", "blank"
 Role = Literal["sample", "repeat", "gold", "training"]
 CodedBy = Literal["people", "model", "unstated"]
+Key = TypeVar("Key")
+Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
@@ -81,16 +83,11 @@ class Text:
 
     @classmethod
     def all_of(cls, conversations: Iterable[Conversation]) -> dict[str, Self]:
-        by_id = defaultdict(list)
-        for conversation in conversations:
-            by_id[conversation.id].append(conversation)
-        return {
-            name: cls._of(sorted(parts, key=lambda part: part.segment or "")) for name, parts in by_id.items()
-        }
-
-    @classmethod
-    def _of(cls, parts: Sequence[Conversation]) -> Self:
-        return cls(parts[0].id, parts[0].group_id, parts[0].is_text, tuple(map(Part.of, parts)))
+        texts = {}
+        for name, parts in grouped(conversations, lambda part: part.id).items():
+            parts.sort(key=lambda part: part.segment or "")
+            texts[name] = cls(name, parts[0].group_id, parts[0].is_text, tuple(map(Part.of, parts)))
+        return texts
 
     def conversations(self) -> list[Conversation]:
         return [
@@ -150,6 +147,10 @@ class Item:
     @property
     def round(self) -> str:
         return f"{'training' if self.role == 'training' else 'batch'}-{self.batch}"
+
+    @property
+    def packet(self) -> tuple[str, str]:
+        return self.coder, self.round
 
     def slot(self, indicator: str) -> "Slot":
         return Slot(self.coder, self.unit_id, 2 if self.role == "repeat" else 1, indicator)
@@ -230,6 +231,14 @@ class Attempt:
     after_import: int
     bars: dict[str, float | None]
     passed: dict[str, bool]
+
+
+def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
+    """The groups and their members keep the order in which they came."""
+    groups = defaultdict(list)
+    for member in members:
+        groups[key(member)].append(member)
+    return dict(groups)
 
 
 def codes_in(history: Iterable[Answer]) -> dict[Slot, Code]:

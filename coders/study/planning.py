@@ -1,7 +1,6 @@
 """How many conversations a wanted interval needs."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,7 +48,19 @@ class Plan(Result):
 def plan(
     *, width: float, agreement: float, speakers: int, icc: float, zeros: float | None, seal: float
 ) -> Plan:
-    if problems := list(_problems(width, agreement, speakers, icc, zeros, seal)):
+    ranges = {
+        "--width": (width, 0.01, 1),
+        "--agreement": (agreement, 0.05, 0.95),
+        "--speakers": (speakers, 1, MOST_SPEAKERS),
+        "--icc": (icc, 0, 1),
+        "--zeros": (0.5 if zeros is None else zeros, 0.01, 0.98),
+        "--seal": (seal, 0, 0.9),
+    }
+    if problems := [
+        f"{option} is {value:g}. Give a number from {low:g} to {high:g}."
+        for option, (value, low, high) in ranges.items()
+        if not low <= value <= high
+    ]:
         raise InputError(problems)
     spread = _spread(agreement, speakers, icc, zeros)
 
@@ -116,19 +127,3 @@ def _qwk_and_influence(
     by_chance = (first - second.mean()) ** 2 + (second - first.mean()) ** 2
     ratio = observed.mean() / expected
     return float(1 - ratio), (ratio * by_chance - observed) / expected
-
-
-def _problems(
-    width: float, agreement: float, speakers: int, icc: float, zeros: float | None, seal: float
-) -> Iterator[str]:
-    ranges = {
-        "--width": (width, 0.01, 1),
-        "--agreement": (agreement, 0.05, 0.95),
-        "--speakers": (speakers, 1, MOST_SPEAKERS),
-        "--icc": (icc, 0, 1),
-        "--zeros": (0.5 if zeros is None else zeros, 0.01, 0.98),
-        "--seal": (seal, 0, 0.9),
-    }
-    for option, (value, low, high) in ranges.items():
-        if not low <= value <= high:
-            yield f"{option} is {value:g}. Give a number from {low:g} to {high:g}."

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from coders.study import store
-from coders.study.assigning import known_name
 from coders.study.codebook import Codebook
 from coders.study.gold import gold_warnings
 from coders.study.model import Attempt, Code, Item, Slot, code_text, codes_in
@@ -85,7 +84,7 @@ class Qualification(Result):
 def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
     """The latest training packet. Once scored, its codes are fixed, since the feedback gives the answers."""
     _check(bars)
-    coder = known_name(study, coder)
+    coder = study.known_name(coder)
     items = _latest_training(study, coder)
     earlier = (a.after_import for a in study.attempts if (a.coder, a.batch) == (coder, items[0].batch))
     after_import = next(earlier, study.imports)

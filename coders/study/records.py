@@ -29,9 +29,10 @@ def document_text(record: Any) -> str:
     return json.dumps({"format": FORMAT} | dataclasses.asdict(record), indent=2, ensure_ascii=False) + "\n"
 
 
-def append_records(path: Path, earlier: Iterable[Any], added: Iterable[Any]) -> None:
+def append_records(path: Path, earlier: Iterable[Any], added: Sequence[Any]) -> None:
     """The file is replaced in one step, since a true append could be cut short."""
-    update_file(path, records_text([*earlier, *added]))
+    if added:
+        update_file(path, records_text([*earlier, *added]))
 
 
 def read_records(path: Path, kind: type[Record]) -> tuple[Record, ...]:

@@ -62,8 +62,7 @@ def resolve(study: Study, source: TableSource, *, by: str, force: bool) -> Resol
             "The file was passed over: its resolutions were changed since. --force goes back."
         )
         resolutions, news = {}, []
-    if news:
-        append_records(study.path / store.RESOLUTIONS, study.resolutions, news)
+    append_records(study.path / store.RESOLUTIONS, study.resolutions, news)
     return Resolved(
         recorded=tuple(news),
         changed=sum((new.unit_id, new.indicator) in study.resolved for new in news),

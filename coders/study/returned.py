@@ -1,22 +1,49 @@
-"""Reading what coders send back, through the one reader of coded files."""
+"""Reading what coders send back: the coding page's downloads, and any other coded file.
+
+A download has a row for each unit and indicator, with each answer's revision. One of format 1 has no
+revisions, and is read as any other table of codes.
+"""
 
 from collections import Counter
 from collections.abc import Set
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 
 from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions
 from coders.reference.reading import read_codes
-from coders.reference.sources import paths_of
+from coders.reference.sources import is_json, paths_of
 from coders.study.adjudication import case_id
-from coders.study.downloads import Download, read_download
 from coders.study.resolving import is_queue
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
+from instrument.files.grid import cell_text
 from instrument.files.grids import is_frame
+from instrument.files.json_documents import read_json
 from instrument.results import Progress
+
+PACKET_FORMAT = 2
+
+
+@dataclass(frozen=True)
+class DownloadRow:
+    """`code` is a level, "cannot rate", or empty. The notes are the unit's, and stand in each of its rows."""
+
+    unit_id: str
+    coder: str
+    indicator: str
+    code: Annotated[str, BeforeValidator(cell_text)]
+    notes: str
+    packet_id: str
+    revision: dict[str, PositiveInt]
+    notes_revision: dict[str, PositiveInt]
+
+
+Download = list[DownloadRow]
 
 
 def read_returned(
@@ -35,7 +62,7 @@ def read_returned(
         # With `ana/codes.csv` beside `ben/codes.csv`, it is the folder that names the coder.
         name = f"{path.parent.name}/{path.name}" if names[path.name] > 1 else path.name
         try:
-            read.append((name, read_download(path) or _read(study, path, cases, options)))
+            read.append((name, _read_download(path) or _read_coded(study, path, cases, options)))
         except InputError as error:
             problems += error.problems
     if problems:
@@ -43,7 +70,30 @@ def read_returned(
     return read
 
 
-def _read(study: Study, path: Path, cases: Set[str], options: ReferenceOptions) -> ReferenceSet:
+def _read_download(path: Path) -> Download | None:
+    """None for any other file. It is told by its content, as mail programs rename files."""
+    try:
+        rows = read_json(path) if is_json(path) else []
+        version = rows[0]["packet_format"]
+    except (InputError, LookupError, TypeError):
+        return None
+    if version == 1:
+        return None
+    if isinstance(version, int) and version > PACKET_FORMAT:
+        raise InputError(
+            f"{path} has packet format {version}, which this Calibrant does not read. Upgrade it."
+        )
+    try:
+        return TypeAdapter(Download).validate_python(rows)
+    except ValidationError as error:
+        record, *field = (first := error.errors()[0])["loc"]
+        raise InputError(
+            f"{path}, record {int(record) + 1}, {' '.join(map(str, field))}: {first['msg']}. Ask the coder "
+            "to download it again."
+        ) from None
+
+
+def _read_coded(study: Study, path: Path, cases: Set[str], options: ReferenceOptions) -> ReferenceSet:
     if path.suffix.lower() in (".html", ".htm"):
         raise InputError(
             f"{path} is a coding page, and its codes are in the coder's browser. Ask them to open it there, "

@@ -110,7 +110,15 @@ def start_study(
         undrawn_groups=_undrawn_groups(population, options.groups, sample),
         known_as=options.known_as,
     )
-    _write_study(path, design, rubric, codebook, sample, texts)
+    files = {
+        store.DESIGN: document_text(design),
+        store.RUBRIC: rubric_text(rubric),
+        store.CODEBOOKS: records_text([codebook]),
+        store.SAMPLE: records_text(sample),
+        store.TEXTS: records_text(texts),
+        ".gitignore": _GITIGNORE,
+    }
+    write_folder(path, files, force=False)
     sealed = len({drawn.group_id for drawn in sample if drawn.sealed})
     return Sample(
         rubric=rubric.signature,
@@ -123,12 +131,7 @@ def start_study(
         effective_size=effective_size(sample),
         strata=table,
         conversations=sample,
-        warnings=(
-            *log.warnings,
-            *unenriched,
-            *_leader_warnings(texts),
-            *_seal_warnings(sealed, options.seal),
-        ),
+        warnings=(*log.warnings, *unenriched, *_warnings(texts, sealed, options.seal)),
     )
 
 
@@ -138,25 +141,6 @@ def _undrawn_groups(
     groups = {**listed_groups, **{conversation.id: conversation.group_id for conversation in population}}
     undrawn = groups.keys() - {drawn.id for drawn in sample}
     return {name: groups[name] for name in sorted(undrawn) if groups[name] != name}
-
-
-def _write_study(
-    path: Path,
-    design: Design,
-    rubric: Rubric,
-    codebook: Codebook,
-    sample: Sequence[Drawn],
-    texts: Sequence[Text],
-) -> None:
-    files = {
-        store.DESIGN: document_text(design),
-        store.RUBRIC: rubric_text(rubric),
-        store.CODEBOOKS: records_text([codebook]),
-        store.SAMPLE: records_text(sample),
-        store.TEXTS: records_text(texts),
-        ".gitignore": _GITIGNORE,
-    }
-    write_folder(path, files, force=False)
 
 
 @dataclass(frozen=True)
@@ -197,7 +181,7 @@ def _likely(population: Sequence[Text], rubric: Rubric, options: SampleOptions) 
     return likely, warnings
 
 
-def _leader_warnings(texts: Iterable[Text]) -> Iterator[str]:
+def _warnings(texts: Iterable[Text], sealed: int, share: float) -> Iterator[str]:
     parts = (part for text in texts for part in text.parts)
     rated = {name for part in parts for name, _ in part.turns if name and name not in part.left_out}
     if leaders := sorted(name for name in rated if is_facilitator(name) or "chair" in words(name)):
@@ -205,9 +189,6 @@ def _leader_warnings(texts: Iterable[Text]) -> Iterator[str]:
             f"Coders will be asked to rate {listed(leaders)}. If that is not meant, delete the study's "
             f'folder and draw again with --leave-out "{leaders[0]}".'
         )
-
-
-def _seal_warnings(sealed: int, share: float) -> Iterator[str]:
     if share and sealed < FEWEST_SEALED_GROUPS:
         yield (
             f"The seal holds {sealed} of the groups. A test on under {FEWEST_SEALED_GROUPS} says little: "

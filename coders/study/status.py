@@ -8,7 +8,7 @@ from coders.study import store
 from coders.study.adjudication import queue, queue_file
 from coders.study.assignment import training_items
 from coders.study.command_lines import NEW_GOLD, command_line
-from coders.study.freezing import contents_digest, frozen_sets, sample_codes, unstated_coders
+from coders.study.freezing import contents_digest, frozen_sets, unstated_coders
 from coders.study.seal import sealed_uses
 from coders.study.store import Study
 from instrument.files.errors import InputError
@@ -58,11 +58,10 @@ class Status(Result):
 def status_of(study: Study) -> Status:
     view = _View(study)
     first, *others = view.advice()
-    steps = (*view.preparation(), *view.coding())
     return Status(
         study.design.rubric,
         study.codebook.version,
-        steps,
+        tuple(view.steps()),
         view.packets,
         first,
         tuple(others),
@@ -79,17 +78,18 @@ class _View:
         )
         self.open = [p for p in self.packets if p.finished < p.units and p.coder not in study.departed]
         self.latest = {attempt.coder: attempt for attempt in study.attempts}
-        trained = {item.coder: item.batch for item in study.items if item.role == "training"}
-        self.unscored = [c for c, n in trained.items() if c not in self.latest or self.latest[c].batch != n]
+        self.trained = {item.coder: item.batch for item in study.items if item.role == "training"}
+        self.unscored = [
+            c for c, n in self.trained.items() if c not in self.latest or self.latest[c].batch != n
+        ]
         self.qualified = sorted(c for c, attempt in self.latest.items() if all(attempt.passed.values()))
         self.failed = sorted(self.latest.keys() - self.qualified - set(self.unscored))
         self.coders = sorted({item.coder for item in study.items if item.role != "training"} - study.departed)
-        self.codes = sample_codes(study)
         self.queue = queue(study)
         self.frozen = frozen_sets(study)
         self.is_frozen = bool(self.frozen) and self.frozen[-1].contents == contents_digest(study)
 
-    def preparation(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[Step]:
         study = self.study
         population = sum(stratum.population for stratum in study.design.strata)
         sealed = len({drawn.group_id for drawn in study.sample if drawn.sealed})
@@ -107,11 +107,10 @@ class _View:
             f", to {listed(self.coders)}" if self.coders else ""
         )
         yield Step("assign", _state(given, len(study.unassigned)), detail)
-
-    def coding(self) -> Iterator[Step]:
-        study = self.study
-        detail = f"{len(self.codes):,} codes of the sample; units awaited: {len(study.awaited):,}"
-        yield Step("import", _state(len(self.codes), len(study.awaited) + len(study.unassigned)), detail)
+        detail = f"{len(study.sample_codes):,} codes of the sample; units awaited: {len(study.awaited):,}"
+        yield Step(
+            "import", _state(len(study.sample_codes), len(study.awaited) + len(study.unassigned)), detail
+        )
         queued, unfinished = len(self.queue.disagreements), bool(study.awaited or study.unassigned)
         detail = (
             f"{self.queue.resolved:,} resolved, {queued:,} queued, {self.queue.smaller:,} too small to queue"
@@ -135,14 +134,16 @@ class _View:
         """The next step first, then others that make sense now."""
         study = self.study
         # Once the real coding has begun, a trainee who never finished holds nothing up.
-        blocking = [p for p in self.open if p.packet.startswith("batch") or not (self.coders or self.codes)]
+        blocking = [
+            p for p in self.open if p.packet.startswith("batch") or not (self.coders or study.sample_codes)
+        ]
         ready = [
             coder
             for coder in self.unscored
             if all(p.coder != coder or p.packet.startswith("batch") for p in self.open)
         ]
         if ready:
-            report = study.path / "reports" / f"{ready[0]}-feedback-{self._attempt(ready[0])}.html"
+            report = study.path / "reports" / f"{ready[0]}-feedback-{self.trained[ready[0]]}.html"
             yield self._next(f"Score {ready[0]}'s training packet.", "qualify", ready[0], "--out", report)
         elif blocking:
             yield from self._collecting(blocking)
@@ -164,18 +165,15 @@ class _View:
             )
 
     def _collecting(self, packets: list[PacketProgress]) -> Iterator[Next]:
-        folder = self.study.path / store.PACKETS
-        written = {file.stem for file in folder.glob("*/*")}
-        write = self._next("Write the packets, and send each coder theirs.", "packets")
-        unwritten = any(not p.finished and f"{p.coder}-{p.packet}" not in written for p in packets)
-        if unwritten:
-            yield write
+        written = {file.stem for file in (self.study.path / store.PACKETS).glob("*/*")}
+        if any(not p.finished and f"{p.coder}-{p.packet}" not in written for p in packets):
+            yield self._next("Write the packets, and send each coder theirs.", "packets")
         waiting = listed(sorted({packet.coder for packet in packets}))
         yield self._next(f"Import the codes of {waiting} as they come back.", "import", "RETURNED_FILE")
         yield from self._watching()
 
     def _watching(self) -> Iterator[Next]:
-        if len({code.batch for code in self.codes}) > 1:
+        if len({code.batch for code in self.study.sample_codes}) > 1:
             yield self._next("Check the coders for drift.", "drift")
 
     def _assigning(self) -> Iterator[Next]:
@@ -212,9 +210,6 @@ class _View:
 
     def _next(self, why: str, command: str, *words: object) -> Next:
         return Next(why, self.study.command(command, *words))
-
-    def _attempt(self, coder: str) -> int:
-        return max(item.batch for item in self.study.items if item.coder == coder and item.role == "training")
 
     def warnings(self) -> Iterator[str]:
         for summary in self.frozen:

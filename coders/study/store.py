@@ -4,7 +4,6 @@ Every change writes exactly one file or one new folder, in a single rename, unde
 So a kill or a full disk leaves the study as it was, and there is never a journal to replay.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,10 +28,12 @@ from coders.study.model import (
     Slot,
     Text,
     codes_in,
+    grouped,
 )
 from coders.study.passages import Passage, passages_of
 from coders.study.records import RESTORE, digest_of, read_document, read_records
 from instrument.files.errors import InputError
+from instrument.names import loose, tidy
 from instrument.rubric import Rubric, read_rubric
 from instrument.units import Unit
 
@@ -140,6 +141,15 @@ class Study:
         return codes_in(counting)
 
     @cached_property
+    def sample_codes(self) -> list[Code]:
+        """Independent codes and their repeats. Gold was not drawn with the sample, so it is left out."""
+        return [
+            code
+            for slot, code in sorted(self.codes.items())
+            if slot.unit_id in self.sampled_units and slot._replace(occasion=1) in self.codes
+        ]
+
+    @cached_property
     def answers(self) -> dict[Slot, Answer]:
         """The last line of the record for each slot, whether or not it counts."""
         return {answer.slot: answer for answer in self.history}
@@ -147,10 +157,7 @@ class Study:
     @cached_property
     def packets(self) -> dict[tuple[str, str], list[Item]]:
         """The items of each coder and round."""
-        packets = defaultdict(list)
-        for item in self.items:
-            packets[item.coder, item.round].append(item)
-        return dict(packets)
+        return grouped(self.items, lambda item: item.packet)
 
     @cached_property
     def packet_ids(self) -> dict[tuple[str, str], str]:
@@ -159,6 +166,22 @@ class Study:
             key: opaque_id(self.salt, self.design.rubric, items[0].codebook, [item.id for item in items])
             for key, items in self.packets.items()
         }
+
+    @cached_property
+    def _items_by_slot(self) -> dict[tuple[str, str, int], Item]:
+        return {item.slot("")[:3]: item for item in self.items}
+
+    def item_of(self, slot: Slot) -> Item | None:
+        """None for a code that nobody was asked for."""
+        return self._items_by_slot.get(slot[:3])
+
+    @cached_property
+    def coders(self) -> list[str]:
+        return sorted({item.coder for item in self.items} | {slot.coder for slot in self.codes})
+
+    def known_name(self, name: str) -> str:
+        """The study's spelling of a coder's name, since `Ana` and `ana` are one person."""
+        return next((known for known in self.coders if loose(known) == loose(name)), tidy(name))
 
     def is_coded(self, item: Item) -> bool:
         return all(item.slot(indicator) in self.codes for indicator in self.codebook.indicators)
@@ -216,17 +239,13 @@ def changing(path: Path) -> Iterator[Study]:
 @contextmanager
 def locked(lock_file: Path) -> Iterator[None]:
     """The system frees the lock when its holder dies, so a killed command leaves none behind."""
-    lock = FileLock(lock_file, timeout=SECONDS_TO_WAIT)
     try:
-        lock.acquire()
+        with FileLock(lock_file, timeout=SECONDS_TO_WAIT):
+            yield
     except Timeout:
         raise InputError(
             f"Another command is still changing {lock_file.parent}. Try again when it ends."
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _require_study(path: Path) -> None:

@@ -106,12 +106,6 @@ def pieces(text: str) -> Iterator[str]:
         start += len(piece)
 
 
-def new_book() -> Workbook:
-    book = Workbook()
-    book.remove(book.worksheets[0])
-    return book
-
-
 def book_bytes(book: Workbook) -> bytes:
     """The same workbook always gives the same bytes."""
     book.properties.creator = "Calibrant"

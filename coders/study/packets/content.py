@@ -1,14 +1,12 @@
 """All that a packet may know. Both forms are made from this alone, so neither can leak more."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from coders.study.codebook import Codebook
-from coders.study.model import Item
+from coders.study.model import Item, grouped
 from coders.study.packets.masking import Masks
-from coders.study.passages import Passage
 from coders.study.store import Study
 
 
@@ -21,11 +19,13 @@ class Page:
     units: tuple[tuple[str, str], ...]
 
     @classmethod
-    def of(cls, passage: Passage, units: Iterable[tuple[str, str | None]], masks: Masks | None) -> Self:
-        """Without `masks`, speakers keep their names."""
+    def of(cls, study: Study, units: Sequence[tuple[str, str]], masks: Masks | None) -> Self:
+        """`units` pairs each id to show with a unit of one passage. Without `masks`, speakers keep names."""
+        passage = study.passage_of[units[0][1]]
         labels, mask = passage.labels(names=masks is None), masks.of(passage) if masks else str
         turns = tuple((labels[speaker], mask(text)) for speaker, text in passage.turns)
-        return cls(passage.is_text, turns, tuple((item, labels[speaker]) for item, speaker in units))
+        rated = tuple((shown, labels[study.units[unit_id].speaker]) for shown, unit_id in units)
+        return cls(passage.is_text, turns, rated)
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,10 @@ class Packet:
     @classmethod
     def of(cls, study: Study, items: Sequence[Item], masks: Masks | None) -> Self:
         """`items` are one coder's for one round."""
-        by_page = defaultdict(list)
-        for item in items:
-            by_page[item.page].append(item)
-        pages = (
-            Page.of(
-                study.passage_of[own[0].unit_id],
-                ((item.id, study.units[item.unit_id].speaker) for item in own),
-                masks,
-            )
-            for own in by_page.values()
-        )
-        key = items[0].coder, items[0].round
-        return cls(study.packet_ids[key], *key, study.codebook_of(items[0]), tuple(pages))
+        by_page = grouped(items, lambda item: item.page).values()
+        pages = tuple(Page.of(study, [(item.id, item.unit_id) for item in own], masks) for own in by_page)
+        first = items[0]
+        return cls(study.packet_ids[first.packet], *first.packet, study.codebook_of(first), pages)
 
     @property
     def name(self) -> str:

@@ -1,7 +1,5 @@
 """The coding workbook."""
 
-from itertools import accumulate
-
 from openpyxl.comments import Comment
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
@@ -9,17 +7,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from coders.study.codebook import Codebook
 from coders.study.model import CANNOT_RATE
 from coders.study.packets import sheets
-from coders.study.packets.cells import (
-    FAINT,
-    book_bytes,
-    fill,
-    legal,
-    new_book,
-    new_sheet,
-    pieces,
-    put,
-    put_link,
-)
+from coders.study.packets.cells import FAINT, book_bytes, legal, new_sheet, pieces, put
 from coders.study.packets.content import Packet, Page
 from coders.study.records import FORMAT
 
@@ -27,8 +15,8 @@ FIRST_CODE_COLUMN = 3
 
 
 def coding_workbook(packet: Packet) -> bytes:
-    book, codebook = new_book(), packet.codebook
-    sheets.add_instructions(book, f"Coding packet: {packet.title}", _instructions(packet))
+    book = sheets.new_book(f"Coding packet: {packet.title}", _instructions(packet))
+    codebook = packet.codebook
     only_texts = all(page.is_text for page in packet.pages)
     columns = [("Read", 13), ("Rate", 70 if only_texts else 18)]
     columns += [(name, max(12, len(name) + 3)) for name in codebook.indicators]
@@ -36,19 +24,14 @@ def coding_workbook(packet: Packet) -> bytes:
         book, "Codes", [*columns, ("notes", 40), ("unit_id", 14), ("coder", 12), ("packet_id", 14)]
     )
     codes.freeze_panes = "C2"
-    *first_rows, end = accumulate((len(page.units) for page in packet.pages), initial=2)
-    starts = sheets.add_passages(book, packet.pages, [f"Codes!C{row}" for row in first_rows])
+    sheets.add_passages(book, packet.pages, codes, "C", _whom)
     notes = len(columns) + 1
-    for number, (page, first, start) in enumerate(zip(packet.pages, first_rows, starts, strict=True), 1):
-        tints = sheets.speaker_tints(page)
-        for row, (item, speaker) in enumerate(page.units, first):
-            put_link(codes, row, 1, f"Passage {number}", start)
-            put(codes, row, 2, _whom(page, speaker), fill=fill(tints[speaker]), border=sheets.BOXED)
-            sheets.add_text_box(codes, row, notes)
-            put(codes, row, notes + 1, item, font=FAINT)
-            put(codes, row, notes + 2, packet.coder, font=FAINT)
-            put(codes, row, notes + 3, packet.id, font=FAINT)
-    sheets.add_drop_downs(codes, f"C2:{get_column_letter(notes - 1)}{end - 1}", codebook)
+    for row, item in enumerate((item for page in packet.pages for item, _ in page.units), 2):
+        sheets.add_text_box(codes, row, notes)
+        put(codes, row, notes + 1, item, font=FAINT)
+        put(codes, row, notes + 2, packet.coder, font=FAINT)
+        put(codes, row, notes + 3, packet.id, font=FAINT)
+    sheets.add_drop_downs(codes, f"C2:{get_column_letter(notes - 1)}{codes.max_row}", codebook)
     _add_anchors(codes, codebook)
     sheets.add_codebook(book, codebook)
     return book_bytes(book)

@@ -11,12 +11,11 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from coders.study.assigning import known_name
-from coders.study.downloads import FORMAT
 from coders.study.model import CANNOT_RATE, Item
 from coders.study.packets.content import Packet
 from coders.study.packets.masking import Masks
 from coders.study.packets.workbook import coding_workbook
+from coders.study.returned import PACKET_FORMAT
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.files.output import write_folder
@@ -27,7 +26,7 @@ FORMS = {"html": ("html",), "xlsx": ("xlsx",), "both": ("html", "xlsx")}
 
 
 def coding_page(packet: Packet) -> str:
-    data = {"format": FORMAT, "name": packet.name, "cannotRate": CANNOT_RATE} | plain(packet)
+    data = {"format": PACKET_FORMAT, "name": packet.name, "cannotRate": CANNOT_RATE} | plain(packet)
     script = "".join(_asset(name) for name in SCRIPTS)
     return _template().render(
         packet=packet,
@@ -82,9 +81,9 @@ def write_packets(
 ) -> Packets:
     if form not in FORMS:
         raise InputError(f"--form {form!r} is not known. Give html, xlsx or both.")
-    chosen = _chosen(study, [known_name(study, name) for name in coders], batch)
+    chosen = _chosen(study, coders, batch)
     files: dict[str, bytes] = {}
-    listed, kept, masks = [], [], None if names else Masks(study)
+    listed, warnings, masks = [], [], None if names else Masks(study)
     for done, items in enumerate(chosen):
         progress("Writing packets", done, len(chosen))
         packet = Packet.of(study, items, masks)
@@ -96,19 +95,18 @@ def write_packets(
             elif (folder / name).read_bytes() == content:
                 continue
             # Someone may have coded in that very workbook, so not even --force replaces it.
-            elif kind == "xlsx" or not force:
-                kept.append(name)
-            else:
+            elif kind == "xlsx":
+                warnings.append(
+                    f"{name} was left as it is: it differs, and may hold codes. Move it away to get a fresh "
+                    "one."
+                )
+            elif force:
                 files[name] = content
+            else:
+                warnings.append(f"{name} was left as it is, though it differs. Give --force to replace it.")
         listed.append(PacketFiles(packet.coder, packet.round, len(items), tuple(paths.values())))
     write_folder(folder, files, force=force)
-    return Packets(tuple(listed), tuple(_kept_warning(name) for name in kept))
-
-
-def _kept_warning(name: str) -> str:
-    if name.endswith(".xlsx"):
-        return f"{name} was left as it is: it differs, and may hold codes. Move it away to get a fresh one."
-    return f"{name} was left as it is, though it differs. Give --force to replace it."
+    return Packets(tuple(listed), tuple(warnings))
 
 
 def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list[Item]]:
@@ -116,7 +114,7 @@ def _chosen(study: Study, coders: Sequence[str], batch: int | None) -> list[list
     if not study.items:
         raise InputError(f"Nothing is assigned yet. First run: {study.command('assign', 'CODER', 'CODER')}")
     known = sorted({item.coder for item in study.items})
-    coders = [known_name(study, name) for name in coders]
+    coders = [study.known_name(name) for name in coders]
     if strangers := [name for name in coders if name not in known]:
         raise InputError(
             f"Nothing is assigned to {name!r}. The coders are {', '.join(known)}." for name in strangers
