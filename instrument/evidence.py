@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from instrument.conversation import Conversation
-from instrument.files.errors import InputError
 from instrument.results import UNEXPORTED, Frame, Result, frame
 from instrument.rubric.model import Rubric
 from instrument.scores import Evidence, Scores
@@ -25,14 +24,18 @@ _SENTENCE_GAP = re.compile(r"[.!?][\"”’')\]]{0,3}\s+")
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
-    """`turn` counts from 0, `time` is when it starts in seconds, and offsets count code points in it."""
-
+class _InTurn:
     unit_id: str
     conversation: str | None
     speaker: str | None
     turn: int
     time: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Hit(_InTurn):
+    """`turn` counts from 0, `time` is when it starts in seconds, and offsets count code points in it."""
+
     indicator: str
     marker: str
     rule: str
@@ -45,12 +48,7 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class MarkedTurn:
-    unit_id: str
-    conversation: str | None
-    speaker: str | None
-    turn: int
-    time: float | None
+class MarkedTurn(_InTurn):
     text: str
     scored: bool = field(metadata=UNEXPORTED)
     hits: tuple[Hit, ...] = field(metadata=UNEXPORTED)
@@ -78,17 +76,8 @@ class ExtractedEvidence(Result):
         for turn in (turn for turn in self.turns if turn.scored):
             place = turn.unit_id, turn.conversation, turn.speaker, turn.turn, turn.time
             for hit in turn.hits:
-                wording = (
-                    hit.indicator,
-                    hit.marker,
-                    hit.weight,
-                    hit.start,
-                    hit.end,
-                    hit.text,
-                    hit.sentence,
-                    hit.rule,
-                )
-                yield (*place, hit.skipped or "counted", *wording, self.rubric)
+                rule = hit.skipped or "counted", hit.indicator, hit.marker, hit.weight
+                yield (*place, *rule, hit.start, hit.end, hit.text, hit.sentence, hit.rule, self.rubric)
             if not turn.hits:
                 yield (*place, "no match", *[None] * 6, turn.text, None, self.rubric)
 
@@ -108,12 +97,7 @@ def extract(
     warnings: Sequence[str] = (),
 ) -> ExtractedEvidence:
     """Without `indicators`, all of them."""
-    if unknown := [name for name in indicators if name not in rubric.indicators]:
-        known = ", ".join(rubric.indicators)
-        raise InputError(
-            f"{rubric.signature} has no indicator {name!r}. Choose from: {known}." for name in unknown
-        )
-    wanted = tuple(name for name in rubric.indicators if not indicators or name in indicators)
+    wanted = rubric.chosen_indicators(indicators)
     scores = score_conversations(conversations, rubric, segments=segments, evidence=True)
     by_turn: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
     for unit, own in zip(scores.units, scores.evidence or (), strict=True):
@@ -138,14 +122,13 @@ def extract(
 
 def rule_notes(rubric: Rubric) -> dict[tuple[str, str], str]:
     """What each marker and signal means, by indicator and name."""
-    signals = rubric.dialogue.signals if rubric.dialogue else ()
     notes = {(indicator, marker.name): marker.note for indicator, marker in rubric.markers}
     if rubric.stress:
         notes |= {
             (name, "emphasis"): "Repeated exclamation marks or a run of capitals."
             for name in rubric.indicators
         }
-    return notes | {(signal.indicator, signal.name): signal.note for signal in signals}
+    return notes | {(signal.indicator, signal.name): signal.note for signal in rubric.signals}
 
 
 class Sentences:
@@ -158,10 +141,8 @@ class Sentences:
     def around(self, start: int, end: int) -> str:
         first = self._starts[bisect_right(self._starts, start) - 1]
         last = self._starts[bisect_left(self._starts, end)]
-        before, after = (
-            self._text[max(first, start - CONTEXT_CHARACTERS) : start],
-            self._text[end : min(last, end + CONTEXT_CHARACTERS)],
-        )
+        before = self._text[max(first, start - CONTEXT_CHARACTERS) : start]
+        after = self._text[end : min(last, end + CONTEXT_CHARACTERS)]
         if start - first > CONTEXT_CHARACTERS:
             before = "… " + before.partition(" ")[2]
         if last - end > CONTEXT_CHARACTERS:

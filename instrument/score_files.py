@@ -55,7 +55,7 @@ def holds_scores(source: TableSource) -> bool:
     if isinstance(source, Path) and source.suffix.lower() == ".json":
         with open_input(source) as stream:
             return bool(_JSON_START.match(stream.read(200).replace(b"\0", b"")))
-    if isinstance(source, Path) and source.suffix.lower() not in {*TABLE_SUFFIXES} - {".txt"}:
+    if isinstance(source, Path) and source.suffix.lower() not in TABLE_SUFFIXES:
         return False
     return any("indicator" in table and "raw" in table for table in read_tables(source, columns=_HEADERS))
 

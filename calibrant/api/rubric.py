@@ -37,7 +37,7 @@ def list_rubrics(*, registry: PathLike | None = None) -> RubricList:
     folder, warnings = catalog.registry_folder(registry), list[str]()
     if registry and not folder.is_dir():
         raise InputError(f"--registry {folder}: there is no such folder. Check the name.")
-    built_in = [f"{name}@{v}" for name in catalog.built_in_names() for v in catalog.built_in_versions(name)]
+    built_in = [f"{name}@{v}" for name, v in catalog.built_in_releases()]
     summaries = [RubricSummary.of(load_rubric(cited), None) for cited in built_in]
     for name, version in catalog.published(folder):
         try:
@@ -92,7 +92,7 @@ def bump_rubric(
     """
     if not Path(path).exists() and str(path).partition("@")[0] in catalog.built_in_names():
         raise InputError(f"{path} is built in. Make a copy to edit: calibrant rubric new NAME --from {path}")
-    source = Path(path) / catalog.RUBRIC_FILE if Path(path).is_dir() else Path(path)
+    source = catalog.rubric_file(path)
     target = Path(out or source)
     in_place = target.resolve() == source.resolve()
     if in_place and (

@@ -25,8 +25,7 @@ from instrument.files.errors import InputError
 from instrument.prose import counted, quoted
 
 if TYPE_CHECKING:
-    from instrument.comparison import RubricDiff
-    from instrument.rubric.diff import Change
+    from instrument.comparison import Change, RubricDiff
     from instrument.rubric.summaries import RubricDescription
 
 PHRASES_SHOWN = 4

@@ -7,21 +7,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 from calibration.retest.alignment import WordErrors, align
-from calibration.retest.flags import flags_of
+from calibration.retest.flags import flag_of
 from calibration.retest.lending import carry_speakers, match_speakers, with_baseline_punctuation
-from calibration.retest.markers import Change, Scored, marker_changes, score_versions, scored_speakers
+from calibration.retest.markers import Change, Scored, Stages, marker_changes, score_versions, scored_speakers
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
 from instrument.rubric.model import Rubric
-
-
-class Stages(NamedTuple):
-    """Scores from the baseline to the backend, changing one thing at a time."""
-
-    baseline: Scored
-    words: Scored
-    punctuation: Scored
-    attribution: Scored
 
 
 @dataclass(frozen=True)
@@ -86,16 +77,15 @@ def compare_recording(
         )
         for backend, other in against.items()
     }
-    words = len(scripts[ranked[0]].spoken)
     return Recording(
         name,
-        recording.group_id,
-        ranked[0],
-        words,
-        len(scorer.speakers),
-        frame.has_speakers,
-        against,
-        comparisons,
+        group=recording.group_id,
+        typical=ranked[0],
+        words=len(scripts[ranked[0]].spoken),
+        units=len(scorer.speakers),
+        has_speakers=frame.has_speakers,
+        compared_with=against,
+        comparisons=comparisons,
     )
 
 
@@ -120,12 +110,11 @@ class _Scorer(NamedTuple):
             renamed, wrong, aligned = match_speakers(baseline, backend, alignment)
             versions, attribution = [*versions, renamed], (wrong, aligned)
         scores = self.score(*versions)
-        changes = marker_changes(
-            self.name, (baseline, carried), alignment, (before.hits, scores[0].hits, scores[1].hits)
-        )
+        stages = Stages(before, words=scores[0], punctuation=scores[1], attribution=scores[-1])
+        changes = marker_changes(self.name, baseline, carried, alignment, stages)
         return Comparison(
             errors=WordErrors.between(baseline, backend),
-            stages=Stages(*(stage._replace(hits=()) for stage in (before, scores[0], scores[1], scores[-1]))),
+            stages=Stages(*(stage._replace(hits=()) for stage in stages)),
             attribution=attribution,
             changes=tuple(changes),
             baseline_markers=Counter((hit.indicator, hit.marker) for hit in before.hits),
@@ -152,8 +141,6 @@ def _most_typical_first(scripts: Mapping[str, Script]) -> list[str]:
 def _source_of_speakers(ranked: list[str], labelled: list[str], scripts: Mapping[str, Script]) -> str:
     """The most typical transcript that names speakers and has not failed, or else the most typical."""
     for backend in ranked:
-        if backend in labelled and flags_of([WordErrors.between(scripts[ranked[0]], scripts[backend])]) == [
-            None
-        ]:
+        if backend in labelled and not flag_of(WordErrors.between(scripts[ranked[0]], scripts[backend])):
             return backend
     return ranked[0]

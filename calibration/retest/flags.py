@@ -29,10 +29,10 @@ def flags_of(recordings: Sequence[WordErrors | None]) -> list[str | None]:
     """A key of `FLAGS`, or None, for each of one backend's recordings. Scores play no part."""
     rates = [errors.rate for errors in recordings if errors and errors.rate is not None]
     limit = max(OUTLYING_RATE, OUTLYING_FACTOR * median(rates)) if len(rates) >= FEWEST_FOR_OUTLIERS else None
-    return [_flag(errors, limit) for errors in recordings]
+    return [flag_of(errors, limit) for errors in recordings]
 
 
-def _flag(errors: WordErrors | None, outlying_rate: float | None) -> str | None:
+def flag_of(errors: WordErrors | None, outlying_rate: float | None = None) -> str | None:
     if errors is None:
         return "missing"
     said, written = errors.baseline_words, errors.backend_words

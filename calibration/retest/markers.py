@@ -48,6 +48,15 @@ class Scored(NamedTuple):
     hits: tuple[Hit, ...]
 
 
+class Stages(NamedTuple):
+    """Scores from the baseline to the backend, changing one thing at a time."""
+
+    baseline: Scored
+    words: Scored
+    punctuation: Scored
+    attribution: Scored
+
+
 def scored_speakers(script: Script, recording: Conversation) -> tuple[str | None, ...]:
     """Words with no speaker are a unit only when most words have none."""
     speakers = dict.fromkeys(script.speakers)
@@ -74,11 +83,11 @@ def score_versions(
             number, row = int(unit.group_id), speakers.index(unit.speaker)
             raw[number, row] = values
             at_stake[number, row] = values * [_strongest_share(evidence, name) for name in scores.indicators]
+            # A cap moves on to the next hit, which is no change of wording.
             hits[number] += [
                 Hit(e.indicator, e.marker, unit.speaker, *scripts[number].span(e.turn, e.start, e.end))
                 for e in evidence
-                if e.skipped
-                in (None, "capped")  # a cap moves on to the next hit, which is no change of wording
+                if e.skipped in (None, "capped")
             ]
     cuts = [indicator.cuts for indicator in rubric.indicators.values()]
     level = np.stack([levels_of(raw[..., column], cut) for column, cut in enumerate(cuts)], axis=-1)
@@ -101,38 +110,35 @@ class Change(NamedTuple):
 
 
 def marker_changes(
-    recording: str,
-    scripts: tuple[Script, Script],
-    alignment: Alignment,
-    hits: tuple[Sequence[Hit], Sequence[Hit], Sequence[Hit]],
+    recording: str, baseline: Script, backend: Script, alignment: Alignment, stages: Stages
 ) -> Iterator[Change]:
-    """`hits` are those of the baseline, of the half-way text, and of the backend."""
-    baseline, backend = scripts
-    places = alignment.places
-    before = hits[0]
-    halfway, after = ([_placed(hit, places) for hit in version] for version in hits[1:])
+    """The markers that were lost, then those that were gained."""
+
+    def change(
+        hit: Hit, ours: tuple[int, int], theirs: tuple[int, int], *, lost: bool, by_words: bool
+    ) -> Change:
+        quotations = _quoted(baseline, *ours), _quoted(backend, *theirs)
+        wording = Wording(recording, *quotations, "words" if by_words else "punctuation")
+        kind = " ".join(baseline.keys[slice(*ours)]), " ".join(backend.keys[slice(*theirs)])
+        return Change(hit.indicator, hit.marker, lost, kind, wording)
+
+    places, before = alignment.places, stages.baseline.hits
+    halfway = [_placed(hit, places) for hit in stages.words.hits]
+    after = [_placed(hit, places) for hit in stages.punctuation.hits]
     lost, gained = _unpaired(before, after)
-    lost_to_words, gained_by_words = _unpaired(before, halfway)[0], _unpaired(after, halfway)[0]
-    for is_lost, positions in ((True, lost), (False, gained)):
-        for position in sorted(positions):
-            hit = (before if is_lost else after)[position]
-            ours = hit.start, hit.stop
-            theirs = (
-                (bisect_left(places, hit.start), bisect_left(places, hit.stop))
-                if is_lost
-                else hits[2][position][3:]
-            )
-            if not is_lost and set(alignment.kinds[slice(*theirs)]) == {"insert"}:
-                ours = (places[theirs[0]] + 1,) * 2
-            by_words = position in lost_to_words if is_lost else position not in gained_by_words
-            wording = Wording(
-                recording,
-                _quoted(baseline, *ours),
-                _quoted(backend, *theirs),
-                "words" if by_words else "punctuation",
-            )
-            kind = " ".join(baseline.keys[slice(*ours)]), " ".join(backend.keys[slice(*theirs)])
-            yield Change(hit.indicator, hit.marker, is_lost, kind, wording)
+    lost_to_words, gained_by_punctuation = _unpaired(before, halfway)[0], _unpaired(after, halfway)[0]
+    for position in sorted(lost):
+        hit = before[position]
+        theirs = bisect_left(places, hit.start), bisect_left(places, hit.stop)
+        yield change(hit, (hit.start, hit.stop), theirs, lost=True, by_words=position in lost_to_words)
+    for position in sorted(gained):
+        hit = stages.punctuation.hits[position]
+        ours = after[position].start, after[position].stop
+        if set(alignment.kinds[hit.start : hit.stop]) == {"insert"}:
+            ours = (places[hit.start] + 1,) * 2
+        yield change(
+            hit, ours, (hit.start, hit.stop), lost=False, by_words=position not in gained_by_punctuation
+        )
 
 
 def commonest(

@@ -16,7 +16,7 @@ from instrument.texts import ReadingLog, ReadingOptions
 from instrument.texts.options import composed
 from instrument.texts.reading import conversations_in
 from instrument.transcripts.reading import read_content
-from instrument.transcripts.transcript import Transcript
+from instrument.transcripts.transcript import Transcript, without_excerpts
 from instrument.units import unit_id_of
 
 RESULT_FILE = "retest.json"
@@ -50,24 +50,19 @@ def read_backends(
     folders: dict[str, Path], baseline: str | None, options: ReadingOptions, progress: Progress
 ) -> tuple[dict[str, dict[str, Conversation]], list[str]]:
     """Each backend's transcripts by recording, and the warnings."""
-    problems: list[str] = []
-    transcripts, whole = {}, ReadingLog()
+    transcripts, log = {}, ReadingLog()
     for done, (name, folder) in enumerate(folders.items()):
         progress("Reading backends", done, len(folders))
-        log = ReadingLog()
         try:
             transcripts[name] = _read_folder(folder, options, log, all_warnings=name == baseline)
         except InputError as error:
-            problems += error.problems
-        whole.merge(log)
-    if problems:
-        raise InputError(problems)
+            log.problems += error.problems
+    if log.problems:
+        raise InputError(log.problems)
     transcripts = _under_common_names(transcripts, baseline)
-    whole.ids = [
-        ("", sorted({transcript.id for backend in transcripts.values() for transcript in backend.values()}))
-    ]
-    whole.finish(options)
-    return transcripts, whole.warnings
+    log.ids = [("", sorted({transcript.id for own in transcripts.values() for transcript in own.values()}))]
+    log.finish(options)
+    return transcripts, log.warnings
 
 
 def _under_common_names(
@@ -83,11 +78,11 @@ def _under_common_names(
         common.setdefault(keys[name], (name, transcript))
     renamed: dict[str, dict[str, Conversation]] = {backend: {} for backend in transcripts}
     for backend, own_name, transcript in versions:
-        name, like = (own_name, transcript) if keys[own_name] in ambiguous else common[keys[own_name]]
-        same = name == own_name
-        renamed[backend][name] = (
-            transcript if same else replace(transcript, id=like.id, group_id=like.group_id)
-        )
+        name, like = common[keys[own_name]]
+        if name == own_name or keys[own_name] in ambiguous:
+            renamed[backend][own_name] = transcript
+        else:
+            renamed[backend][name] = replace(transcript, id=like.id, group_id=like.group_id)
     return renamed
 
 
@@ -96,25 +91,19 @@ def _read_folder(
 ) -> dict[str, Conversation]:
     by_recording: dict[str, Conversation] = {}
     origins: dict[str, Path] = {}
-    problems: list[str] = []
     for path in list_files(folder):
         try:
             conversations = {_name(c): c for c in _read_file(path, options, log, all_warnings=all_warnings)}
         except InputError as error:
-            if options.skip_bad:
-                log.skip(str(path), error)
-            else:
-                problems += error.problems
+            log.refuse(str(path), error, skip=options.skip_bad)
             continue
         if repeated := sorted(conversations.keys() & by_recording.keys()):
-            problems.append(
+            log.problems.append(
                 f"{origins[repeated[0]]} and {path} both hold {listed_in_quotes(repeated)}. "
                 "Keep one transcript of a recording in each backend's folder."
             )
         by_recording |= conversations
         origins |= dict.fromkeys(conversations, path)
-    if problems:
-        raise InputError(problems)
     return by_recording
 
 
@@ -136,6 +125,8 @@ def _read_file(
     # Every backend has a file of this name, so its folder is named too.
     place = f"{path.resolve().parent.name}/{path.name}"
     own.warnings = [warning.replace(str(path), place) for warning in own.warnings]
+    if options.pseudonyms:
+        own.warnings = list(map(without_excerpts, own.warnings))
     log.merge(own)
 
 

@@ -169,7 +169,7 @@ class Retest(Result):
                     "wer": wer,
                     "units": agreement.units,
                 }
-                | estimate_columns(agreement, *ESTIMATES)
+                | _estimate_columns(agreement)
                 | {
                     "verdict": agreement.verdict,
                     "simulated": self.simulation is not None,
@@ -188,11 +188,11 @@ class Retest(Result):
         return f"<Retest of {len(self.backends)} backends on {self.recordings} recordings by {self.rubric}>"
 
 
-def estimate_columns(record: object, *names: str) -> dict[str, Any]:
-    """Some of a record's estimates, each as three columns of a table."""
+def _estimate_columns(agreement: Agreement) -> dict[str, Any]:
+    """Each estimate as three columns of a table."""
     columns: dict[str, Any] = {}
-    for name in names:
-        value: Estimate = getattr(record, name)
+    for name in ESTIMATES:
+        value: Estimate = getattr(agreement, name)
         low, high = value.ci or (None, None)
         columns |= {name: value.estimate, f"{name}_low": low, f"{name}_high": high}
     return columns

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any, Self
 
 import regex
@@ -139,9 +139,7 @@ class Script:
         if like.is_text:
             return replace(like, texts=(self.text(0, len(self)),))
         starts = self._turn_starts
-        texts = [
-            self.text(start, stop) for start, stop in zip(starts, [*starts[1:], len(self)], strict=False)
-        ]
+        texts = [self.text(start, stop) for start, stop in pairwise([*starts, len(self)])]
         return replace(
             like, speakers=[self.speakers[at] for at in starts], texts=texts, starts=None, ends=None
         )

@@ -46,10 +46,8 @@ def run_retest(
             "No recording has a speaker to score in two transcripts. Give a recording the same file name "
             "in every folder; only the ending may differ."
         )
-    compared, indicators = (
-        [backend for backend in transcripts if backend != baseline],
-        tuple(rubric.indicators),
-    )
+    compared = [backend for backend in transcripts if backend != baseline]
+    indicators = tuple(rubric.indicators)
     backends = {
         backend: summarise_backend(backend, recordings, indicators, baseline_is_true=baseline is not None)
         for backend in compared

@@ -9,9 +9,9 @@ from statistics import fmean
 import numpy as np
 
 from calibration.retest.agreement import Column, absolute_icc, agreement_of, flip_rate
-from calibration.retest.comparison import Comparison, Recording, Stages
+from calibration.retest.comparison import Comparison, Recording
 from calibration.retest.flags import flags_of
-from calibration.retest.markers import commonest
+from calibration.retest.markers import Stages, commonest
 from calibration.retest.results import (
     Agreement,
     BackendPair,

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -42,10 +43,15 @@ def load_rubric(
                 f"{source} was asked for, but that version is {rubric.signature}. Check its source."
             )
         return rubric
-    path = Path(source) / RUBRIC_FILE if Path(source).is_dir() else Path(source)
+    path = rubric_file(source)
     if not path.exists():
         raise InputError(f"No rubric {str(path)!r}. Give a rubric file, or {_choices(folder)}.")
     return _checked(path)
+
+
+def rubric_file(source: str | os.PathLike[str]) -> Path:
+    """A folder stands for its `rubric.toml`."""
+    return Path(source) / RUBRIC_FILE if Path(source).is_dir() else Path(source)
 
 
 def read_rubric(path: Path) -> tuple[Rubric, str | None]:
@@ -77,14 +83,19 @@ def built_in_ancestor(rubric: Rubric) -> Rubric | None:
     return None
 
 
+def built_in_releases() -> list[tuple[str, str]]:
+    """The name and version of each built-in rubric, oldest first within a name."""
+    stems = (path.stem.rpartition("-") for path in BUILT_IN.glob("*.toml"))
+    return _in_order((name, version) for name, _, version in stems)
+
+
 def built_in_names() -> list[str]:
-    return sorted({path.stem.rpartition("-")[0] for path in BUILT_IN.glob("*.toml")})
+    return sorted({name for name, _ in built_in_releases()})
 
 
 def built_in_versions(name: str) -> list[str]:
     """Oldest first."""
-    stems = (path.stem.rpartition("-") for path in BUILT_IN.glob("*.toml"))
-    return sorted((version for named, _, version in stems if named == name), key=version_key)
+    return [version for named, version in built_in_releases() if named == name]
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -99,7 +110,10 @@ def registry_folder(given: str | os.PathLike[str] | None = None) -> Path:
 def published(registry: Path) -> list[tuple[str, str]]:
     """The name and version of each release in a registry, oldest first within a name."""
     folders = ((path.parent.parent.name, path.parent.name) for path in registry.glob(f"*/*/{RUBRIC_FILE}"))
-    releases = [(name, version) for name, version in folders if _CITATION.fullmatch(f"{name}@{version}")]
+    return _in_order((name, version) for name, version in folders if _CITATION.fullmatch(f"{name}@{version}"))
+
+
+def _in_order(releases: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     return sorted(releases, key=lambda release: (release[0], version_key(release[1])))
 
 
@@ -138,9 +152,7 @@ def _complete_tables(path: Path) -> Tables:
     if stated.pop("format", None) != DERIVED_FORMAT or not signature:
         raise InputError(f"{path}: a derived rubric needs both `format = {DERIVED_FORMAT}` and `extends`.")
     if not (tables := _built_in_tables(signature)):
-        known = (
-            _built_in(n, version).signature for n in built_in_names() for version in built_in_versions(n)
-        )
+        known = (_built_in(name, version).signature for name, version in built_in_releases())
         raise InputError(
             f"{path} extends {signature!r}, which is not the signature of a built-in rubric. Upgrade "
             f"Calibrant if a newer one wrote the file, or give one of {', '.join(known)}."
@@ -153,9 +165,8 @@ def _complete_tables(path: Path) -> Tables:
 
 def _heritage(tables: Tables, signature: str) -> Tables:
     """What a rubric hands down: all but its identity, and itself as the parent."""
-    return {k: v for k, v in tables.items() if k not in ("name", "version", "signature")} | {
-        "parent": signature
-    }
+    kept = {key: value for key, value in tables.items() if key not in ("name", "version", "signature")}
+    return kept | {"parent": signature}
 
 
 def _as_tables(rubric: Rubric) -> Tables:
@@ -211,6 +222,5 @@ def _checked(path: Path) -> Rubric:
 
 
 def _choices(registry: Path) -> str:
-    built_in = [(name, version) for name in built_in_names() for version in built_in_versions(name)]
-    versions = (f"{name}@{version}" for name, version in (*built_in, *published(registry)))
+    versions = (f"{name}@{version}" for name, version in (*built_in_releases(), *published(registry)))
     return f"one of {', '.join([*built_in_names(), *versions])}"

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from instrument.files.errors import InputError
 from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share, Table, Word
-from instrument.rubric.dialogue_rules import DialogueRules
+from instrument.rubric.dialogue_rules import DialogueRules, Signal
 from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander, TemplateError
 from instrument.rubric.wording import Language, Marker
@@ -73,8 +73,15 @@ class Rubric(Table):
 
     @cached_property
     def digest(self) -> str:
-        """A hash of exactly what can change a score."""
-        return digest_of(self, self.expander)
+        """A hash of exactly what can change a score.
+
+        Raises `InputError` for faulty phrase templates, since this is where all are first expanded.
+        """
+        reducer = _Reducer(self.expander)
+        essence = reducer.reduce(self, "")
+        if reducer.problems:
+            raise InputError(reducer.problems)
+        return _hashed(essence)[:DIGEST_LENGTH]
 
     @property
     def signature(self) -> str:
@@ -84,6 +91,11 @@ class Rubric(Table):
     def markers(self) -> list[tuple[str, Marker]]:
         """Each marker with its indicator's name, in the order that hits number them."""
         return [(name, marker) for name, indicator in self.indicators.items() for marker in indicator.markers]
+
+    @property
+    def signals(self) -> tuple[Signal, ...]:
+        """The rules whose hits come from turn structure."""
+        return self.dialogue.signals if self.dialogue else ()
 
     @cached_property
     def marker_order(self) -> str:
@@ -96,6 +108,13 @@ class Rubric(Table):
         recorded = self.provenance.get("lineage")
         earlier = map(str, recorded) if isinstance(recorded, list) else ()
         return list(dict.fromkeys([*earlier, *filter(None, [self.parent])]))
+
+    def chosen_indicators(self, names: Collection[str]) -> tuple[str, ...]:
+        """Those named, in the rubric's order. Without `names`, all of them."""
+        if unknown := [name for name in names if name not in self.indicators]:
+            known = ", ".join(self.indicators)
+            raise InputError(f"{self} has no indicator {name!r}. Choose from: {known}." for name in unknown)
+        return tuple(name for name in self.indicators if not names or name in names)
 
     def revised(self, **changes: Any) -> Self:
         """A copy with other values for some fields."""
@@ -141,7 +160,7 @@ class Rubric(Table):
                 yield f"{place}.cuts: {cuts} descend; put them in rising order"
             if len(indicator.anchors) != levels:
                 yield f"{place}.anchors: {levels} levels need one each; found {len(indicator.anchors)}"
-            signals = [s for s in self.dialogue.signals if s.indicator == name] if self.dialogue else []
+            signals = [signal for signal in self.signals if signal.indicator == name]
             names = Counter([marker.name for marker in indicator.markers] + [s.name for s in signals])
             for repeated in (marker for marker, count in names.items() if count > 1):
                 yield f"{place}.markers: two are named {repeated!r}; rename one"
@@ -149,7 +168,7 @@ class Rubric(Table):
     def _engine_problems(self) -> Iterator[str]:
         if getattr(self, self.engine, None) is None:
             yield f"the {self.engine} engine needs a [{self.engine}] table; copy it from the built-in rubric"
-        for signal in self.dialogue.signals if self.dialogue else ():
+        for signal in self.signals:
             if signal.indicator not in self.indicators:
                 yield (
                     f"dialogue: the signal {signal.name!r} adds to {signal.indicator!r}, which is not an "
@@ -178,15 +197,6 @@ def _name_problems(place: str, names: Iterable[str]) -> Iterator[str]:
         elif key in seen:
             yield f"{place}: {seen[key]!r} and {name!r} cannot be told apart; rename one"
         seen[key] = name
-
-
-def digest_of(rubric: Table, expander: Expander) -> str:
-    """Raises `InputError` for faulty phrase templates, since this is where all are first expanded."""
-    reducer = _Reducer(expander)
-    essence = reducer.reduce(rubric, "")
-    if reducer.problems:
-        raise InputError(reducer.problems)
-    return hashlib.sha256(_canonical(essence).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 class _Reducer:
@@ -236,8 +246,7 @@ class _Reducer:
 
 
 def _hashed(item: Any) -> str:
-    return item if isinstance(item, str) else hashlib.sha256(_canonical(item).encode()).hexdigest()
-
-
-def _canonical(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    """A word stands for itself."""
+    if isinstance(item, str):
+        return item
+    return hashlib.sha256(json.dumps(item, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from instrument.files.errors import InputError
 from instrument.results import Frame, Result, frame, plain
 from instrument.rubric.model import Rubric
 
@@ -59,20 +58,12 @@ class RubricDescription(Result):
 
 
 def describe(rubric: Rubric, indicator: str | None) -> RubricDescription:
-    if indicator is not None and indicator not in rubric.indicators:
-        known = ", ".join(rubric.indicators)
-        raise InputError(f"{rubric.signature} has no indicator {indicator!r}. Choose from: {known}.")
-    signals = rubric.dialogue.signals if rubric.dialogue else ()
-    indicators = {
-        name: plain(table.model_dump())
-        | {
-            "signals": [
-                s.model_dump(include={"name", "weight", "note"}) for s in signals if s.indicator == name
-            ]
-        }
-        for name, table in rubric.indicators.items()
-        if indicator in (None, name)
-    }
+    indicators = {}
+    for name in rubric.chosen_indicators(() if indicator is None else [indicator]):
+        signals = [
+            s.model_dump(include={"name", "weight", "note"}) for s in rubric.signals if s.indicator == name
+        ]
+        indicators[name] = plain(rubric.indicators[name].model_dump()) | {"signals": signals}
     return RubricDescription(
         rubric.signature,
         rubric.description,

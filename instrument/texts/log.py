@@ -1,5 +1,6 @@
 """What was noticed while texts were read, and the checks that need every source."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -27,10 +28,29 @@ class ReadingLog:
     matched_names: set[str] = field(default_factory=set)
     #: The conversation and pseudonym of each facilitator whose label a pseudonym hides.
     disguised_facilitators: set[tuple[str, str]] = field(default_factory=set)
+    #: The conversation that a warning concerns, by its position. It holds until the warnings are rearranged.
+    _subjects: dict[int, str] = field(default_factory=dict, init=False, repr=False)
 
-    def skip(self, file: str, error: InputError) -> None:
-        self.skipped.append(file)
-        self.warnings.append(Note("skipped", without_folder(f"Skipped: {error.problems[0]}", file)))
+    def warn(self, place: str, warnings: Iterable[str], conversation: str) -> None:
+        """`conversation` is the id of the one that they concern, or empty if a table gives it none."""
+        for warning in warnings:
+            self._subjects[len(self.warnings)] = conversation
+            self.warnings.append(f"{place}: {warning}")
+
+    def keep_to(self, conversation: str) -> None:
+        """Drop the warnings that concern other conversations. Call it once, before `finish`."""
+        others = {
+            position for position, subject in self._subjects.items() if subject not in (conversation, "")
+        }
+        self.warnings = [warning for position, warning in enumerate(self.warnings) if position not in others]
+
+    def refuse(self, file: str, error: InputError, *, skip: bool) -> None:
+        """A bad file is a problem, unless it is to be skipped."""
+        if skip:
+            self.skipped.append(file)
+            self.warnings.append(Note("skipped", without_folder(f"Skipped: {error.problems[0]}", file)))
+        else:
+            self.problems += error.problems
 
     def merge(self, other: "ReadingLog") -> None:
         """Take in a worker's log. Merged in the order of the sources, the result is that of one process."""
@@ -45,7 +65,7 @@ class ReadingLog:
     def finish(self, options: ReadingOptions) -> None:
         """Raise every problem at once, or add the warnings that concern the whole run."""
         problems = [*self.problems, *self._shared_ids()]
-        if self.problems and len(self.ids) > 0:
+        if self.problems and self.ids:
             problems.append("Mend or remove what is listed, or give --skip-bad to leave such files out.")
         if problems:
             raise InputError(problems)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,10 +64,7 @@ def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None 
     if not conversations:
         raise no_texts(str(path))
     conversation = _choose(conversations, conversation_id, path)
-    if isinstance(content, Table):
-        about = f"{content.name}, conversation "
-        own = (f"{about}{conversation.id}:", f"{about}{conversation.id},")
-        log.warnings = [w for w in log.warnings if w.startswith(own) or not w.startswith(about)]
+    log.keep_to(conversation.id)
     log.finish(options)
     log.shorten_paths(str(path), quotations=not options.pseudonyms)
     turns = conversation.turns
@@ -93,19 +91,24 @@ def _choose(conversations: list[Conversation], wanted: str | None, path: Path) -
 
 
 def _summarise(turns: Sequence[Turn], left_out: frozenset[str]) -> tuple[SpeakerSummary, ...]:
-    spoken: dict[str | None, list[tuple[int, float | None]]] = {}
+    counts = Counter(turn.speaker for turn in turns)
+    words, airtime = Counter[str | None](), defaultdict[str | None, list[float]](list)
     for turn, duration in zip(turns, _durations(turns), strict=True):
-        spoken.setdefault(turn.speaker, []).append((len(_WORD.findall(turn.text)), duration))
-    total = sum(words for own in spoken.values() for words, _ in own) or 1
-    summaries = []
-    for speaker, own in spoken.items():
-        words = sum(words for words, _ in own)
-        known = [duration for _, duration in own if duration is not None]
-        airtime = round(sum(known), 3) if known else None
-        summaries.append(
-            SpeakerSummary(speaker, len(own), words, words / total, airtime, speaker in left_out)
+        words[turn.speaker] += len(_WORD.findall(turn.text))
+        if duration is not None:
+            airtime[turn.speaker].append(duration)
+    total = words.total() or 1
+    return tuple(
+        SpeakerSummary(
+            speaker,
+            turns=count,
+            words=words[speaker],
+            word_share=words[speaker] / total,
+            airtime=round(sum(airtime[speaker]), 3) if speaker in airtime else None,
+            left_out=speaker in left_out,
         )
-    return tuple(summaries)
+        for speaker, count in counts.items()
+    )
 
 
 def _durations(turns: Sequence[Turn]) -> list[float | None]:

@@ -68,20 +68,13 @@ def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Ite
     """Read one source. Its problems go to the log, whose `finish` raises them."""
     name, own, ids = _name(source), ReadingLog(), []
     try:
-        content = _open(source, options)
-        if options.skip_bad and isinstance(content, Table):
-            # A table is streamed, and must be known to be good before any of it is scored.
-            deque(conversations_in(content, source, options, ReadingLog()), maxlen=0)
-        for conversation in conversations_in(content, source, options, own):
+        for conversation in _conversations(source, options, own):
             ids.append(conversation.id)
             yield conversation
         if not ids:
             raise no_texts(name)
     except InputError as error:
-        if options.skip_bad and isinstance(source, Path):
-            log.skip(name, error)
-        else:
-            log.problems += error.problems
+        log.refuse(name, error, skip=options.skip_bad and isinstance(source, Path))
         return
     own.shorten_paths(name, quotations=not options.pseudonyms)
     if isinstance(source, Path):
@@ -95,40 +88,49 @@ def no_texts(name: str) -> InputError:
     return InputError(f"{name} holds no texts. Check that it was saved or exported in full.")
 
 
-def _open(source: Source, options: ReadingOptions) -> Transcript | Table | list[Conversation]:
-    if isinstance(source, Path):
-        return read_content(source, options.transcript_format)
+def _conversations(source: Source, options: ReadingOptions, log: ReadingLog) -> Iterable[Conversation]:
     if isinstance(source, Conversation):
-        return [source]
-    if not isinstance(source, Mapping):
-        return read_text_table(source)
-    if wrong := [key for key, text in source.items() if not isinstance(text, str)]:
+        return [_with_options(source, options, log)]
+    if isinstance(source, Mapping):
+        return (_with_options(text, options, log) for text in _texts(source))
+    if isinstance(source, Path):
+        content = read_content(source, options.transcript_format)
+    else:
+        content = read_text_table(source)
+    if options.skip_bad and isinstance(content, Table):
+        # A table is streamed, and must be known to be good before any of it is scored.
+        deque(conversations_in(content, source, options, ReadingLog()), maxlen=0)
+    return conversations_in(content, source, options, log)
+
+
+def _texts(by_id: Mapping[str, str]) -> list[Conversation]:
+    if wrong := [key for key, text in by_id.items() if not isinstance(text, str)]:
         raise InputError(
-            f'The text of "{key}" is {type(source[key]).__name__}, not a string.' for key in wrong
+            f'The text of "{key}" is {type(by_id[key]).__name__}, not a string.' for key in wrong
         )
-    return [Conversation.of_text(str(key), text) for key, text in source.items()]
+    return [Conversation.of_text(str(key), text) for key, text in by_id.items()]
+
+
+def _with_options(given: Conversation, options: ReadingOptions, log: ReadingLog) -> Conversation:
+    grouped = dataclasses.replace(given, group_id=options.groups.of(given.id) or given.group_id)
+    renamed = not given.is_text and (options.aliases or options.leave_out or options.pseudonyms)
+    return _name_speakers(grouped, given.id, options, log, {}) if renamed else grouped
 
 
 def conversations_in(
-    content: Transcript | Table | list[Conversation], source: Source, options: ReadingOptions, log: ReadingLog
+    content: Transcript | Table, source: Source, options: ReadingOptions, log: ReadingLog
 ) -> Iterator[Conversation]:
     """The conversations in what was read from a source. Unlike `read_source`, it raises its problems."""
-    name = _name(source)
     stem = composed(source.stem) if isinstance(source, Path) else "text"
     if isinstance(content, Transcript):
         log.warnings += content.warnings
-        yield name_speakers(_conversation(content, stem, options), name, options, log, {})
-    elif isinstance(content, list):
-        for given in content:
-            grouped = dataclasses.replace(given, group_id=options.groups.of(given.id) or given.group_id)
-            renamed = not given.is_text and (options.aliases or options.leave_out or options.pseudonyms)
-            yield name_speakers(grouped, given.id, options, log, {}) if renamed else grouped
+        yield _name_speakers(_conversation(content, stem, options), _name(source), options, log, {})
+        return
+    if is_turn_table(content) or options.transcript_format == TABLE:
+        yield from _table_conversations(content, stem, options, log)
     else:
-        if is_turn_table(content) or options.transcript_format == TABLE:
-            yield from _table_conversations(content, stem, options, log)
-        else:
-            yield from read_text_rows(content, stem, options.groups, log.warnings)
-        log.warnings += content.notes
+        yield from read_text_rows(content, stem, options.groups, log.warnings)
+    log.warnings += content.notes
 
 
 def _table_conversations(
@@ -138,13 +140,13 @@ def _table_conversations(
     for identifier, segment, group, segments in read_turn_table(table):
         place = ", ".join(filter(None, [table.name, identifier and f"conversation {identifier}", segment]))
         transcript = segments.joined(TABLE)
-        log.warnings += [f"{place}: {warning}" for warning in transcript.warnings]
+        log.warn(place, transcript.warnings, composed(identifier))
         if not transcript.texts:
-            log.warnings.append(f"{place}: It holds no speech, and was left out.")
+            log.warn(place, ["It holds no speech, and was left out."], composed(identifier))
             continue
         conversation = _conversation(transcript, composed(identifier) or stem, options, group, segment)
         own = pseudonyms.setdefault(identifier, {}) if segment else {}
-        yield name_speakers(conversation, place, options, log, own)
+        yield _name_speakers(conversation, place, options, log, own)
 
 
 def _conversation(
@@ -165,7 +167,7 @@ def _name(source: Source) -> str:
     return str(source) if isinstance(source, Path) else FRAME_NAME if is_frame(source) else "the texts given"
 
 
-def name_speakers(
+def _name_speakers(
     conversation: Conversation,
     place: str,
     options: ReadingOptions,
@@ -181,7 +183,7 @@ def name_speakers(
     warnings = speaker_warnings(conversation.speakers, conversation.texts, pseudonyms)
     if conversation.left_out.issuperset(conversation.speakers):
         warnings.append("Every speaker is left out, so nothing in it is scored.")
-    log.warnings += [f"{place}: {warning}" for warning in warnings]
+    log.warn(place, warnings, conversation.id)
     if not options.pseudonyms:
         return conversation
     log.disguised_facilitators |= {

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from instrument.files.errors import InputError
 from instrument.transcripts.labelled import DOUBTFUL
 from instrument.transcripts.labels import LEAD, LEFT_OUT, Shape, read_lead, shape_of
-from instrument.transcripts.markup import CLOCK, decode_entities, seconds, strip_styling
+from instrument.transcripts.markup import CLOCK, decode_entities, filled_lines, seconds, strip_styling
 from instrument.transcripts.transcript import Segments
 
 # The times are read leniently, so that a slip in one does not turn the line into speech.
@@ -36,21 +36,19 @@ class Cue(NamedTuple):
     rows: list[str]
 
 
-class Cues(NamedTuple):
-    preamble: str
-    cues: list[Cue]
-    #: Times are written `0:0:4.50`, as Teams once did.
-    unpadded: bool
+#: The cues that show anything, each with its filled rows.
+Shown = list[tuple[Cue, list[str]]]
 
 
-def _read_cues(text: str) -> Cues:
+def _read_cues(text: str) -> tuple[list[Cue], list[str]]:
+    """The cues, and the lines above them that are no part of the format."""
     is_vtt = text.lstrip().startswith("WEBVTT")
     parts = TIMING.split(text)
     preamble, starts, ends, bodies = parts[0], parts[1::3], parts[2::3], parts[3::3]
     above = preamble.rstrip().rpartition("\n")[2].strip()
     numbered = bool(_GENERATED_ID.fullmatch(above))
     set_apart = numbered and preamble.rstrip(" \t").endswith("\n\n")
-    unpadded = any(_UNPADDED.match(stamp) for stamp in starts[:20])
+    unpadded = _is_unpadded(text)
     if bodies:
         _refuse_truncated(text, [preamble, *bodies], numbered, len(ends[-1]) < len(starts[-1]) - 2)
     cues = []
@@ -60,8 +58,13 @@ def _read_cues(text: str) -> Cues:
             rows = _without_identifier(rows[:-1], is_vtt, numbered, set_apart)
         cues.append(Cue(seconds(start, unpadded=unpadded), seconds(end, unpadded=unpadded), rows))
     if is_vtt:
-        return Cues(_after_header(preamble), cues, unpadded)
-    return Cues(preamble.rstrip().removesuffix(above) if numbered else preamble, cues, unpadded)
+        return cues, filled_lines(_after_header(preamble))
+    return cues, filled_lines(preamble.rstrip().removesuffix(above) if numbered else preamble)
+
+
+def _is_unpadded(text: str) -> bool:
+    """Whether times are written `0:0:4.50`, as Teams once did."""
+    return any(_UNPADDED.match(timing[1]) for timing in islice(TIMING.finditer(text), 20))
 
 
 def _without_identifier(rows: list[str], is_vtt: bool, numbered: bool, set_apart: bool) -> list[str]:
@@ -97,25 +100,26 @@ def _refuse_truncated(text: str, bodies: list[str], numbered: bool, end_is_short
 
 
 def parse_captions(text: str) -> Segments:
-    preamble, cues, _ = _read_cues(text)
+    cues, preamble = _read_cues(text)
     segments = Segments()
-    segments.warn_of([line for line in preamble.split("\n") if line.strip()], LEFT_OUT)
+    segments.warn_of(preamble, LEFT_OUT)
     if _VOICE.search(text):
         _add_voiced(segments, cues, is_noscribe="<v S0" in text)
         return segments
     cues = [cue._replace(rows=[strip_styling(row) for row in cue.rows]) for cue in cues]
-    if _is_rolling(cues):
-        _add_rolling(segments, cues)
+    shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
+    if _is_rolling(shown):
+        _add_rolling(segments, shown)
     else:
-        _add_labelled(segments, cues)
+        _add_labelled(segments, shown)
     return segments
 
 
 def parse_teams_cues(text: str) -> Segments:
     """The older Teams document: a timing, a name and the speech, each on a line."""
-    preamble, cues, _ = _read_cues(text)
+    cues, preamble = _read_cues(text)
     segments = Segments()
-    segments.warn_of([line for line in preamble.split("\n") if line.strip()], LEFT_OUT)
+    segments.warn_of(preamble, LEFT_OUT)
     names = {rows[0] for cue in cues if len(rows := _filled(cue)) > 1}
     for cue in cues:
         rows = _filled(cue)
@@ -126,8 +130,8 @@ def parse_teams_cues(text: str) -> Segments:
 
 def has_name_rows(text: str) -> bool:
     """Whether cues are laid out as in the older Teams document, whose times never hold a comma."""
-    _, cues, unpadded = _read_cues(text + "\n.")
-    shapes = (Shape.NAME, Shape.WORDS) if unpadded else (Shape.NAME,)
+    cues, _ = _read_cues(text + "\n.")
+    shapes = (Shape.NAME, Shape.WORDS) if _is_unpadded(text) else (Shape.NAME,)
     named = sum(shape_of(rows[0]) in shapes for cue in cues if len(rows := _filled(cue)) > 1)
     return 2 * named > len(cues) and not re.search(r",\d+ ?-->", text)
 
@@ -147,8 +151,7 @@ def _add_voiced(segments: Segments, cues: list[Cue], *, is_noscribe: bool) -> No
                 segments.add(speaker, speech, cue.start, cue.end)
 
 
-def _add_labelled(segments: Segments, cues: list[Cue]) -> None:
-    shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
+def _add_labelled(segments: Segments, shown: Shown) -> None:
     names = _find_names([rows[0] for _, rows in shown])
     doubtful = []
     for cue, rows in shown:
@@ -192,9 +195,8 @@ def _may_be_typed_name(lead: re.Match[str], uses: Counter[str]) -> bool:
     return uses[label] > 1 and (opens_sentence or uses[label] > 3)
 
 
-def _is_rolling(cues: list[Cue]) -> bool:
+def _is_rolling(shown: Shown) -> bool:
     """Whether cues show the line before again, as YouTube's do, even after conversion to SRT."""
-    shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
     repeats = [
         (cue, rows)
         for (before, above), (cue, rows) in pairwise(shown)
@@ -204,13 +206,12 @@ def _is_rolling(cues: list[Cue]) -> bool:
     return any(_is_echo(cue) for cue, _ in repeats) or (scrolled > 1 and 2 * scrolled >= len(shown))
 
 
-def _add_rolling(segments: Segments, cues: list[Cue]) -> None:
+def _add_rolling(segments: Segments, shown: Shown) -> None:
     """A repeat is known by its row and its duration, so that words which are said twice survive."""
     last = None
-    for cue in cues:
-        rows = _filled(cue)
+    for cue, rows in shown:
         above_empty_row = len(cue.rows) > 1 and bool(cue.rows[0].strip()) and cue.rows[1].isspace()
-        if rows and rows[0] == last and (len(rows) > 1 or above_empty_row or _is_echo(cue)):
+        if rows[0] == last and (len(rows) > 1 or above_empty_row or _is_echo(cue)):
             rows = rows[1:]
         if rows:
             last = rows[-1]

@@ -8,7 +8,8 @@ from instrument.files.errors import InputError
 from instrument.transcripts import captions, prose, recognisers, timed_blocks
 from instrument.transcripts.captions import TIMING
 from instrument.transcripts.labelled import parse_unlabelled
-from instrument.transcripts.labels import LEAD, Shape, read_lead, shape_of
+from instrument.transcripts.labels import LEAD, Shape, may_be_name, read_lead, shape_of
+from instrument.transcripts.markup import filled_lines
 from instrument.transcripts.transcript import Segments
 from instrument.transcripts.turn_tables import has_table_header, has_text_header
 
@@ -81,7 +82,6 @@ def is_labelled_prose(text: str) -> bool:
 def _timed_format(head: str, tail: str) -> str | None:
     labels = [read_lead(lead).label for lead in _LEADS.findall(head)]
     labelled = sum(shape_of(label) is Shape.NAME for label in labels)
-    lines = sum(bool(line.strip()) for line in head.split("\n"))
     if _heads_blocks(list(TIMING.finditer(head)), labelled / 4):
         return "vtt" if "<v " in head else "teams-cues" if captions.has_name_rows(head) else "srt"
     if _heads_blocks(list(timed_blocks.ZOOM_BLOCK.finditer(head)), labelled):
@@ -101,8 +101,8 @@ def _timed_format(head: str, tail: str) -> str | None:
     ):
         return "teams" if named and len(named[0]["gap"]) == 3 else "otter"
     stamped = len(timed_blocks.ZOOM_LINE.findall(head))
-    named_lines = sum(shape_of(label) in (Shape.NAME, Shape.WORDS) for label in labels)
-    return "zoom-captions" if 2 * stamped > lines and 2 * named_lines < stamped else None
+    named_lines = sum(map(may_be_name, labels))
+    return "zoom-captions" if 2 * stamped > len(filled_lines(head)) and 2 * named_lines < stamped else None
 
 
 def _heads_blocks(headings: list[re.Match[str]], rivals: float) -> bool:
@@ -110,6 +110,4 @@ def _heads_blocks(headings: list[re.Match[str]], rivals: float) -> bool:
     if not headings:
         return False
     above = headings[0].string[: headings[0].start()]
-    return (
-        len(headings) >= rivals and sum(bool(line.strip()) for line in above.split("\n")) <= MOST_LINES_ABOVE
-    )
+    return len(headings) >= rivals and len(filled_lines(above)) <= MOST_LINES_ABOVE

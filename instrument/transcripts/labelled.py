@@ -5,7 +5,7 @@ Corpora hold millions of such lines, so the text is split once and each distinct
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -20,11 +20,12 @@ from instrument.transcripts.labels import (
     ends_sentence,
     is_role,
     is_title,
+    may_be_name,
     read_lead,
     shape_of,
     split_header_entry,
 )
-from instrument.transcripts.markup import CLOCK, seconds
+from instrument.transcripts.markup import CLOCK, filled_lines, seconds
 from instrument.transcripts.transcript import Segments
 
 #: A line may have been wrapped by an editor if it is about this long, and nearly as long as any.
@@ -114,17 +115,15 @@ def parse_labelled(text: str, *, names: Collection[str] = (), every_line: bool =
         entries, header = _without_header(entries)
     marked = 2 * sum(entries.uses[name] for name in names) > len(entries.labels)
     speakers = set(names) if marked else _find_speakers(entries, every_line) | set(names)
-    segments = Segments()
     if not speakers.intersection(entries.uses):
         rest = entries.preamble + "".join(map("\n{}{}".format, entries.leads, entries.bodies))
         return parse_unlabelled(rest, header) if rest.strip() else parse_unlabelled(text)
-    _add_each(segments, entries, speakers, header, bool(_HAS_TIME.search(text)))
-    return segments
+    return _segments(entries, speakers, header, timed=bool(_HAS_TIME.search(text)))
 
 
-def parse_unlabelled(text: str, header: Collection[str] = ()) -> Segments:
+def parse_unlabelled(text: str, header: Sequence[str] = ()) -> Segments:
     segments = Segments()
-    segments.warn_of(list(header), LEFT_OUT)
+    segments.warn_of(header, LEFT_OUT)
     _add_timed(segments, None, "\n" + text, None)
     return segments
 
@@ -153,7 +152,7 @@ def _is_bare_name(label: str) -> bool:
 
 
 def _without_header(entries: _Entries) -> tuple[_Entries, list[str]]:
-    titles = [line for line in entries.preamble.split("\n") if line.strip()]
+    titles = filled_lines(entries.preamble)
     if len(titles) > 5 or len(entries.preamble) > 500:
         return entries, []
     count = count_header_entries(entries.labels, entries.bodies, entries.uses)
@@ -165,21 +164,18 @@ def _without_header(entries: _Entries) -> tuple[_Entries, list[str]]:
 
 
 def _find_speakers(entries: _Entries, every_line: bool) -> set[str]:
-    shapes = {label: shape_of(label) for label in entries.uses}
-    regular = {
-        label
-        for label, uses in entries.uses.items()
-        if (shapes[label] is Shape.NAME and uses > 1) or _is_used_as_name(label, shapes[label], entries)
-    }
-    rare = {label for label in shapes if label not in regular and shapes[label] in (Shape.NAME, Shape.WORDS)}
+    regular = {label for label in entries.uses if _is_used_as_name(label, entries)}
+    rare = {label for label in entries.uses if label not in regular and may_be_name(label)}
     if every_line:
-        return regular | rare | {label for label in shapes if label and entries.uses[label] > 1}
+        return regular | rare | {label for label, uses in entries.uses.items() if label and uses > 1}
     speakers = regular | (_believe_rare(entries, regular, rare) if rare else set())
     return speakers if _is_labelled(entries, speakers) else set()
 
 
-def _is_used_as_name(label: str, shape: Shape, entries: _Entries) -> bool:
-    uses = entries.uses[label]
+def _is_used_as_name(label: str, entries: _Entries) -> bool:
+    shape, uses = shape_of(label), entries.uses[label]
+    if shape is Shape.NAME:
+        return uses > 1
     if shape is Shape.WORDS:
         return uses > 2
     common = uses > 2 and uses >= len(entries.labels) / 4
@@ -218,16 +214,15 @@ def _is_labelled(entries: _Entries, speakers: set[str]) -> bool:
     if opens_with_label or sum(entries.uses[speaker] > 1 for speaker in speakers) > 1:
         return True
     first = next(index for index, label in enumerate(entries.labels) if label in speakers)
-    above = "\n".join([entries.preamble, *entries.bodies[:first]]).split("\n")
-    spoken = sum(not is_title(line.strip()) for line in above if line.strip())
-    lines = sum(bool(line.strip()) for body in entries.bodies for line in body.split("\n"))
+    above = filled_lines("\n".join([entries.preamble, *entries.bodies[:first]]))
+    spoken = sum(not is_title(line.strip()) for line in above)
+    lines = sum(len(filled_lines(body)) for body in entries.bodies)
     labelled = sum(entries.uses[speaker] for speaker in speakers)
     return labelled > spoken and (spoken == 0 or 4 * labelled > lines)
 
 
-def _add_each(
-    segments: Segments, entries: _Entries, speakers: set[str], header: list[str], timed: bool
-) -> None:
+def _segments(entries: _Entries, speakers: set[str], header: list[str], *, timed: bool) -> Segments:
+    segments = Segments()
     turns: list[tuple[str | None, float | None, list[str]]] = [(None, None, [entries.preamble])]
     doubtful = []
     for lead, label, body in zip(entries.leads, entries.labels, entries.bodies, strict=True):
@@ -241,7 +236,7 @@ def _add_each(
             turns[-1][2].append(body)
         else:
             turns[-1][2].append(lead + body)
-            doubtful += [lead] if shape_of(label) in (Shape.NAME, Shape.WORDS) else []
+            doubtful += [lead] if may_be_name(label) else []
     preamble = "\n" + "\n".join(turns[0][2])
     pending = next((seconds(time) for time in reversed(_TIMECODE.findall(preamble))), None)
     add_preamble(segments, _TIMECODE.sub("", preamble), header)
@@ -251,6 +246,7 @@ def _add_each(
         else:
             segments.add(speaker, "\n".join(pieces))
     segments.warn_of(doubtful, DOUBTFUL)
+    return segments
 
 
 def _add_timed(segments: Segments, speaker: str | None, text: str, start: float | None) -> float | None:

@@ -107,6 +107,10 @@ def shape_of(label: str) -> Shape:
     return Shape.OPENER if OPENERS.intersection(plain) or plain[0] in _GRAMMAR else Shape.WORDS
 
 
+def may_be_name(label: str) -> bool:
+    return shape_of(label) in (Shape.NAME, Shape.WORDS)
+
+
 def is_role(label: str) -> bool:
     """`Interviewer`, `Second nurse`, `Speaker 2`."""
     return not ROLES.isdisjoint(re.findall(r"[^\W\d]+", label.casefold()))

@@ -25,6 +25,10 @@ _LINKED_TIME = re.compile(rf"\[({CLOCK})\]\([^\s()]{{1,500}}\)")
 _TIME_HEADING = re.compile(rf"^#{{1,6}} +\**({CLOCK})\**(?: *\{{#[^\n}}]*\}})? *$", re.MULTILINE)
 
 
+def filled_lines(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.strip()]
+
+
 def seconds(text: str, *, unpadded: bool = False) -> float | None:
     """The first time in the text. Where times are `unpadded`, `.50` is 50 milliseconds."""
     parts = _PARTS.search(text)

@@ -9,7 +9,7 @@ from instrument.files.frames import SPSS_STARTS
 from instrument.files.grids import TABLE_SUFFIXES, Grid, TableSource, grids_of_bytes, read_grids
 from instrument.files.inputs import MEGABYTE
 from instrument.files.json_documents import parse_json
-from instrument.files.tables import Table, choose_table, known_headers, table_of
+from instrument.files.tables import Table, choose_table, table_of
 from instrument.transcripts.formats import (
     JSON,
     JSON_PARSERS,
@@ -21,12 +21,11 @@ from instrument.transcripts.formats import (
 )
 from instrument.transcripts.recognisers import json_format
 from instrument.transcripts.transcript import Segments, Transcript
-from instrument.transcripts.turn_tables import TEXT_COLUMNS, has_table_header
+from instrument.transcripts.turn_tables import KNOWN_HEADERS, TEXT_COLUMNS, has_table_header
 from instrument.transcripts.word_documents import is_word_document, word_text
 
 #: A larger file that looks like a table is streamed, not read whole.
 STREAMED_BYTES = 5 * MEGABYTE
-_HEADERS = known_headers(TEXT_COLUMNS)
 
 
 def read_content(path: Path, transcript_format: str | None = None) -> Transcript | Table:
@@ -49,7 +48,7 @@ def read_content(path: Path, transcript_format: str | None = None) -> Transcript
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if layout == TABLE:
-        return _text_table(grids_of_bytes(data, name, headers=_HEADERS))
+        return _text_table(grids_of_bytes(data, name, headers=KNOWN_HEADERS))
     if segments is None:
         layout, segments = _parse_json(text, layout, name)
     if transcript_format and not any(segments.texts):
@@ -58,7 +57,7 @@ def read_content(path: Path, transcript_format: str | None = None) -> Transcript
 
 
 def read_text_table(source: TableSource) -> Table:
-    return _text_table(read_grids(source, headers=_HEADERS))
+    return _text_table(read_grids(source, headers=KNOWN_HEADERS))
 
 
 def _text_table(grids: list[Grid]) -> Table:

@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 
-from instrument.transcripts.labels import Shape, add_preamble, ends_sentence, shape_of
-from instrument.transcripts.markup import CLOCK, decode_entities, past_midnight, seconds
+from instrument.transcripts.labels import Shape, add_preamble, ends_sentence, may_be_name, shape_of
+from instrument.transcripts.markup import CLOCK, decode_entities, filled_lines, past_midnight, seconds
 from instrument.transcripts.transcript import Segments
 
 Heading = re.Match[str]
@@ -61,7 +60,7 @@ def parse_otter(text: str) -> Segments:
     text = OTTER_FOOTER.sub("", text)
     blocks = list(_OTTER_BLOCK.finditer(text[:5000]))
     text = text[blocks[-1].end() :] if blocks else text
-    return _segments(text, name_and_time_headings(text), is_header_end=_is_date)
+    return _segments(text, name_and_time_headings(text), dated=True)
 
 
 def parse_teams(text: str) -> Segments:
@@ -73,11 +72,11 @@ def parse_teams(text: str) -> Segments:
     def remove_event(event: re.Match[str]) -> str:
         name = event["name"].strip()
         stands_alone = _follows_blank_line(event) or not event.string[event.end() : event.end() + 9].strip()
-        return "" if name in names or (stands_alone and name != "I" and not _is_phrase(name)) else event[0]
+        return "" if name in names or (stands_alone and name != "I" and may_be_name(name)) else event[0]
 
     text = TEAMS_EVENT.sub(remove_event, text[opening.end() :] if opening else text)
     headings = [heading for heading in name_and_time_headings(text) if heading["name"]]
-    return _segments(text, headings, is_header_end=_is_date)
+    return _segments(text, headings, dated=True)
 
 
 def rev_headings(text: str) -> list[Heading]:
@@ -85,7 +84,7 @@ def rev_headings(text: str) -> list[Heading]:
     return [
         heading
         for heading in REV.finditer(text)
-        if heading[0].rstrip().endswith(":") or (": (" in heading[0] and not _is_phrase(heading["name"]))
+        if heading[0].rstrip().endswith(":") or (": (" in heading[0] and may_be_name(heading["name"]))
     ]
 
 
@@ -106,7 +105,7 @@ def name_and_time_headings(text: str) -> list[Heading]:
             is_speech = (is_first_line and named) or (spaced and not _follows_blank_line(heading))
         else:
             out_of_step = spaced and headings and (is_first_line or gaps[heading["gap"]] == 1)
-            doubtful = _is_phrase(name) or ends_sentence(name) or out_of_step
+            doubtful = not may_be_name(name) or ends_sentence(name) or out_of_step
             is_speech = bool(doubtful) and (not _follows_blank_line(heading) if spaced else uses[name] == 1)
         if not is_speech:
             headings.append(heading)
@@ -132,19 +131,16 @@ def _single_spaced(text: str) -> list[Heading]:
     return candidates if len(candidates) > 1 else []
 
 
-def _segments(
-    text: str,
-    headings: list[Heading],
-    *,
-    carry: bool = True,
-    is_header_end: Callable[[str], bool] | None = None,
-) -> Segments:
-    """With `carry`, a heading without a name continues the speaker before it."""
+def _segments(text: str, headings: list[Heading], *, carry: bool = True, dated: bool = False) -> Segments:
+    """With `carry`, a heading without a name continues the speaker before it.
+
+    With `dated`, a date near the top closes the program's own header.
+    """
     segments = Segments()
     bounds = [*(heading.start() for heading in headings), len(text)]
-    above = [line for line in text[: bounds[0]].split("\n") if line.strip()]
-    dated = [index for index, line in enumerate(above[:4], 1) if is_header_end and is_header_end(line)]
-    add_preamble(segments, "\n".join(above[max(dated, default=0) :]))
+    above = filled_lines(text[: bounds[0]])
+    dates = [number for number, line in enumerate(above[:4], 1) if dated and _is_date(line)]
+    add_preamble(segments, "\n".join(above[max(dates, default=0) :]))
     speaker = None
     for heading, end in zip(headings, bounds[1:], strict=True):
         speaker = decode_entities(heading["name"] or "") or (speaker if carry else None)
@@ -156,10 +152,6 @@ def _is_date(line: str) -> bool:
     return (
         len(line) < 80 and not ends_sentence(line) and bool(_DATE.search(line) or _DURATION.fullmatch(line))
     )
-
-
-def _is_phrase(name: str) -> bool:
-    return shape_of(name) in (Shape.OPENER, Shape.SPEECH)
 
 
 def _follows_blank_line(line: re.Match[str]) -> bool:

@@ -26,7 +26,7 @@ TEXT_COLUMNS = {
     "end": ("end_time", "offset_time", "offset", "en_time", "stop", "stop_time", "end_s", "end_ms"),
     "time": ("timestamp", "timecode"),
 }
-_KNOWN = known_headers(TEXT_COLUMNS)
+KNOWN_HEADERS = known_headers(TEXT_COLUMNS)
 _TEXT_HEADERS = known_headers({"text": TEXT_COLUMNS["text"]})
 _TEXT_HEADER = re.compile("|".join(sorted(_TEXT_HEADERS)))
 _CLOCK = re.compile(r"\[?\d+:\d+(?::\d+)?(?:[.,:]\d+)?\]?")
@@ -44,7 +44,7 @@ class TableConversation(NamedTuple):
 
 def has_table_header(text: str) -> bool:
     """Whether one of the first lines heads a text column and another that a table of texts or turns has."""
-    return any(len(cells & _KNOWN) > 1 for cells in _text_header_lines(text))
+    return any(len(cells & KNOWN_HEADERS) > 1 for cells in _text_header_lines(text))
 
 
 def has_text_header(text: str) -> bool:
@@ -92,11 +92,8 @@ def _last_rows(table: Table) -> dict[tuple[str, str], int]:
 
 def _key(row: Row) -> tuple[str, str]:
     # In a table of one conversation, a number under `segment` counts the rows of a recogniser's output.
-    return row["conversation_id"], row["segment"] if _has_parts(row) else ""
-
-
-def _has_parts(row: Row) -> bool:
-    return "conversation_id" in row.table or not row["segment"].isdigit()
+    has_parts = "conversation_id" in row.table or not row["segment"].isdigit()
+    return row["conversation_id"], row["segment"] if has_parts else ""
 
 
 def _group(rows: list[Row]) -> str:

@@ -63,6 +63,15 @@ def test_one_conversation_of_a_table(cli, write):
 
 
 @pytest.mark.parametrize(
+    ("chosen", "other"), [("c1", "c2"), ("c1", "c1: again"), ("c1", "c1, again"), ("Jose\u0301", "c2")]
+)
+def test_the_warnings_are_those_of_the_chosen_conversation(write, chosen, other):
+    path = write(f'conversation_id,speaker,text\n{chosen},A,a\n"{other}",,b\n')
+    (warning,) = calibrant.parse_transcript(path, conversation=chosen).warnings
+    assert "Only one speaker" in warning
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--alias", "Ana"], "OLD=NEW"),

@@ -46,3 +46,11 @@ def test_a_backend_that_loses_every_marker_fails(retest):
 def test_missing_transcripts_are_not_called_failures(retest):
     advice = retest([f"Talk{n}" for n in range(5)], baseline="human").advice[0]
     assert advice.endswith("It has no transcript of 1 of 6 recordings, which these verdicts leave out.")
+
+
+@pytest.mark.parametrize("pseudonyms", [False, True])
+def test_with_pseudonyms_warnings_quote_no_lines(retest, pseudonyms):
+    names = [f"Talk{n}" for n in range(6)]
+    result = retest(names, "Interview with Ana Ruiz\n\n{}".format, baseline="human", pseudonyms=pseudonyms)
+    assert "Lines left out" in result.warnings[0]
+    assert ("Ruiz" in result.warnings[0]) is not pseudonyms
