@@ -5,7 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import calibrant
-from calibrant.commands.options import MARKS, CodedTexts, Force, Given, Json, Reference, Rubric, Seed, option
+from calibrant.commands.options import (
+    FORCE,
+    MARKS,
+    RUBRIC,
+    CodedTexts,
+    Given,
+    Json,
+    OptionSet,
+    Reference,
+    Seed,
+)
 from calibrant.commands.terminal import Lines, finish, progress, where_reports_are
 from instrument.prose import counted
 
@@ -13,65 +23,40 @@ if TYPE_CHECKING:
     from calibration.fit.evaluation import IndicatorFit
     from calibration.fit.result import Calibration
 
-Fit = Annotated[
-    Literal["cuts", "weights", "phrases"], option("--fit", "What to fit. Each includes those before it.")
-]
-Objective = Annotated[
-    Literal["match", "qwk", "mae"],
-    option("--objective", "Match the coders' distribution, or optimise QWK or error."),
-]
+Fit, Objective = Literal["cuts", "weights", "phrases"], Literal["match", "qwk", "mae"]
+SETTINGS = OptionSet(
+    **RUBRIC,
+    fit=(Fit, "--fit", "What to fit. Each includes those before it.", "cuts"),
+    objective=(
+        Objective,
+        "--objective",
+        "Match the coders' distribution, or optimise QWK or error.",
+        "match",
+    ),
+    name=(str, "--name NAME", "For the new rubric. [default: dialogue-local]"),
+    scores=(Path, "--scores FILE", "Evaluate and cut another scorer's numbers."),
+    accept=(Path, "--accept FILE", "Use only the proposals accepted in this file."),
+    vocabulary=(Path, "--vocabulary FILE", "More words that learned phrases may use."),
+    most_phrases=(int, "--most-phrases N", "The most phrases to add to an indicator.", 200),
+    use_sealed=(bool, "--use-sealed", "Evaluate on the sealed share. Every use is logged."),
+    out=(Path, "--out DIR", "Write the rubric and the report to this folder."),
+    **FORCE,
+)
 
 
 def command(
     reference: Reference,
-    *,
-    rubric: Rubric = "dialogue",
-    out: Annotated[
-        Path | None, option("--out DIR", "Write the rubric and the report to this folder.")
-    ] = None,
-    fit: Fit = "cuts",
-    objective: Objective = "match",
-    name: Annotated[
-        str | None, option("--name NAME", "For the new rubric. [default: dialogue-local]")
-    ] = None,
-    scores: Annotated[
-        Path | None, option("--scores FILE", "Evaluate and cut another scorer's numbers.")
-    ] = None,
-    accept: Annotated[Path | None, option("--accept FILE", "Use only the proposals accepted in it.")] = None,
-    vocabulary: Annotated[Path | None, option("--vocabulary FILE", "More words for learned phrases.")] = None,
-    most_phrases: Annotated[
-        int, option("--most-phrases N", "The most phrases to add to an indicator.")
-    ] = 200,
-    use_sealed: Annotated[
-        bool, option("--use-sealed", "Evaluate on the sealed share. Every use is logged.")
-    ] = False,
+    settings: Annotated[Given, SETTINGS],
     reading: CodedTexts,
     marks: Annotated[Given, MARKS.without("max_subgroup_gap")],
     seed: Seed = 0,
-    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Fit a rubric to coders' ratings, and report how far to trust it."""
+    settings["pass_marks"] = calibrant.PassMarks(**marks)
     with progress() as report:
-        result = calibrant.calibrate(
-            reference,
-            rubric=rubric,
-            fit=fit,
-            objective=objective,
-            name=name,
-            scores=scores,
-            accept=accept,
-            vocabulary=vocabulary,
-            most_phrases=most_phrases,
-            use_sealed=use_sealed,
-            pass_marks=calibrant.PassMarks(**marks),
-            seed=seed,
-            out=out,
-            force=force,
-            progress=report,
-            **reading,
-        )
-    finish(result, _lines(result, out), as_json=as_json)
+        result = calibrant.calibrate(reference, seed=seed, progress=report, **settings, **reading)
+    finish(result, _lines(result, settings.get("out")), as_json=as_json)
 
 
 def _lines(result: "Calibration", out: Path | None) -> Lines:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import calibrant
-from calibrant.commands.options import CODES, Force, Json, OutFolder, Reading, Repeated, argument, option
+from calibrant.commands.options import CODES, FOLDER, Given, Json, OptionSet, Reading, argument
 from calibrant.commands.terminal import Lines, finish, progress, where_reports_are
 
 if TYPE_CHECKING:
@@ -12,52 +12,33 @@ if TYPE_CHECKING:
     from coders.reference.options import ReferenceOptions
 
 MOST_COMPARISONS_SHOWN = 40
-BY_HELP = "Compare by this column of --sessions, or by conversation. Repeatable."
-INDICATOR_HELP = "Only these; the first is the headline. Repeatable."
 FACILITATORS_HELP = "Count speakers labelled facilitator, moderator, interviewer or host."
-REFERENCE_HELP = "A coded probability sample, to correct for the tool's error."
+SETTINGS = OptionSet(
+    sessions=(Path, "--sessions FILE", "A table with a row per conversation."),
+    by=(list[str], "--by COLUMN", "Compare by this column of --sessions, or by conversation. Repeatable."),
+    rubric=(str, "--rubric RUBRIC", "[default: dialogue, or that of the saved scores]"),
+    indicators=(list[str], "--indicator NAME", "Only these; the first is the headline. Repeatable."),
+    at_least=(int, "--at-least LEVEL", "A behaviour has appeared from this level.", 1),
+    moments=(int, "--moments N", "Quotations for each indicator.", 3),
+    keep_facilitators=(bool, "--keep-facilitators", FACILITATORS_HELP),
+    reference=(Path, "--reference PATH", "A coded probability sample, to correct for the tool's error."),
+    **FOLDER,
+)
 
 
 def command(
     texts: Annotated[list[Path], argument("TEXTS...", "Transcripts, tables, folders, or saved scores.")],
-    *,
-    sessions: Annotated[
-        Path | None, option("--sessions FILE", "A table with a row per conversation.")
-    ] = None,
-    by: Annotated[Repeated, option("--by COLUMN", BY_HELP)] = None,
-    rubric: Annotated[
-        str | None, option("--rubric RUBRIC", "[default: dialogue, or the saved scores']")
-    ] = None,
-    indicator: Annotated[Repeated, option("--indicator NAME", INDICATOR_HELP)] = None,
-    at_least: Annotated[int, option("--at-least LEVEL", "A behaviour has appeared from this level.")] = 1,
-    moments: Annotated[int, option("--moments N", "Quotations for each indicator.", min=0)] = 3,
-    keep_facilitators: Annotated[bool, option("--keep-facilitators", FACILITATORS_HELP)] = False,
-    reference: Annotated[Path | None, option("--reference PATH", REFERENCE_HELP)] = None,
+    settings: Annotated[Given, SETTINGS],
     codes: Annotated["ReferenceOptions", CODES.without("repeats")],
     reading: Reading,
-    out: OutFolder = None,
-    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Describe a cohort: distributions, comparisons, and opening against closing thirds."""
     with progress() as report:
         cohort = calibrant.analyze_cohort(
-            texts,
-            sessions=sessions,
-            by=by or (),
-            rubric=rubric,
-            indicators=indicator or (),
-            at_least=at_least,
-            moments=moments,
-            keep_facilitators=keep_facilitators,
-            reference=reference,
-            reference_options=codes,
-            out=out,
-            force=force,
-            progress=report,
-            **reading,
+            texts, reference_options=codes, progress=report, **settings, **reading
         )
-    finish(cohort, _lines(cohort, out), as_json=as_json)
+    finish(cohort, _lines(cohort, settings.get("out")), as_json=as_json)
 
 
 def _lines(cohort: "Cohort", out: Path | None) -> Lines:

@@ -1,7 +1,7 @@
 """Options that several commands share, so that they read alike everywhere.
 
 A set of options is one parameter of a command, such as `reading: Reading`. The command gets a dict of those
-that were given, under the keywords that the public functions take.
+that have a value, under the keywords that the public functions take.
 """
 
 from collections.abc import Callable
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 def option(usage: str, text: str, **limits: Any) -> Any:
     """`usage` is as the help shows it: `--seed N`."""
-    flag, _, metavar = usage.partition(" ")
-    return Option(flag, metavar=metavar or None, help=text, **limits)
+    *flags, metavar = usage.split() if " " in usage else (usage, None)
+    return Option(*flags, metavar=metavar, help=text, **limits)
 
 
 def argument(usage: str, text: str) -> Any:
@@ -33,7 +33,6 @@ Force = Annotated[bool, option("--force", "Replace output that already exists.")
 Seed = Annotated[int, option("--seed N", "Seed for every random draw.", min=0)]
 ANY_RUBRIC = "dialogue, stress, name@version, or a rubric file."
 Rubric = Annotated[str, option("--rubric RUBRIC", ANY_RUBRIC)]
-OutFolder = Annotated[Path | None, option("--out DIR", "Write the report and its tables to this folder.")]
 OutFile = Annotated[Path | None, option("--out FILE", "Write to this file. Its extension gives the format.")]
 Segments = Annotated[
     int, option("--segments N", "3 takes opening, middle and closing thirds.", min=1, max=100)
@@ -45,8 +44,8 @@ Reference = Annotated[
 Repeated = list[str] | None
 
 
-class OptionSet(dict[str, tuple[Any, str, str]]):
-    """For each keyword, the option's type, usage and help."""
+class OptionSet(dict[str, tuple[Any, ...]]):
+    """For each keyword, the option's type, usage and help, and its default if the help should show one."""
 
     def only(self, *keywords: str) -> "OptionSet":
         return OptionSet({keyword: self[keyword] for keyword in keywords})
@@ -55,6 +54,9 @@ class OptionSet(dict[str, tuple[Any, str, str]]):
         return self.only(*(keyword for keyword in self if keyword not in keywords))
 
 
+RUBRIC = OptionSet(rubric=(str, "--rubric RUBRIC", ANY_RUBRIC, "dialogue"))
+FORCE = OptionSet(force=(bool, "--force", "Replace output that already exists."))
+FOLDER = OptionSet(out=(Path, "--out DIR", "Write the report and its tables to this folder."), **FORCE)
 READING = OptionSet(
     groups=(Path, "--groups FILE", "A table of conversation and group_id, to put several together."),
     aliases=(list[str], "--alias OLD=NEW", "Rename a speaker, or join two names of one person. Repeatable."),
@@ -80,16 +82,16 @@ CODED_TEXTS = OptionSet(
     **READING,
 )
 MARKS = OptionSet(
-    min_alpha=(float, "--min-alpha X", "Pass mark for the coders' alpha. [default: 0.667]"),
-    min_qwk=(float, "--min-qwk X", "Pass mark for the tool's QWK. [default: 0.7]"),
-    max_degradation=(float, "--max-degradation X", "Its QWK's gap below a second coder's. [default: 0.1]"),
-    max_smd=(float, "--max-smd X", "Its largest standardised mean difference. [default: 0.15]"),
-    max_subgroup_gap=(float, "--max-subgroup-gap X", "Its standardised gap for a subgroup. [default: 0.1]"),
-    epsilon=(float, "--epsilon X", "Alt-test margin: 0.2 for experts, 0.1 for a crowd. [default: 0.15]"),
+    min_alpha=(float, "--min-alpha X", "Pass mark for the coders' alpha.", 0.667),
+    min_qwk=(float, "--min-qwk X", "Pass mark for the tool's QWK.", 0.7),
+    max_degradation=(float, "--max-degradation X", "How far its QWK may fall below a second coder's.", 0.1),
+    max_smd=(float, "--max-smd X", "Its largest standardised mean difference.", 0.15),
+    max_subgroup_gap=(float, "--max-subgroup-gap X", "Its largest standardised gap for a subgroup.", 0.1),
+    epsilon=(float, "--epsilon X", "Alt-test margin: 0.2 for experts, 0.1 for a crowd.", 0.15),
 )
 Reading = Annotated["TextOptions", READING]
 CodedTexts = Annotated["ReferenceOptions", CODED_TEXTS]
-#: What a command gets for part of a set.
+#: What a command gets for a set that has no type of its own.
 Given = dict[str, Any]
 
 
@@ -103,9 +105,12 @@ def with_sets_spelt_out(command: Callable[..., None]) -> Callable[..., None]:
             parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
             continue
         sets[name] = members
-        for keyword, (kind, usage, text) in members.items():
-            annotation = cast(Any, Annotated)[kind | None, option(usage, text)]
-            parameters.append(Parameter(keyword, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+        for keyword, (kind, usage, text, *stated) in members.items():
+            default = stated[0] if stated else None
+            annotation = cast(Any, Annotated)[kind if stated else kind | None, option(usage, text)]
+            parameters.append(
+                Parameter(keyword, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            )
 
     def run(**values: Any) -> None:
         if values.get("aliases"):

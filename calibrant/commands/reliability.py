@@ -5,47 +5,35 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import calibrant
 from calibrant.commands import options
-from calibrant.commands.options import MARKS, Force, Given, Json, Repeated, Rubric, Seed, option
+from calibrant.commands.options import FOLDER, MARKS, RUBRIC, Given, Json, OptionSet, Seed
 from calibrant.commands.terminal import Lines, finish, progress, where_reports_are
 
 if TYPE_CHECKING:
     from calibration.agreement.result import Reliability
 
-Method = Annotated[Literal["jackknife", "bootstrap"], option("--interval", "How to find 95% intervals.")]
+SETTINGS = OptionSet(
+    **RUBRIC,
+    by=(list[str], "--by COLUMN", "Compare the subgroups in it. Repeatable."),
+    coders_only=(bool, "--coders-only", "Do not judge the tool."),
+    interval=(Literal["jackknife", "bootstrap"], "--interval", "How to find 95% intervals.", "jackknife"),
+    resamples=(int, "--resamples N", "For the bootstrap.", 2000),
+    **FOLDER,
+)
 
 
 def command(
     reference: options.Reference,
-    *,
-    rubric: Rubric = "dialogue",
-    out: options.OutFolder = None,
-    by: Annotated[Repeated, option("--by COLUMN", "Compare the subgroups in it. Repeatable.")] = None,
-    coders_only: Annotated[bool, option("--coders-only", "Do not judge the tool.")] = False,
+    settings: Annotated[Given, SETTINGS],
     reading: options.CodedTexts,
     marks: Annotated[Given, MARKS],
-    interval: Method = "jackknife",
-    resamples: Annotated[int, option("--resamples N", "For the bootstrap.")] = 2000,
     seed: Seed = 0,
-    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Measure agreement between coders, then between coders and the tool."""
+    settings["pass_marks"] = calibrant.PassMarks(**marks)
     with progress() as report:
-        result = calibrant.reliability(
-            reference,
-            rubric=rubric,
-            by=by,
-            coders_only=coders_only,
-            pass_marks=calibrant.PassMarks(**marks),
-            interval=interval,
-            resamples=resamples,
-            seed=seed,
-            out=out,
-            force=force,
-            progress=report,
-            **reading,
-        )
-    finish(result, _lines(result, out), as_json=as_json)
+        result = calibrant.reliability(reference, seed=seed, progress=report, **settings, **reading)
+    finish(result, _lines(result, settings.get("out")), as_json=as_json)
 
 
 def _lines(result: "Reliability", out: Path | None) -> Lines:

@@ -5,20 +5,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
-
 import calibrant
-from calibrant.commands.options import (
-    ANY_RUBRIC,
-    CODED_TEXTS,
-    Force,
-    Given,
-    Json,
-    Reading,
-    Repeated,
-    argument,
-    option,
-)
+from calibrant.commands import options
+from calibrant.commands.options import ANY_RUBRIC, FORCE, Given, Json, OptionSet, argument, option
 from calibrant.commands.terminal import Lines, finish, progress
 from calibrant.exhibit import Confusion, Table
 from instrument.files.errors import InputError
@@ -34,11 +23,32 @@ Registry = Annotated[
     Path | None,
     option("--registry DIR", "The folder of releases. [default: CALIBRANT_REGISTRY, else releases]"),
 ]
-INDICATOR_HELP = "An indicator of your own, instead of the copied ones. Repeatable."
-AUTHOR_HELP = '"Family, Given", or an organisation. Repeatable.'
 STATE_HELP = (
     "For the validation card: subjects, raters, background, sample_size, sampling, process, "
     "independence or relevance. Repeatable."
+)
+NEW = OptionSet(
+    base=(str, "--from RUBRIC", "The rubric to copy.", "dialogue"),
+    indicators=(list[str], "--indicator NAME", "An indicator of your own, not the copied ones. Repeatable."),
+    out=(Path, "--out FILE", "[default: NAME.toml]"),
+    **FORCE,
+)
+BUMP = OptionSet(
+    part=(Literal["major", "minor", "patch"], "--part", "Which number rises.", "minor"),
+    name=(str, "--name NAME", "Also give it this name."),
+    out=(Path, "--out FILE", "Write here, not in place."),
+    **FORCE,
+)
+VERIFY = OptionSet(
+    reference=(list[Path], "--reference PATH", "The codes, to reproduce the fit."),
+    **options.CODED_TEXTS.without("scale", "continuous", "map"),
+)
+PUBLISH = OptionSet(
+    authors=(list[str], "--author NAME", '"Family, Given", or an organisation. Repeatable.'),
+    title=(str, "--title TEXT", "For the citation."),
+    licence=(str, "--licence --license SPDX", "Such as CC-BY-4.0."),
+    statements=(list[str], "--state TOPIC=TEXT", STATE_HELP),
+    attach=(list[Path], "--attach DIR", "A folder that validate wrote. Repeatable."),
 )
 
 
@@ -67,14 +77,11 @@ def show(
 
 def new(
     name: Annotated[str, argument("NAME", "Lower-case letters, digits and hyphens.")],
-    base: Annotated[str, option("--from RUBRIC", "The rubric to start from.")] = "dialogue",
-    indicator: Annotated[Repeated, option("--indicator NAME", INDICATOR_HELP)] = None,
-    out: Annotated[Path | None, option("--out FILE", "[default: NAME.toml]")] = None,
-    force: Force = False,
+    settings: Annotated[Given, NEW],
     as_json: Json = False,
 ) -> None:
     """Start a rubric of your own."""
-    made = calibrant.new_rubric(name, base=base, indicators=indicator or (), out=out, force=force)
+    made = calibrant.new_rubric(name, **settings)
     checking = f"  calibrant rubric check {quoted(made.location)}"
     finish(made, [f"Wrote the draft {made.location}. Edit it, then:", checking], as_json=as_json)
 
@@ -91,14 +98,11 @@ def check(rubric: Annotated[str, argument("RUBRIC", ANY_RUBRIC)], as_json: Json 
 
 def bump(
     path: Annotated[Path, argument("FILE", "The rubric file that you edited.")],
-    part: Annotated[Literal["major", "minor", "patch"], option("--part", "Which number rises.")] = "minor",
-    name: Annotated[str | None, option("--name NAME", "Also give it this name.")] = None,
-    out: Annotated[Path | None, option("--out FILE", "Write here, not in place.")] = None,
-    force: Force = False,
+    settings: Annotated[Given, BUMP],
     as_json: Json = False,
 ) -> None:
     """Give an edited rubric its next version."""
-    made = calibrant.bump_rubric(path, part=part, name=name, out=out, force=force)
+    made = calibrant.bump_rubric(path, **settings)
     finish(made, [f"{made.location} is now {made.signature}."], as_json=as_json)
 
 
@@ -107,7 +111,7 @@ def diff(
     new: Annotated[str, argument("NEW", "Likewise.")],
     texts: Annotated[list[Path] | None, argument("[TEXTS]...", "Show who in these changes level.")] = None,
     *,
-    reading: Reading,
+    reading: options.Reading,
     as_json: Json = False,
 ) -> None:
     """Name what changed between two rubrics, and who changes level."""
@@ -117,33 +121,18 @@ def diff(
 
 def publish(
     source: Annotated[Path, argument("SOURCE", "A folder that calibrate wrote, or a rubric file.")],
-    author: Annotated[Repeated, option("--author NAME", AUTHOR_HELP)] = None,
-    title: Annotated[str | None, option("--title TEXT", "For the citation.")] = None,
-    licence: Annotated[
-        str | None, Option("--licence", "--license", metavar="SPDX", help="Such as CC-BY-4.0.")
-    ] = None,
-    state: Annotated[Repeated, option("--state TOPIC=TEXT", STATE_HELP)] = None,
-    attach: Annotated[
-        list[Path] | None, option("--attach DIR", "A folder that validate wrote. Repeatable.")
-    ] = None,
+    settings: Annotated[Given, PUBLISH],
     registry: Registry = None,
     as_json: Json = False,
 ) -> None:
     """Write a release that others can cite and reproduce."""
-    if malformed := [item for item in state or () if "=" not in item]:
+    stated = settings.get("statements", ())
+    if malformed := [item for item in stated if "=" not in item]:
         raise InputError(
             f'--state {item}: write it as TOPIC=TEXT, such as raters="Two fellows".' for item in malformed
         )
-    statements = dict(item.split("=", 1) for item in state or ())
-    release = calibrant.publish_rubric(
-        source,
-        authors=author or (),
-        title=title,
-        licence=licence,
-        statements=statements,
-        attach=attach or (),
-        registry=registry,
-    )
+    settings["statements"] = dict(item.split("=", 1) for item in stated)
+    release = calibrant.publish_rubric(source, registry=registry, **{"authors": (), **settings})
     lines = [
         f"{release.rubric} is published in {release.folder}: {', '.join(release.files)}.",
         f"Read {release.folder / 'README.md'}, its validation card, before you share it.",
@@ -153,19 +142,13 @@ def publish(
 
 def verify(
     release: Annotated[str, argument("RELEASE", "A release's folder, or name@version.")],
-    *,
-    reference: Annotated[
-        list[Path] | None, option("--reference PATH", "The codes, to reproduce the fit.")
-    ] = None,
-    reading: Annotated[Given, CODED_TEXTS.without("scale", "continuous", "map")],
+    settings: Annotated[Given, VERIFY],
     registry: Registry = None,
     as_json: Json = False,
 ) -> None:
     """Check a release's digests and, given the data, reproduce its fit."""
     with progress() as report:
-        verified = calibrant.verify_release(
-            release, reference=reference or None, registry=registry, progress=report, **reading
-        )
+        verified = calibrant.verify_release(release, registry=registry, progress=report, **settings)
     lines = [
         f"{verified.rubric}: all {len(verified.files)} files match their digests.",
         "The fit and its figures were reproduced."

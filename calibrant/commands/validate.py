@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import calibrant
 from calibrant.commands import options
-from calibrant.commands.options import CODES, Force, Given, Json, OptionSet, Rubric, Seed, option
+from calibrant.commands.options import CODES, FOLDER, RUBRIC, Given, Json, OptionSet, Seed, option
 from calibrant.commands.terminal import Lines, finish, progress, where_reports_are
 from calibrant.formatting import estimate
 from instrument.prose import counted
@@ -13,55 +13,36 @@ from instrument.prose import counted
 if TYPE_CHECKING:
     from calibration.self_report.result import Validation
 
-ANALYSIS = OptionSet(
+CONVERGENT_HELP = "A pair that should go together; =-MEASURE if inversely. Repeatable."
+SETTINGS = OptionSet(
     key=(Path, "--key FILE", "A table of scale, item, reverse, min and max."),
-    convergent=(
-        list[str],
-        "--convergent INDICATOR=MEASURE",
-        "A pair that should go together; =-MEASURE if inversely. Repeatable.",
-    ),
+    **RUBRIC,
+    convergent=(list[str], "--convergent INDICATOR=MEASURE", CONVERGENT_HELP),
     discriminant=(list[str], "--discriminant INDICATOR=MEASURE", "A pair that should not. Repeatable."),
     baseline=(list[str], "--baseline AFTER=BEFORE", "Adjust a measure for an earlier one. Repeatable."),
-    reliability=(
-        list[str],
-        "--reliability NAME=VALUE",
-        "A measure's or an indicator's, if known. Repeatable.",
-    ),
-    min_answered=(float, "--min-answered SHARE", "Of a scale's items, for a score. [default: 0.75]"),
-    min_convergent=(float, "--min-convergent RHO", "What a convergent pair should reach. [default: 0.3]"),
-    max_discriminant=(float, "--max-discriminant RHO", "The bound for a discriminant pair. [default: 0.2]"),
+    reliability=(list[str], "--reliability NAME=VALUE", "A measure's or an indicator's. Repeatable."),
+    min_answered=(float, "--min-answered SHARE", "Of a scale's items, for a score.", 0.75),
+    min_convergent=(float, "--min-convergent RHO", "What a convergent pair should reach.", 0.3),
+    max_discriminant=(float, "--max-discriminant RHO", "What a discriminant pair must stay within.", 0.2),
     **CODES.only("missing", "column", "label"),
+    **FOLDER,
 )
 
 
 def command(
     texts: options.Texts,
-    self_report: Annotated[
-        list[Path], option("--self-report FILE", "Questionnaires, long or wide. Repeatable.")
-    ],
-    *,
-    rubric: Rubric = "dialogue",
-    analysis: Annotated[Given, ANALYSIS],
+    answers: Annotated[list[Path], option("--self-report FILE", "Questionnaires, long or wide. Repeatable.")],
+    settings: Annotated[Given, SETTINGS],
     reading: options.Reading,
     seed: Seed = 0,
-    out: options.OutFolder = None,
-    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Correlate scores with what the same people said of themselves."""
     with progress() as report:
         result = calibrant.validate(
-            texts,
-            self_report=self_report,
-            rubric=rubric,
-            seed=seed,
-            out=out,
-            force=force,
-            progress=report,
-            **analysis,
-            **reading,
+            texts, self_report=answers, seed=seed, progress=report, **settings, **reading
         )
-    finish(result, _lines(result, out), as_json=as_json)
+    finish(result, _lines(result, settings.get("out")), as_json=as_json)
 
 
 def _lines(result: "Validation", out: Path | None) -> Lines:

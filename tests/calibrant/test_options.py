@@ -1,10 +1,16 @@
 """Commands share their reading options, and none takes a second value for a single one."""
 
+import importlib
+import inspect
+
 import pandas as pd
 import pytest
 import typer
 
+import calibrant
+from calibrant.api.reference import ReferenceOptions
 from calibrant.commands.main import build_app
+from calibrant.commands.options import OptionSet
 
 READING = {"--groups", "--alias", "--leave-out", "--transcript-format", "--skip-bad", "--pseudonyms"}
 
@@ -67,3 +73,42 @@ def test_a_diff_of_rubrics_leaves_a_speaker_out(cli, tmp_path):
     compared = ("rubric", "diff", "dialogue@1.0.0", "dialogue", tmp_path / "talk.txt", "--json")
     assert cli(*compared).json()["crosswalk"]["curiosity"]["units"] == 3
     assert cli(*compared, "--leave-out", "Cy").json()["crosswalk"]["curiosity"]["units"] == 2
+
+
+FUNCTIONS = {
+    **{name: name for name in ("calibrate", "reliability", "retest", "validate", "transcribe")},
+    "cohort": "analyze_cohort",
+    "evidence": "extract_evidence",
+    "parse": "parse_transcript",
+    "rubric new": "new_rubric",
+    "rubric bump": "bump_rubric",
+    "rubric diff": "diff_rubrics",
+    "rubric publish": "publish_rubric",
+    "rubric verify": "verify_release",
+    "study plan": "plan_study",
+    "study sample": "sample_study",
+    "study gold": "add_gold",
+    "study assign": "assign_coders",
+    "study packets": "write_packets",
+    "study import": "import_codes",
+    "study qualify": "qualify_coder",
+    "study drift": "coder_drift",
+    "study adjudicate": "queue_disagreements",
+    "study freeze": "freeze_study",
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_options_are_keywords_of_the_commands_function_with_the_same_defaults(name):
+    taken = inspect.signature(getattr(calibrant, FUNCTIONS[name])).parameters
+    module = importlib.import_module(f"calibrant.commands.{name.split()[0]}")
+    command = getattr(
+        module, {"import": "import_"}.get(name.split()[-1], name.partition(" ")[2] or "command")
+    )
+    defaults = {key: parameter.default for key, parameter in taken.items()} | vars(calibrant.PassMarks())
+    reading = ReferenceOptions.__annotations__ if "options" in taken else {}
+    sets = [p.annotation.__metadata__[0] for p in inspect.signature(command).parameters.values()]
+    options = {key: spec for each in sets if isinstance(each, OptionSet) for key, spec in each.items()}
+    assert options and options.keys() <= {*defaults, *reading}
+    stated = {key: spec[3] for key, spec in options.items() if len(spec) > 3}
+    assert stated == {key: defaults[key] for key in stated}
