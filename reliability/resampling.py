@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 from reliability.arrays import Flags, Floats, Integers, codes_of, sum_by
-from reliability.bounds import UNBOUNDED, Bounds
+from reliability.bounds import CORRELATION, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 
 TAIL = 0.025
@@ -103,7 +103,9 @@ class Replicates:
             if limits:
                 return Estimate(value, limits, 0.0)
         se, limits = self._spread(value, values[1:], bounds)
-        certain = se == 0 and (never_exact or value in (bounds.lower, bounds.upper))
+        # Replicates of a correlation can agree by chance. Only a constant scorer's 0 is known exactly.
+        by_chance = bounds == CORRELATION and value != 0
+        certain = se == 0 and (never_exact or by_chance or value in (bounds.lower, bounds.upper))
         if certain or not np.isfinite(values[1:]).any():
             return Estimate(value, reason=NO_SPREAD)
         return Estimate(value, limits, se)

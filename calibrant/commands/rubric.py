@@ -28,7 +28,7 @@ STATE_HELP = (
     "independence or relevance. Repeatable."
 )
 NEW = OptionSet(
-    base=(str, "--from RUBRIC", "The rubric to copy.", "dialogue"),
+    base=(str, "--from RUBRIC", "The rubric to start from.", "dialogue"),
     indicators=(list[str], "--indicator NAME", "An indicator of your own, not the copied ones. Repeatable."),
     out=(Path, "--out FILE", "[default: NAME.toml]"),
     **FORCE,

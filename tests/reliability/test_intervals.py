@@ -243,3 +243,9 @@ def test_p_values_agree_with_the_intervals():
 
 def test_holm_by_hand():
     assert holm([0.04, None, 0.01, 0.03, 0.9]) == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
+
+
+def test_a_correlation_that_two_groups_share_by_chance_has_no_interval():
+    # Within each group, ranks (1, 2, 3) against (1, 3, 2) give 0.5; over both, 1 - 6 * 4 / (6 * 35).
+    rho = spearman([1, 2, 3, 4, 5, 6], [1, 3, 2, 4, 6, 5], groups=[0, 0, 0, 1, 1, 1])
+    assert rho.estimate == pytest.approx(1 - 24 / 210) and rho.ci is None
