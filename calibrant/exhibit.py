@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from calibrant import formatting
 from instrument.prose import Note, listed
+from instrument.results import Frame, frame
 from reliability.estimate import Estimate
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 #: A stretch of a text: its start, its end, how it counts, and why.
@@ -155,11 +155,9 @@ class Table:
                 columns += zip((f"{heading}_low", f"{heading}_high"), ends, strict=True)
         return [name for name, _ in columns], list(zip(*(values for _, values in columns), strict=True))
 
-    def to_frame(self) -> "pd.DataFrame":
-        import pandas as pd
-
+    def to_frame(self) -> Frame:
         headings, rows = self.flat()
-        return pd.DataFrame(rows, columns=headings or None)
+        return frame(rows, columns=headings or None)
 
 
 class Confusion(Table):

@@ -67,8 +67,7 @@ class Units:
         if ambiguous := [name for name, matches in meant.items() if len(matches) > 1]:
             raise InputError(
                 f"{places[name]}: {name} could be {listed([unit.unit_id for unit in meant[name]])}. Name it "
-                "by "
-                'both "conversation" and "speaker", spelled as in the transcripts.'
+                'by both "conversation" and "speaker", spelled as in the transcripts.'
                 for name in ambiguous
             )
         return {name: matches[0] for name, matches in meant.items()}

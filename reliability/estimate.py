@@ -39,6 +39,11 @@ class Estimate:
             self.reason,
         )
 
+    def columns(self, name: str) -> dict[str, float | None]:
+        """The estimate and the ends of its interval, as three columns of a table."""
+        low, high = self.ci or (None, None)
+        return {name: self.estimate, f"{name}_low": low, f"{name}_high": high}
+
     def to_dict(self) -> dict[str, Any]:
         """The estimate as plain data, as `--json` prints it."""
         return {

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
 
 from calibration.agreement.between import CoderAgreement
 from calibration.agreement.coders import CoderPair, CoderProfile
@@ -13,11 +12,8 @@ from calibration.agreement.tool import ToolAgreement
 from calibration.agreement.verdict import PassMarks
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
-from instrument.results import Result
+from instrument.results import Frame, Result, frame
 from reliability.resampling import Interval
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -51,11 +47,9 @@ class Reliability(Result):
     caveats: tuple[str, ...]
     warnings: tuple[str, ...]
 
-    def to_frame(self, table: str = "agreement") -> "pd.DataFrame":
+    def to_frame(self, table: str = "agreement") -> Frame:
         """One of the tables that `out=` saves as CSV, such as `agreement`, `coders` or `tool`."""
-        import pandas as pd
-
-        return pd.DataFrame(self.rows(table))
+        return frame(self.rows(table))
 
     def rows(self, table: str) -> list[Row]:
         """The rows of one of `TABLES`, for all indicators, each with the same columns."""

@@ -25,8 +25,7 @@ def flat(record: Any, prefix: str = "") -> Row:
     for field in fields(record):
         name, value = prefix + field.name, getattr(record, field.name)
         if isinstance(value, Estimate):
-            row[name] = value.estimate
-            row[f"{name}_low"], row[f"{name}_high"] = value.ci or (None, None)
+            row |= value.columns(name)
         elif hasattr(value, "__dataclass_fields__"):
             row |= flat(value, f"{name}_")
         elif value is not None:

@@ -139,17 +139,13 @@ def _identity(rubric: Rubric) -> dict[str, str | None]:
 
 
 def _summary(name: str, indicator: IndicatorFit) -> dict[str, Any]:
-    gain = indicator.held_out.gain["qwk"]
-    low, high = gain.ci or (None, None)
     return {
         "indicator": name,
         **{key: getattr(indicator, key) for key in ("units", "groups", "coders", "decision", "verdict")},
         "alpha": indicator.between.alpha.estimate,
         "qwk_before": indicator.held_out.before["qwk"].estimate,
         "qwk_after": indicator.held_out.after["qwk"].estimate,
-        "gain": gain.estimate,
-        "gain_low": low,
-        "gain_high": high,
+        **indicator.held_out.gain["qwk"].columns("gain"),
         "spearman_before": indicator.held_out.before["spearman"].estimate,
         "spearman_after": indicator.held_out.after["spearman"].estimate,
     }

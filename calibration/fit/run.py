@@ -193,9 +193,9 @@ def _fit_cautions(
             "If the review went by precision or other figures, they read too high: confirm on a sealed share "
             "or new data.",
         )
-    for name, fit in fits.items():
+    for name, indicator in fits.items():
         asked = (settings.accepted or {}).get(name)
-        kept = {marker.name for marker in fit.fit.candidate.markers}
+        kept = {marker.name for marker in indicator.fit.candidate.markers}
         if lost := sorted(
             phrase.text for phrase in (asked.phrases if asked else ()) if phrase.name not in kept
         ):

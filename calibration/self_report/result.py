@@ -175,6 +175,5 @@ def _row(correlation: Correlation) -> dict[str, Any]:
     }
     for name in CORRELATIONS:
         if (value := getattr(correlation, name)) is not None:
-            low, high = value.ci or (None, None)
-            row |= {name: value.estimate, f"{name}_low": low, f"{name}_high": high}
+            row |= value.columns(name)
     return row | {"p_value": correlation.p_value, "p_holm": correlation.p_holm}
