@@ -157,9 +157,8 @@ def _marked_turns(
     notes: dict[tuple[str, str], str],
 ) -> Iterator[MarkedTurn]:
     name = None if conversation.is_text else conversation.id
-    for number, (unit_id, turn) in enumerate(
-        zip(turn_unit_ids(conversation, segments), conversation.turns, strict=True)
-    ):
+    unit_ids = turn_unit_ids(conversation, segments)
+    for number, unit_id, turn in zip(conversation.numbers, unit_ids, conversation.turns, strict=True):
         place, sentences = (unit_id, name, turn.speaker, number, turn.start), Sentences(turn.text)
         hits = tuple(
             Hit(

@@ -32,7 +32,9 @@ Place = Callable[[str], str]
 
 
 def write_scores_csv(stream: TextIO, batches: Iterable[Scores]) -> None:
-    write_csv(stream, COLUMNS, chain.from_iterable(batch.rows() for batch in batches))
+    waiting = iter(batches)
+    first = next(waiting)
+    write_csv(stream, first.columns, chain(first.rows(), chain.from_iterable(b.rows() for b in waiting)))
 
 
 def write_scores_json(stream: TextIO, batches: Iterable[Scores]) -> None:

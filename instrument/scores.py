@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from instrument.results import Frame, Result, frame, plain
-from instrument.units import UNIT_COLUMNS, Unit
+from instrument.units import UNIT_COLUMNS, Unit, unit_columns
 
-COLUMNS = (*UNIT_COLUMNS, "indicator", "raw", "level", "confidence", "words", "rubric")
+_VALUES = ("indicator", "raw", "level", "confidence", "words", "rubric")
+COLUMNS = (*UNIT_COLUMNS, *_VALUES)
 
 
 class Evidence(NamedTuple):
@@ -73,20 +74,26 @@ class Scores(Result):
             warnings=tuple(chain.from_iterable(part.warnings for part in parts)),
         )
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*unit_columns(self.units), *_VALUES)
+
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        """A row per unit and indicator, as `COLUMNS` names them."""
+        """A row per unit and indicator, as `columns` names them."""
+        width = len(unit_columns(self.units))
         for unit, words, values in self._by_unit():
             for name, raw, level, confidence in values:
-                yield (*unit[: len(UNIT_COLUMNS)], name, raw, level, confidence, words, self.rubric)
+                yield (*unit[:width], name, raw, level, confidence, words, self.rubric)
 
     def unit_dicts(self) -> Iterator[dict[str, Any]]:
         """Each unit as `to_dict()` lists it."""
+        names = unit_columns(self.units)
         for position, (unit, words, values) in enumerate(self._by_unit()):
             indicators = {
                 name: {"raw": raw, "level": level, "confidence": confidence} | self._explained(position, name)
                 for name, raw, level, confidence in values
             }
-            yield dict(zip(UNIT_COLUMNS, unit, strict=False)) | {"words": words, "indicators": indicators}
+            yield dict(zip(names, unit, strict=False)) | {"words": words, "indicators": indicators}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -97,7 +104,7 @@ class Scores(Result):
         }
 
     def to_frame(self) -> Frame:
-        return frame(self.rows(), COLUMNS).astype({"confidence": float})
+        return frame(self.rows(), self.columns).astype({"confidence": float})
 
     def __repr__(self) -> str:
         return f"<Scores of {len(self.units):,} units by {self.rubric}>"

@@ -48,14 +48,15 @@ def score_batch(
 ) -> Scores:
     scanned = scan(conversations, rubric, segments=segments)
     tally = combine(scanned, rubric, explain=evidence)
+    units = scanned.layout.units
     levels = [
-        levels_of(raw, indicator.cuts)
+        levels_of(raw, indicator.cuts_for(units))
         for raw, indicator in zip(tally.raw.T, rubric.indicators.values(), strict=True)
     ]
     return Scores(
         rubric=rubric.signature,
         indicators=tuple(rubric.indicators),
-        units=scanned.layout.units,
+        units=units,
         words=scanned.words,
         raw=tally.raw,
         level=np.column_stack(levels),

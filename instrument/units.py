@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from instrument.conversation import Conversation
 
 THIRDS = ("opening", "middle", "closing")
 NO_UNIT = -1
+UnitKind = Literal["speaker", "turn"]
 
 
 class Unit(NamedTuple):
-    """What gets a score: a speaker in a conversation (or in a segment of one), or a text.
+    """What gets a score: a speaker in a conversation (or in a segment of one), a turn, or a text.
 
     Only a unit that is a single turn has a `turn`.
     """
@@ -28,6 +29,20 @@ class Unit(NamedTuple):
 
 #: How tables name units that are no turns.
 UNIT_COLUMNS = Unit._fields[:-1]
+
+
+def are_turns(units: Sequence[Unit]) -> bool:
+    """Turns are never scored or coded together with other units."""
+    return bool(units) and units[0].turn is not None
+
+
+def unit_columns(units: Sequence[Unit]) -> tuple[str, ...]:
+    """Only a table of turns has a `turn` column."""
+    return Unit._fields if are_turns(units) else UNIT_COLUMNS
+
+
+def turn_unit_id(conversation: str, turn: int) -> str:
+    return f"{conversation}#{turn}"
 
 
 def unit_id_of(conversation: str, speaker: str | None, segment: str | None = None) -> str:
@@ -64,14 +79,17 @@ def segments_of(conversation: Conversation, count: int) -> Sequence[str | None]:
 def divide(conversation: Conversation, segments: int) -> tuple[list[Unit], list[int]]:
     """The units in order of their first turns, and each turn's position among them, or NO_UNIT."""
     name, group = conversation.id, conversation.group_id
+    numbers: Sequence[int | None] = conversation.turn_numbers or [None] * len(conversation.texts)
     if conversation.is_text:
-        return [Unit(text_unit_id(name, conversation.segment), group, None, None, conversation.segment)], [0]
-    keys = list(zip(conversation.speakers, segments_of(conversation, segments), strict=True))
+        part = conversation.segment
+        return [Unit(text_unit_id(name, part), group, None, None, part, numbers[0])], [0]
+    keys = list(zip(conversation.speakers, segments_of(conversation, segments), numbers, strict=True))
     positions, units = dict.fromkeys(keys, NO_UNIT), list[Unit]()
-    for speaker, segment in positions:
+    for speaker, segment, turn in positions:
         if speaker not in conversation.left_out:
-            positions[speaker, segment] = len(units)
-            units.append(Unit(unit_id_of(name, speaker, segment), group, name, speaker, segment))
+            positions[speaker, segment, turn] = len(units)
+            unit_id = unit_id_of(name, speaker, segment) if turn is None else turn_unit_id(name, turn)
+            units.append(Unit(unit_id, group, name, speaker, segment, turn))
     return units, list(map(positions.__getitem__, keys))
 
 

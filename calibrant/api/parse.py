@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from instrument.texts import ReadingOptions
+from instrument.texts.options import Pairs
 from instrument.texts.parsed import ParsedTranscript, parse_file
 
 
@@ -14,6 +15,7 @@ def parse_transcript(
     leave_out: Iterable[str] = (),
     pseudonyms: bool = False,
     transcript_format: str | None = None,
+    column: Pairs | None = None,
     conversation: str | None = None,
 ) -> ParsedTranscript:
     """Read a transcript into turns, as scoring does, and say what might spoil its scores.
@@ -24,6 +26,7 @@ def parse_transcript(
         leave_out: Speakers who get no score. Their turns stay, since others answer them.
         pseudonyms: Call speakers `P1`, `P2` and so on, in the order in which they first speak.
         transcript_format: A format's name, such as `"otter"`, to use in place of the detected one.
+        column: What a table's column holds, as `{"text": "Said"}`.
         conversation: Which conversation to read, from a table that holds several.
 
     Returns:
@@ -33,6 +36,10 @@ def parse_transcript(
         InputError: The file is missing, empty, binary, truncated or without speech.
     """
     options = ReadingOptions.of(
-        aliases=aliases, leave_out=leave_out, pseudonyms=pseudonyms, transcript_format=transcript_format
+        aliases=aliases,
+        leave_out=leave_out,
+        pseudonyms=pseudonyms,
+        transcript_format=transcript_format,
+        column=column,
     )
     return parse_file(Path(path), options, conversation)

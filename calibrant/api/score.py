@@ -11,6 +11,7 @@ from instrument.scores import Scores
 from instrument.scoring import score_batches, score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
 from instrument.texts.options import TextOptions
+from instrument.units import UnitKind
 
 __all__ = ["Scores", "TextOptions", "load_rubric", "score", "score_text", "stream_scores"]
 
@@ -19,6 +20,7 @@ def score(
     texts: TextSource,
     *,
     rubric: RubricSource = "dialogue",
+    unit: UnitKind = "speaker",
     segments: int = 1,
     evidence: bool = True,
     jobs: int = 1,
@@ -28,11 +30,19 @@ def score(
     """Score each speaker in each conversation, or each text, on every indicator of a rubric.
 
     `texts` is a transcript, a table, a folder, a list of those, a DataFrame, or a mapping from id to text.
+    `unit="turn"` scores each turn, in the context of what the other speaker last said.
     `segments=3` scores opening, middle and closing thirds. `evidence=False` is several times faster.
     `jobs` spreads the work through joblib, whose `parallel_config` can send it to a Dask cluster.
     """
     batches = stream_scores(
-        texts, rubric=rubric, segments=segments, evidence=evidence, jobs=jobs, progress=progress, **options
+        texts,
+        rubric=rubric,
+        unit=unit,
+        segments=segments,
+        evidence=evidence,
+        jobs=jobs,
+        progress=progress,
+        **options,
     )
     return Scores.joined(list(batches))
 
@@ -41,6 +51,7 @@ def stream_scores(
     texts: TextSource,
     *,
     rubric: RubricSource = "dialogue",
+    unit: UnitKind = "speaker",
     segments: int = 1,
     evidence: bool = False,
     jobs: int = 1,
@@ -52,7 +63,7 @@ def stream_scores(
     The last batch carries the warnings from reading. A bad file raises `InputError` only at the end.
     """
     loaded, log = load_rubric(rubric), ReadingLog()
-    conversations = read_texts(texts, log=log, **options)
+    conversations = read_texts(texts, log=log, unit=unit, **options)
     batches = score_batches(conversations, loaded, segments=segments, evidence=evidence, jobs=jobs)
     held, units = next(batches), 0
     for batch in batches:

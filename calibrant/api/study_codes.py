@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from calibrant.api.study import Folder, Names, as_names
-from coders.reference.options import ReferenceOptions, Settings, pairs_of
+from coders.reference.options import ReferenceOptions, Settings
 from coders.study import adjudication, drift, freezing, importing, qualification, resolving, store
 from coders.study.matching import SOLE_CODER
 from coders.study.returned import read_returned
@@ -13,6 +13,7 @@ from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.output import check_file, open_output
 from instrument.results import Progress, no_progress
+from instrument.texts.options import pairs_of
 
 
 def import_codes(

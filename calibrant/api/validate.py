@@ -11,7 +11,7 @@ from calibration.self_report.plan import check_settings, plan_of
 from calibration.self_report.result import Settings, Validation
 from calibration.self_report.run import measure_names, validation_of
 from coders.reference.log import Log
-from coders.reference.options import MissingCodes, Pairs
+from coders.reference.options import MissingCodes
 from instrument.conversation import Conversation
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
@@ -19,7 +19,7 @@ from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.scoring import score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import TextOptions
+from instrument.texts.options import Pairs, TextOptions
 
 __all__ = ["Validation", "validate"]
 
@@ -39,7 +39,6 @@ def validate(
     min_convergent: float = 0.3,
     max_discriminant: float = 0.2,
     missing: MissingCodes | None = None,
-    column: Pairs | None = None,
     label: Pairs | None = None,
     seed: int = 0,
     out: str | Path | None = None,
@@ -63,14 +62,14 @@ def validate(
         min_convergent: The correlation that a convergent pair should reach.
         max_discriminant: The correlation that a discriminant pair must be shown to stay within.
         missing: Codes that mean no answer, such as [99].
-        column: What a column of the self-report holds, as {"speaker": "Name"}.
         label: The number that an answer in words stands for, as {"Agree": 4}.
         seed: Seeds the folds of the calibration curves.
         out: A folder for `report.html`, `validation.json` and the tables, and in `public/` the first two
             without names.
         force: Replace those files if they exist.
         progress: Called with the task, the steps done and the steps in all.
-        **options: How to read the texts, as for `score`.
+        **options: How to read the texts, as for `score`. `column` also says what a column of the
+            self-report holds, as {"speaker": "Name"}.
 
     Raises:
         InputError: A file cannot be read, a participant is duplicated, or nobody can be joined.
@@ -79,7 +78,9 @@ def validate(
     check_settings(settings)
     loaded, log = load_rubric(rubric), Log()
     check_output(Validation, out, force=force)
-    answers = read_answers(self_report, loaded, log, column=column, missing=missing, label=label)
+    answers = read_answers(
+        self_report, loaded, log, column=options.get("column"), missing=missing, label=label
+    )
     scales = {} if key is None else scales_of(read_key(key), answers.by_measure, answers.times)
     check_ranges(answers, scales, log)
     log.stop_on_problems()

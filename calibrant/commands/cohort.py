@@ -34,6 +34,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Describe a cohort: distributions, comparisons, and opening against closing thirds."""
+    if "column" in reading and "reference" in settings:
+        codes["column"] = reading["column"]
     with progress() as report:
         cohort = calibrant.analyze_cohort(
             texts, reference_options=codes, progress=report, **settings, **reading

@@ -15,6 +15,7 @@ from calibrant.commands.options import (
     Rubric,
     Segments,
     Texts,
+    Unit,
     option,
 )
 from calibrant.commands.terminal import TERMINAL, chosen_format, destination
@@ -33,6 +34,7 @@ def command(
     indicator: Annotated[
         Repeated, option("--indicator NAME", "Show only this indicator. Repeatable.")
     ] = None,
+    unit: Unit = "speaker",
     segments: Segments = 1,
     reading: Reading,
     format_: Annotated[str | None, option("--format FORMAT", "table, csv, json or html.")] = None,
@@ -47,7 +49,7 @@ def command(
 
     kind = chosen_format(format_, as_json=as_json, out=out, formats=("csv", "json", "html"))
     evidence = calibrant.extract_evidence(
-        texts, rubric=rubric, indicators=indicator or (), segments=segments, **reading
+        texts, rubric=rubric, indicators=indicator or (), unit=unit, segments=segments, **reading
     )
     terminal.warn(evidence.warnings)
     if kind == TERMINAL:
@@ -86,5 +88,9 @@ def _lines(evidence: "ExtractedEvidence") -> terminal.Lines:
 
 
 def _heading(turn: "MarkedTurn") -> str:
+    from instrument.units import turn_unit_id
+
     time = "" if turn.time is None else f" at {formatting.clock(turn.time)}"
+    if turn.conversation and turn.unit_id == turn_unit_id(turn.conversation, turn.turn):
+        return f"{turn.unit_id}, {turn.speaker or 'unlabelled'}{time}"
     return f"{turn.unit_id}, turn {turn.turn}{time}" if turn.conversation else turn.unit_id

@@ -7,7 +7,7 @@ that have a value, under the keywords that the public functions take.
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from typer import Argument, Option
 
@@ -37,6 +37,9 @@ OutFile = Annotated[Path | None, option("--out FILE", "Write to this file. Its e
 Segments = Annotated[
     int, option("--segments N", "3 takes opening, middle and closing thirds.", min=1, max=100)
 ]
+Unit = Annotated[
+    Literal["speaker", "turn"], option("--unit UNIT", "speaker, or turn for a unit for each turn.")
+]
 Texts = Annotated[list[Path], argument("TEXTS...", "Transcripts, tables of texts, or folders.")]
 Reference = Annotated[
     list[Path], option("--reference PATH", "Coded file, folder of them, or frozen set. Repeatable.")
@@ -63,6 +66,7 @@ READING = OptionSet(
     leave_out=(list[str], "--leave-out NAME", "A speaker not to score, such as the facilitator. Repeatable."),
     pseudonyms=(bool, "--pseudonyms", "Call speakers P1, P2, ... Names inside the speech are not changed."),
     transcript_format=(str, "--transcript-format FORMAT", "Read files in this format, not one detected."),
+    column=(list[str], "--column ROLE=HEADER", "What a column holds, such as speaker=Who. Repeatable."),
     skip_bad=(bool, "--skip-bad", "Leave out files that cannot be read, and list them."),
 )
 CODES = OptionSet(
@@ -70,7 +74,6 @@ CODES = OptionSet(
     continuous=(bool, "--continuous", "Allow fractions among the codes."),
     map=(list[str], "--map THEIRS=OURS", "The rubric's indicator for one in the file. Repeatable."),
     missing=(list[str], "--missing CODE", "Means missing; NAME=CODE for one variable only. Repeatable."),
-    column=(list[str], "--column ROLE=HEADER", "What a column holds, such as speaker=Who. Repeatable."),
     label=(list[str], "--label WORDS=CODE", "The code that a word stands for, as Often=3. Repeatable."),
     repeats=(Path, "--repeats PATH", "Second ratings by the same coders."),
     loops=(Path, "--loops FILE", "For a Qualtrics loop: a table of each iteration and its unit."),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import calibrant
 from calibrant.commands import terminal
-from calibrant.commands.options import Force, Json, OutFile, Reading, Rubric, Segments, argument, option
+from calibrant.commands.options import Force, Json, OutFile, Reading, Rubric, Segments, Unit, argument, option
 from calibrant.commands.terminal import TERMINAL, chosen_format, destination
 from instrument.files.errors import InputError
 
@@ -24,6 +24,7 @@ def command(
     *,
     text: Annotated[str | None, option("--text TEXT", "Score and explain this one text.")] = None,
     rubric: Rubric = "dialogue",
+    unit: Unit = "speaker",
     segments: Segments = 1,
     reading: Reading,
     jobs: Annotated[int, option("--jobs N", "Processes to use. Output is the same.", min=1)] = 1,
@@ -48,6 +49,7 @@ def command(
             batches = calibrant.stream_scores(
                 paths,
                 rubric=loaded,
+                unit=unit,
                 segments=segments,
                 evidence=evidence,
                 jobs=jobs,

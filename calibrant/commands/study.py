@@ -60,6 +60,7 @@ PACKETS = OptionSet(
 IMPORT = OptionSet(
     coder=(list[str], "--coder NAME", "Whose file it is, or THEIRS=OURS."),
     **CODES.without("continuous", "repeats"),
+    **options.READING.only("column"),
     latest=(bool, "--latest", "The file is the coder's last word: it settles conflicts, and blanks count."),
 )
 QUALIFY = OptionSet(

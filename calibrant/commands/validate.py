@@ -24,7 +24,7 @@ SETTINGS = OptionSet(
     min_answered=(float, "--min-answered SHARE", "Of a scale's items, for a score.", 0.75),
     min_convergent=(float, "--min-convergent RHO", "What a convergent pair should reach.", 0.3),
     max_discriminant=(float, "--max-discriminant RHO", "What a discriminant pair must stay within.", 0.2),
-    **CODES.only("missing", "column", "label"),
+    **CODES.only("missing", "label"),
     **FOLDER,
 )
 

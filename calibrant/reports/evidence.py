@@ -23,7 +23,8 @@ def build(evidence: ExtractedEvidence) -> Report:
         turns, units = list(grouped), []
         for row in dict.fromkeys(row_of[turn.unit_id] for turn in turns if turn.scored):
             unit = scores.units[row]
-            within = ", ".join(filter(None, (unit.speaker or "Unlabelled", unit.segment)))
+            part = unit.segment if unit.turn is None else f"turn {unit.turn}"
+            within = ", ".join(filter(None, (unit.speaker or "Unlabelled", part)))
             units.append((within if unit.conversation else unit.unit_id, scores, row))
         sections.append((name or "Texts", turns, levels(units, evidence.source_rubric, evidence.indicators)))
     sheets = {"evidence": evidence.to_frame(), "scores": scores.to_frame()}

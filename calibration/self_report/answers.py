@@ -10,7 +10,7 @@ from coders.reference.cells import CellRules, Reading
 from coders.reference.layout import find_roles
 from coders.reference.log import Log
 from coders.reference.names import ROLES, TOTAL_WORDS, squashed
-from coders.reference.options import MissingCodes, Pairs, Settings, column_roles, who_coded
+from coders.reference.options import MissingCodes, Settings, column_roles, who_coded
 from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader
 from instrument.files.errors import InputError
@@ -19,6 +19,7 @@ from instrument.joining import UnitName
 from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Rubric
+from instrument.texts.options import Pairs
 
 _ROLES: Mapping[str, Sequence[str]] = {
     "unit_id": [header for header in ROLES["unit_id"] if not header.startswith("item")],

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from calibration.self_report.measures import baselines_by_name
 from calibration.self_report.result import Correlation, Role, Settings, Verdict
 from coders.reference.names import squashed
-from coders.reference.options import Pairs, pairs_of
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
 from instrument.prose import listed
+from instrument.texts.options import Pairs, pairs_of
 from reliability.bounds import CORRELATION
 from reliability.questionnaires import equivalence_p_value
 from reliability.resampling import FEWEST_GROUPS

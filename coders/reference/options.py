@@ -12,12 +12,11 @@ from coders.reference.names import ROLES, squashed, take_name
 from coders.reference.scale import Scale, ScaleSource
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
-from instrument.texts.options import TextOptions
+from instrument.texts.options import Pairs, TextOptions, pairs_of
 
 if TYPE_CHECKING:
     from instrument.rubric import Rubric
 
-Pairs = str | Sequence[str] | Mapping[str, Any]
 MissingCodes = str | float | Sequence[str | float]
 
 #: What `--column` can say of several columns at once.
@@ -37,7 +36,6 @@ class ReferenceOptions(TextOptions, total=False):
     continuous: bool
     map: Pairs | None
     missing: MissingCodes | None
-    column: Pairs | None
     label: Pairs | None
     repeats: Any
     loops: str | os.PathLike[str] | None
@@ -111,19 +109,8 @@ class Settings:
 
 def text_options(options: ReferenceOptions) -> TextOptions:
     """Those that were given and concern the transcripts. `groups` applies to codes without them too."""
-    names = TextOptions.__annotations__.keys() - {"groups"}
+    names = TextOptions.__annotations__.keys() - {"groups", "column"}
     return cast(TextOptions, {name: value for name, value in options.items() if name in names and value})
-
-
-def pairs_of(given: Pairs | None, option: str, example: str) -> list[tuple[str, str]]:
-    """`["a=b"]` or `{"a": "b"}` as pairs."""
-    if isinstance(given, Mapping):
-        return [(str(left), str(right)) for left, right in given.items()]
-    texts = [given] if isinstance(given, str) else list(given or ())
-    pairs = [(left.strip(), right.strip()) for left, _, right in (text.partition("=") for text in texts)]
-    if faulty := [text for text, pair in zip(texts, pairs, strict=True) if not all(pair)]:
-        raise InputError(f"{option} {text!r} needs two sides, such as {option} {example}." for text in faulty)
-    return pairs
 
 
 def missing_codes(given: MissingCodes | None) -> tuple[str, ...]:

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from instrument.rubric.dialogue_rules import Confidence, FollowUp, Reciprocation
 from instrument.rubric.model import Rubric
 from instrument.scanner.context import Skip
-from instrument.scanner.hits import Hits, Scan
-from instrument.scanner.layout import NO_SPEAKER
+from instrument.scanner.hits import NO_STRETCH, Hits, Scan
 from instrument.scanner.spans import Flags, Ints, Spans, overlapping, rank_in_run, starts_run
 from instrument.tally import Rule, Tally, scanned_markers
 from instrument.units import NO_UNIT
@@ -22,7 +21,7 @@ Floats = NDArray[np.float64]
 DECIMALS = 12
 NO_CAP = np.iinfo(np.intp).max
 
-NO_TURN = NO_STEM = -1
+NO_STEM = -1
 # Follow-ups do not depend on weights, and a fit combines one scan many times.
 _follow_ups: WeakKeyDictionary[Scan, tuple[FollowUp, Spans]] = WeakKeyDictionary()
 
@@ -127,41 +126,28 @@ def follow_ups(scan: Scan, rules: FollowUp) -> Spans:
 def reciprocated(scan: Scan, spans: Spans, weights: NDArray[np.float64], rules: Reciprocation) -> Spans:
     """Given the disclosures that count, the strongest in each turn that closely follows someone else's."""
     turn = scan.tokens.turn[spans.start]
-    earned = np.bincount(turn, weights, len(scan.layout.unit)).round(9)
+    stretch = scan.layout.stretch[turn]
+    earned = np.bincount(stretch, weights, len(scan.layout.stretch_start)).round(9)
     discloses = (earned > 0) & (earned >= rules.least_weight)
-    order = np.lexsort((spans.end, spans.start, -weights, turn))
-    strongest = order[starts_run(turn[order]) & discloses[turn[order]]]
+    order = np.lexsort((spans.end, spans.start, -weights, stretch))
+    strongest = order[starts_run(stretch[order]) & discloses[stretch[order]]]
     answers = np.zeros(len(strongest), dtype=bool)
     for back in range(1, min(rules.within_turns, len(discloses)) + 1):
-        earlier = _others_turn(scan, turn[strongest], back)
-        answers |= (earlier != NO_TURN) & discloses[earlier]
+        earlier = scan.others_stretch(turn[strongest], back)
+        answers |= (earlier != NO_STRETCH) & discloses[earlier]
     return spans.take(strongest[answers])
-
-
-def _others_turn(scan: Scan, turns: Ints, back: int) -> Ints:
-    """The turn so many before each, if it is another speaker's. A turn of only fillers is no turn."""
-    layout, spoken = scan.layout, np.flatnonzero(np.diff(scan.tokens.turn_start))
-    place = np.searchsorted(spoken, turns) - back
-    earlier = spoken[np.maximum(place, 0)]
-    mine, theirs = layout.speaker[turns], layout.speaker[earlier]
-    is_other = (mine != theirs) & (mine != NO_SPEAKER) & (theirs != NO_SPEAKER)
-    together = (place >= 0) & (layout.conversation[earlier] == layout.conversation[turns])
-    return np.where(together & is_other, earlier, NO_TURN)
 
 
 def _find_follow_ups(scan: Scan, rules: FollowUp) -> Spans:
     tokens = scan.tokens
-    previous = _others_turn(scan, tokens.turn[scan.questions.start], 1)
+    previous = scan.others_stretch(tokens.turn[scan.questions.start])
     # Only the question must be the speaker's own: it may well quote the words that it takes up.
     starts = scan.questions.start
     own = ~scan.scopes.reach(Skip.QUOTED, starts) & ~scan.scopes.reach(Skip.REPORTED, starts)
-    questions, previous = (
-        scan.questions.take(own & (previous != NO_TURN)),
-        previous[own & (previous != NO_TURN)],
-    )
+    own &= previous != NO_STRETCH
+    questions, previous = scan.questions.take(own), previous[own]
     asked, question = questions.positions()
-    turns = previous[starts_run(previous)]
-    heard, _ = Spans(tokens.turn_start[turns], tokens.turn_start[turns + 1]).positions()
+    heard, _ = scan.stretch_spans(previous[starts_run(previous)]).positions()
 
     stem = np.full(len(tokens.words), NO_STEM)
     used = np.flatnonzero(np.bincount(tokens.word[np.concatenate((asked, heard))]))
@@ -170,7 +156,7 @@ def _find_follow_ups(scan: Scan, rules: FollowUp) -> Spans:
     stem[used] = [numbers.setdefault(stemmer[tokens.words[word]], len(numbers)) for word in used.tolist()]
 
     width, asked_stem, heard_stem = len(numbers), stem[tokens.word[asked]], stem[tokens.word[heard]]
-    heard_keys = (tokens.turn[heard].astype(np.intp) * width + heard_stem)[heard_stem != NO_STEM]
+    heard_keys = (scan.layout.stretch[tokens.turn[heard]] * width + heard_stem)[heard_stem != NO_STEM]
     question, asked_stem = question[asked_stem != NO_STEM], asked_stem[asked_stem != NO_STEM]
     shared = np.isin(previous[question] * width + asked_stem, heard_keys, kind="sort")
     distinct = np.unique(question[shared] * width + asked_stem[shared])

@@ -57,7 +57,8 @@ class _Explainer:
         assert rubric.stress is not None
         self._scan, self._table, self._sums, self._rules = scan, table, sums, rubric.stress
         [(self._indicator, indicator)] = rubric.indicators.items()
-        self._labels = [rubric.levels[level] for level in levels_of(sums.raw, indicator.cuts)]
+        cuts = indicator.cuts_for(scan.layout.units)
+        self._labels = [rubric.levels[level] for level in levels_of(sums.raw, cuts)]
 
     def details(self, hits: Hits) -> list[dict[str, Detail]]:
         emphatic = {unit for unit, _ in self.emphasis_evidence()}

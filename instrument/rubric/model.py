@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -15,6 +15,7 @@ from instrument.rubric.dialogue_rules import DialogueRules, Signal
 from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander, TemplateError
 from instrument.rubric.wording import Language, Marker
+from instrument.units import Unit, are_turns
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]*$"
 VERSION_PATTERN = r"^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$"
@@ -41,9 +42,14 @@ class Indicator(Table):
     lower_is_better: Annotated[bool, Role.PROSE] = False
     cuts: tuple[Number, ...]
     cuts_origin: Origin = "authored"
+    #: The cuts for single turns. Without them, a turn is scored as a short text.
+    turn_cuts: tuple[Number, ...] | None = None
     confidence_cap: Share = 1.0
     markers: Annotated[tuple[Marker, ...], Role.UNORDERED]
     pairs: Annotated[tuple[MinimalPair, ...], Role.PROSE] = ()
+
+    def cuts_for(self, units: Sequence[Unit]) -> tuple[float, ...]:
+        return self.turn_cuts if self.turn_cuts and are_turns(units) else self.cuts
 
 
 class Rubric(Table):

@@ -8,10 +8,12 @@ from typing import Self
 import numpy as np
 
 from instrument.scanner.context import Scopes
-from instrument.scanner.layout import Layout
+from instrument.scanner.layout import NO_SPEAKER, Layout
 from instrument.scanner.spans import Flags, Ints, Spans
 from instrument.scanner.tokens import Tokens
 from instrument.units import NO_UNIT
+
+NO_STRETCH = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,28 @@ class Scan:
     def unit_at(self, positions: Ints) -> Ints:
         """NO_UNIT for the words of a speaker who is left out."""
         return self.layout.unit[self.tokens.turn[positions]]
+
+    def stretch_spans(self, stretches: Ints) -> Spans:
+        """The words of each stretch."""
+        first_word = self.tokens.turn_start[self.layout.stretch_start]
+        return Spans(first_word[stretches], first_word[stretches + 1])
+
+    def others_stretch(self, turns: Ints, back: int = 1) -> Ints:
+        """The stretch so many before each turn's own, if it is another speaker's, or else NO_STRETCH.
+
+        One of nothing but fillers is passed over.
+        """
+        layout = self.layout
+        spoken = np.flatnonzero(np.diff(self.tokens.turn_start[layout.stretch_start]))
+        if not len(spoken):
+            return np.full(len(turns), NO_STRETCH)
+        place = np.searchsorted(spoken, layout.stretch[turns]) - back
+        earlier = spoken[np.maximum(place, 0)]
+        opening = layout.stretch_start[earlier]
+        mine, theirs = layout.speaker[turns], layout.speaker[opening]
+        is_other = (mine != theirs) & (mine != NO_SPEAKER) & (theirs != NO_SPEAKER)
+        together = (place >= 0) & (layout.conversation[opening] == layout.conversation[turns])
+        return np.where(together & is_other, earlier, NO_STRETCH)
 
     @cached_property
     def words(self) -> Ints:

@@ -1,17 +1,19 @@
 """The user's choices about how texts are read."""
 
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self, TypeAlias, TypedDict
+from typing import Any, Self, TypeAlias, TypedDict, get_args
 
 from instrument.files.errors import InputError
 from instrument.files.tables import TableSource, read_table
 from instrument.names import Lookup, loose, name_lookup, one_spelling
 from instrument.prose import listed_in_quotes
 from instrument.transcripts.formats import check_format
+from instrument.units import UnitKind
 
+Pairs = str | Sequence[str] | Mapping[str, Any]
 GroupSource: TypeAlias = "TableSource | Mapping[str, str]"
 _GROUP_COLUMNS = {
     "conversation": (
@@ -61,6 +63,7 @@ class TextOptions(TypedDict, total=False):
     leave_out: Collection[str] | None
     pseudonyms: bool
     transcript_format: str | None
+    column: Pairs | None
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,9 @@ class ReadingOptions:
     leave_out: frozenset[str] = frozenset()
     pseudonyms: bool = False
     transcript_format: str | None = None
+    #: `--column`: each role with the header that has it.
+    columns: tuple[tuple[str, str], ...] = ()
+    unit: UnitKind = "speaker"
 
     @classmethod
     def of(
@@ -84,7 +90,11 @@ class ReadingOptions:
         leave_out: Iterable[str] | None = (),
         pseudonyms: bool = False,
         transcript_format: str | None = None,
+        column: Pairs | None = None,
+        unit: UnitKind = "speaker",
     ) -> Self:
+        if unit not in get_args(UnitKind):
+            raise InputError(f"--unit {unit!r} is not known. Give speaker or turn.")
         check_format(transcript_format)
         names = [leave_out] if isinstance(leave_out, str) else leave_out or ()
         return cls(
@@ -94,7 +104,20 @@ class ReadingOptions:
             frozenset(map(loose, names)),
             pseudonyms,
             transcript_format,
+            tuple(pairs_of(column, "--column", "speaker=Name")),
+            unit,
         )
+
+
+def pairs_of(given: Pairs | None, option: str, example: str) -> list[tuple[str, str]]:
+    """`["a=b"]` or `{"a": "b"}` as pairs."""
+    if isinstance(given, Mapping):
+        return [(str(left), str(right)) for left, right in given.items()]
+    texts = [given] if isinstance(given, str) else list(given or ())
+    pairs = [(left.strip(), right.strip()) for left, _, right in (text.partition("=") for text in texts)]
+    if faulty := [text for text, pair in zip(texts, pairs, strict=True) if not all(pair)]:
+        raise InputError(f"{option} {text!r} needs two sides, such as {option} {example}." for text in faulty)
+    return pairs
 
 
 def composed(text: str) -> str:

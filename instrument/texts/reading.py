@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Unpack
@@ -21,6 +21,7 @@ from instrument.transcripts.reading import read_content, read_text_table
 from instrument.transcripts.speakers import is_facilitator, speaker_warnings
 from instrument.transcripts.transcript import Segments, Transcript
 from instrument.transcripts.turn_tables import is_turn_table, read_turn_table
+from instrument.units import UnitKind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,14 +32,18 @@ TextSource: TypeAlias = "str | Source | Iterable[str | Source]"
 
 
 def read_texts(
-    sources: TextSource, *, log: ReadingLog | None = None, **given: Unpack[TextOptions]
+    sources: TextSource,
+    *,
+    log: ReadingLog | None = None,
+    unit: UnitKind = "speaker",
+    **given: Unpack[TextOptions],
 ) -> Iterator[Conversation]:
     """Stream the conversations and texts of files, folders, DataFrames and mappings from id to text.
 
     After a bad file nothing more is yielded, but the rest are still checked, and one `InputError` at the
     end names every problem. So use what was yielded only once the iterator is exhausted.
     """
-    options = ReadingOptions.of(**given)
+    options = ReadingOptions.of(unit=unit, **given)
     log = ReadingLog() if log is None else log
     for source in list_sources(sources):
         for conversation in read_source(source, options, log):
@@ -68,7 +73,8 @@ def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Ite
     """Read one source. Its problems go to the log, whose `finish` raises them."""
     name, own, ids = _name(source), ReadingLog(), []
     try:
-        for conversation in _conversations(source, options, own):
+        conversations = _conversations(source, options, own)
+        for conversation in _numbered(conversations) if options.unit == "turn" else conversations:
             ids.append(conversation.id)
             yield conversation
         if not ids:
@@ -82,6 +88,16 @@ def read_source(source: Source, options: ReadingOptions, log: ReadingLog) -> Ite
     if not isinstance(source, Conversation):
         own.ids.append((name, ids))
     log.merge(own)
+
+
+def _numbered(conversations: Iterable[Conversation]) -> Iterator[Conversation]:
+    """Turns without numbers of their own count from 0, through all the segments of a conversation."""
+    earlier = Counter[str]()
+    for conversation in conversations:
+        first, count = earlier[conversation.id], len(conversation.texts)
+        earlier[conversation.id] += count
+        numbers = conversation.turn_numbers or range(first, first + count)
+        yield dataclasses.replace(conversation, turn_numbers=numbers)
 
 
 def no_texts(name: str) -> InputError:
@@ -137,11 +153,11 @@ def _table_conversations(
     table: Table, stem: str, options: ReadingOptions, log: ReadingLog
 ) -> Iterator[Conversation]:
     pseudonyms: dict[str, dict[str, str]] = {}
-    for identifier, segment, group, segments in read_turn_table(table):
+    for identifier, segment, group, segments in read_turn_table(table, numbered=options.unit == "turn"):
         place = ", ".join(filter(None, [table.name, identifier and f"conversation {identifier}", segment]))
         transcript = segments.joined(TABLE)
         log.warn(place, transcript.warnings, composed(identifier))
-        if not transcript.texts:
+        if not any(transcript.texts):
             log.warn(place, ["It holds no speech, and was left out."], composed(identifier))
             continue
         conversation = _conversation(transcript, composed(identifier) or stem, options, group, segment)
@@ -160,6 +176,7 @@ def _conversation(
         transcript.starts,
         transcript.ends,
         segment=segment or None,
+        turn_numbers=transcript.numbers,
     )
 
 
@@ -208,6 +225,7 @@ def _renamed(conversation: Conversation, options: ReadingOptions, log: ReadingLo
         list(conversation.texts),
         list(conversation.starts or ()),
         list(conversation.ends or ()),
+        numbers=list(conversation.turn_numbers or ()),
     ).joined("")
     left_out = conversation.left_out | {new[name] for name in keys if known_as[name] & options.leave_out}
     return dataclasses.replace(

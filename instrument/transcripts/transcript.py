@@ -23,6 +23,8 @@ class Transcript:
     starts: Sequence[float | None] | None = None
     ends: Sequence[float | None] | None = None
     warnings: tuple[str, ...] = ()
+    #: A table's own numbers, where its rows are kept apart.
+    numbers: Sequence[int] | None = None
 
 
 @dataclass(slots=True)
@@ -34,6 +36,8 @@ class Segments:
     starts: list[float | None] = field(default_factory=list)
     ends: list[float | None] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: The number that a table gives each, where turns are to be units.
+    numbers: list[int] = field(default_factory=list)
 
     def add(
         self, speaker: str | None, text: str, start: float | None = None, end: float | None = None
@@ -51,22 +55,29 @@ class Segments:
             self.warnings.append(f"{what}: {len(lines):,} ({', '.join(shown)}{more}).")
 
     def joined(self, format_name: str) -> Transcript:
-        """Tidy white space, drop empty segments, and join those of one speaker that follow each other."""
+        """Tidy white space, drop empty segments, and join those of one speaker that follow each other.
+
+        Numbered segments all stay, and are joined only where they share a number too.
+        """
         texts, speakers, starts, ends = _tidy(self.texts), self.speakers, self.starts, self.ends
+        numbers = self.numbers
         if any(name and not unicodedata.is_normalized("NFC", name) for name in set(speakers)):
             speakers = [name and unicodedata.normalize("NFC", name) for name in speakers]
-        if not all(texts):
+        if not numbers and not all(texts):
             speakers = list(compress(speakers, texts))
             starts, ends = list(compress(starts, texts)), list(compress(ends, texts))
             texts = list(filter(None, texts))
-        firsts = [0, *compress(count(1), map(operator.ne, speakers, speakers[1:]))]
+        keys = numbers or speakers
+        firsts = [0, *compress(count(1), map(operator.ne, keys, keys[1:]))]
         if len(firsts) < len(texts):
             spans = list(pairwise([*firsts, len(texts)]))
             speakers = [speakers[first] for first in firsts]
-            texts = [texts[a] if b - a == 1 else " ".join(texts[a:b]) for a, b in spans]
+            numbers = numbers and [numbers[first] for first in firsts]
+            texts = [texts[a] if b - a == 1 else " ".join(filter(None, texts[a:b])) for a, b in spans]
             starts = starts and [next((t for t in starts[a:b] if t is not None), None) for a, b in spans]
             ends = ends and [max((t for t in ends[a:b] if t is not None), default=None) for a, b in spans]
-        return Transcript(format_name, speakers, texts, _if_any(starts), _if_any(ends), tuple(self.warnings))
+        times = _if_any(starts), _if_any(ends)
+        return Transcript(format_name, speakers, texts, *times, tuple(self.warnings), numbers or None)
 
 
 def without_excerpts(warning: str) -> str:

@@ -64,8 +64,11 @@ def is_turn_table(table: Table) -> bool:
     return "speaker" in table or ("person" in table and "start" in table and "unit_id" not in table)
 
 
-def read_turn_table(table: Table) -> Iterator[TableConversation]:
-    """Each conversation as soon as its last row is read, so that only those under way are held."""
+def read_turn_table(table: Table, *, numbered: bool = False) -> Iterator[TableConversation]:
+    """Each conversation as soon as its last row is read, so that only those under way are held.
+
+    If they are `numbered`, rows keep the numbers of any `turn` column.
+    """
     last_rows = _last_rows(table)
     under_way: dict[tuple[str, str], list[Row]] = {}
     for row in table:
@@ -73,7 +76,7 @@ def read_turn_table(table: Table) -> Iterator[TableConversation]:
         under_way.setdefault(key, []).append(row)
         if row.number == last_rows[key]:
             rows = under_way.pop(key)
-            yield TableConversation(*key, _group(rows), _segments(table, rows))
+            yield TableConversation(*key, _group(rows), _segments(table, rows, numbered))
 
 
 def _last_rows(table: Table) -> dict[tuple[str, str], int]:
@@ -107,12 +110,15 @@ def _group(rows: list[Row]) -> str:
     return next(iter(first_rows), "")
 
 
-def _segments(table: Table, rows: list[Row]) -> Segments:
+def _segments(table: Table, rows: list[Row], numbered: bool) -> Segments:
     segments = Segments()
-    if "turn" in table and (ordered := _in_turn_order(rows)) != rows:
-        rows = ordered
-        segments.warnings.append("The rows were put in the order of the turn column.")
     speaker = "speaker" if "speaker" in table else "person"
+    if "turn" in table:
+        rows = _each_once(rows, speaker, segments)
+        if (ordered := _in_turn_order(rows)) != rows:
+            rows = ordered
+            segments.warnings.append("The rows were put in the order of the turn column.")
+        segments.numbers = _turn_numbers(rows, speaker) if numbered else []
     segments.speakers = [" ".join(row[speaker].split()) or None for row in rows]
     segments.texts = [row.raw("text") for row in rows]
     segments.starts = _times(table, rows, "start" if "start" in table else "time", segments)
@@ -121,6 +127,39 @@ def _segments(table: Table, rows: list[Row]) -> Segments:
         changed = [row.place("text") for row in rows if row.problem("text")]
         segments.warn_of(changed, "Speech that the spreadsheet holds as a date, a time or a formula")
     return segments
+
+
+def _each_once(rows: list[Row], speaker: str, segments: Segments) -> list[Row]:
+    """A table of codes repeats a turn for each coder. A turn cut into rows may really say a thing twice."""
+    firsts: dict[tuple[str, str, str], Row] = {}
+    for row in rows:
+        firsts.setdefault((row["turn"], row[speaker], row["text"]), row)
+    if len(firsts) == len(rows) or len(firsts) > len({turn for turn, _, _ in firsts if turn}):
+        return rows
+    segments.warnings.append("Rows that repeat a turn's number, speaker and speech were read once.")
+    return list(firsts.values())
+
+
+def _turn_numbers(rows: list[Row], speaker: str) -> list[int]:
+    """Only rows of one speaker that follow each other may share a number."""
+    numbers: list[int] = []
+    firsts: dict[int, Row] = {}
+    problems = []
+    for row in rows:
+        number = parse_number(row["turn"])
+        if number is None or number % 1 or not 0 <= number < 1e15:
+            problems.append(f'{row.place("turn")}: "{row["turn"]}" is no whole number. Number every turn.')
+            continue
+        first = firsts.setdefault(int(number), row)
+        if first is not row and (numbers[-1] != number or first[speaker] != row[speaker]):
+            problems.append(
+                f"{row.place('turn')}: row {first.number} is turn {row['turn']} too. Give each turn of a "
+                "conversation its own number, or name the column that does with --column turn=HEADER."
+            )
+        numbers.append(int(number))
+    if problems:
+        raise InputError(problems)
+    return numbers
 
 
 def _in_turn_order(rows: list[Row]) -> list[Row]:
