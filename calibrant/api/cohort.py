@@ -29,7 +29,7 @@ from instrument.rubric.model import Rubric
 from instrument.score_files import holds_scores, read_scores
 from instrument.scores import Scores
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import TextOptions, read_groups
+from instrument.texts.options import TextOptions, pairs_of, read_groups
 from instrument.units import THIRDS, units_of
 
 __all__ = ["Cohort", "analyze_cohort"]
@@ -66,6 +66,8 @@ def analyze_cohort(
         raise InputError(f"moments is {moments!r} and at_least is {at_least!r}. Give whole numbers, from 0.")
     check_output(Cohort, out, force=force)
     log, conversations, saved = ReadingLog(), list[Conversation](), _saved_rows(texts)
+    shared = pairs_of((reference_options or {}).get("column"), "--column", "speaker=Name")
+    log.matched_columns = {header for _, header in shared}
     if saved is None:
         loaded: Rubric | None = load_rubric(rubric or "dialogue")
         conversations = list(read_texts(cast("TextSource", texts), log=log, **options))

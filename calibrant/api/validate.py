@@ -19,7 +19,7 @@ from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.scoring import score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import Pairs, TextOptions
+from instrument.texts.options import Pairs, TextOptions, pairs_of
 
 __all__ = ["Validation", "validate"]
 
@@ -92,7 +92,8 @@ def validate(
         baseline=baseline,
         reliability=reliability,
     )
-    reading = ReadingLog()
+    pairs = pairs_of(options.get("column"), "--column", "speaker=Name")
+    reading = ReadingLog(matched_columns={header for _, header in pairs})
     conversations = read_texts(texts, log=reading, **options)
     scores = score_conversations(_counted(conversations, progress), loaded)
     log.warnings += [*reading.warnings, *scores.warnings]

@@ -111,7 +111,7 @@ def _read_file(
     path: Path, options: ReadingOptions, log: ReadingLog, *, all_warnings: bool
 ) -> Iterator[Conversation]:
     try:
-        content = read_content(path, options.transcript_format)
+        content = read_content(path, options.transcript_format, options.columns)
     except EmptyFileError:
         # A backend that wrote nothing has failed, which is a finding and not bad input.
         name = composed(path.stem)

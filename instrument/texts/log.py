@@ -7,6 +7,7 @@ from functools import partial
 from instrument.files.errors import InputError
 from instrument.prose import Note, code_of, listed_in_quotes, reworded, without_folder
 from instrument.texts.options import ReadingOptions
+from instrument.transcripts.columns import ROLES
 from instrument.transcripts.transcript import without_excerpts
 
 MOST_WARNINGS = 200
@@ -26,6 +27,10 @@ class ReadingLog:
     ids: list[tuple[str, list[str]]] = field(default_factory=list)
     #: The names, of those in the options, that some speaker had.
     matched_names: set[str] = field(default_factory=set)
+    #: The headers of `--column`, as given, that some table had. A caller adds those of its other files first.
+    matched_columns: set[str] = field(default_factory=set)
+    #: How the files were read, in a line or two.
+    notes: list[str] = field(default_factory=list)
     #: The conversation and pseudonym of each facilitator whose label a pseudonym hides.
     disguised_facilitators: set[tuple[str, str]] = field(default_factory=set)
     #: The conversation that a warning concerns, by its position. It holds until the warnings are rearranged.
@@ -60,6 +65,7 @@ class ReadingLog:
         self.notices += [notice for notice in other.notices if notice not in self.notices]
         self.ids += other.ids
         self.matched_names |= other.matched_names
+        self.matched_columns |= other.matched_columns
         self.disguised_facilitators |= other.disguised_facilitators
 
     def finish(self, options: ReadingOptions) -> None:
@@ -71,6 +77,13 @@ class ReadingLog:
             raise InputError(problems)
         if self.skipped and not self.ids:
             raise InputError(["No file could be read.", *self.warnings])
+        if unmatched := [pair for pair in options.columns if pair[1] not in self.matched_columns]:
+            raise InputError(
+                f'--column {role}={header}: no table has a column "{header}". Check its spelling.'
+                if role in ROLES
+                else f'--column {role}={header}: "{role}" is no role. Choose from: {", ".join(ROLES)}.'
+                for role, header in unmatched
+            )
         self._join_encoding_notes()
         self._shorten()
         self.warnings[:0] = self.notices

@@ -16,9 +16,9 @@ from instrument.results import UNEXPORTED, Frame, Result, frame
 from instrument.texts.log import ReadingLog
 from instrument.texts.options import ReadingOptions, composed
 from instrument.texts.reading import conversations_in, no_texts
+from instrument.transcripts.columns import is_turn_table
 from instrument.transcripts.formats import TABLE
 from instrument.transcripts.reading import read_content
-from instrument.transcripts.turn_tables import is_turn_table
 
 # Punctuation that stands alone is no word.
 _WORD = re.compile(r"\w\S*")
@@ -53,7 +53,7 @@ class ParsedTranscript(Result):
 
 def parse_file(path: Path, options: ReadingOptions, conversation_id: str | None = None) -> ParsedTranscript:
     log = ReadingLog(notices=folder_notices(path))
-    content = read_content(path, options.transcript_format)
+    content = read_content(path, options.transcript_format, options.columns)
     if isinstance(content, Table) and not is_turn_table(content) and options.transcript_format is None:
         log.warnings.append(
             f'{path} has no "speaker" column, so scoring takes each row as a text of its own. '

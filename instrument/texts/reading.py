@@ -16,11 +16,12 @@ from instrument.names import loose
 from instrument.texts.log import ReadingLog
 from instrument.texts.options import ReadingOptions, TextOptions, composed
 from instrument.texts.text_tables import read_text_rows
+from instrument.transcripts.columns import applicable, dividing_column, is_turn_table, with_roles
 from instrument.transcripts.formats import TABLE
 from instrument.transcripts.reading import read_content, read_text_table
 from instrument.transcripts.speakers import is_facilitator, speaker_warnings
 from instrument.transcripts.transcript import Segments, Transcript
-from instrument.transcripts.turn_tables import is_turn_table, read_turn_table
+from instrument.transcripts.turn_tables import read_turn_table
 from instrument.units import UnitKind
 
 if TYPE_CHECKING:
@@ -110,9 +111,9 @@ def _conversations(source: Source, options: ReadingOptions, log: ReadingLog) -> 
     if isinstance(source, Mapping):
         return (_with_options(text, options, log) for text in _texts(source))
     if isinstance(source, Path):
-        content = read_content(source, options.transcript_format)
+        content = read_content(source, options.transcript_format, options.columns)
     else:
-        content = read_text_table(source)
+        content = read_text_table(source, options.columns)
     if options.skip_bad and isinstance(content, Table):
         # A table is streamed, and must be known to be good before any of it is scored.
         deque(conversations_in(content, source, options, ReadingLog()), maxlen=0)
@@ -136,13 +137,21 @@ def _with_options(given: Conversation, options: ReadingOptions, log: ReadingLog)
 def conversations_in(
     content: Transcript | Table, source: Source, options: ReadingOptions, log: ReadingLog
 ) -> Iterator[Conversation]:
-    """The conversations in what was read from a source. Unlike `read_source`, it raises its problems."""
+    """The conversations in what was read from a source. Unlike `read_source`, it raises its problems.
+
+    A table may have been read for any columns: their roles are found afresh.
+    """
     stem = composed(source.stem) if isinstance(source, Path) else "text"
     if isinstance(content, Transcript):
         log.warnings += content.warnings
         yield _name_speakers(_conversation(content, stem, options), _name(source), options, log, {})
         return
+    content, given = with_roles(content, options.columns), applicable(content, options.columns)
+    log.matched_columns.update(given.values())
     if is_turn_table(content) or options.transcript_format == TABLE:
+        is_undivided = "conversation_id" not in content and "conversation" not in given
+        if is_undivided and (column := dividing_column(content)) is not None:
+            content.columns["conversation_id"] = column
         yield from _table_conversations(content, stem, options, log)
     else:
         yield from read_text_rows(content, stem, options.groups, log.warnings)

@@ -7,11 +7,11 @@ from typing import Any
 from instrument.files.errors import InputError
 from instrument.transcripts import captions, prose, recognisers, timed_blocks
 from instrument.transcripts.captions import TIMING
+from instrument.transcripts.columns import Given, has_table_header, has_text_header
 from instrument.transcripts.labelled import parse_unlabelled
 from instrument.transcripts.labels import LEAD, Shape, may_be_name, read_lead, shape_of
 from instrument.transcripts.markup import filled_lines
 from instrument.transcripts.transcript import Segments
-from instrument.transcripts.turn_tables import has_table_header, has_text_header
 
 TEXT_PARSERS: dict[str, Callable[[str], Segments]] = {
     "plain": prose.parse_plain,
@@ -53,7 +53,7 @@ def check_format(name: str | None) -> None:
         raise InputError(f'"{name}" is not a transcript format. Choose one of: {", ".join(FORMATS)}.')
 
 
-def detect_format(text: str) -> str:
+def detect_format(text: str, given: Given = ()) -> str:
     """From the start and the end of the text alone, so that it costs the same for any length."""
     head = text[: 2 * SAMPLE_CHARACTERS].lstrip()[:SAMPLE_CHARACTERS]
     if head.startswith("WEBVTT"):
@@ -62,7 +62,7 @@ def detect_format(text: str) -> str:
         return JSON
     if _WEB_PAGE.match(head):
         raise InputError("it is a web page or XML, not a transcript. Download it as text, .vtt or .docx.")
-    if has_table_header(head):
+    if has_table_header(head, given):
         return TABLE
     if prose.is_meet(text):
         return "meet"

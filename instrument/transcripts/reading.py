@@ -6,10 +6,11 @@ from pathlib import Path
 from instrument.files.decoding import HEAD_BYTES, ZIP_START, EmptyFileError, decode, open_input, read_bytes
 from instrument.files.errors import InputError
 from instrument.files.frames import SPSS_STARTS
-from instrument.files.grids import TABLE_SUFFIXES, Grid, TableSource, grids_of_bytes, read_grids
+from instrument.files.grids import TABLE_SUFFIXES, TableSource, grids_of_bytes, read_grids
 from instrument.files.inputs import MEGABYTE
 from instrument.files.json_documents import parse_json
-from instrument.files.tables import Table, choose_table, table_of
+from instrument.files.tables import Table
+from instrument.transcripts.columns import Given, has_table_header, headers_of, text_table
 from instrument.transcripts.formats import (
     JSON,
     JSON_PARSERS,
@@ -21,34 +22,33 @@ from instrument.transcripts.formats import (
 )
 from instrument.transcripts.recognisers import json_format
 from instrument.transcripts.transcript import Segments, Transcript
-from instrument.transcripts.turn_tables import KNOWN_HEADERS, TEXT_COLUMNS, has_table_header
 from instrument.transcripts.word_documents import is_word_document, word_text
 
 #: A larger file that looks like a table is streamed, not read whole.
 STREAMED_BYTES = 5 * MEGABYTE
 
 
-def read_content(path: Path, transcript_format: str | None = None) -> Transcript | Table:
+def read_content(path: Path, transcript_format: str | None = None, given: Given = ()) -> Transcript | Table:
     check_format(transcript_format)
     name = str(path)
     if transcript_format == TABLE or (transcript_format is None and _is_large_table(path)):
-        return read_text_table(path)
+        return read_text_table(path, given)
     data = read_bytes(path)
     if data.startswith(ZIP_START) and is_word_document(data, name):
         text, notes = word_text(data, name), tuple[str, ...]()
         data = text.encode()
     elif data.startswith((ZIP_START, *SPSS_STARTS)):
-        return _text_table(grids_of_bytes(data, name))
+        return text_table(grids_of_bytes(data, name), given)
     else:
         text, notes = decode(data, name)
     text = text.replace("\xa0", " ")
     try:
-        layout = transcript_format or _detect(text, path)
+        layout = transcript_format or _detect(text, path, given)
         segments = TEXT_PARSERS[layout](text) if layout in TEXT_PARSERS else None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     if layout == TABLE:
-        return _text_table(grids_of_bytes(data, name, headers=KNOWN_HEADERS))
+        return text_table(grids_of_bytes(data, name, headers=headers_of(given)), given)
     if segments is None:
         layout, segments = _parse_json(text, layout, name)
     if transcript_format and not any(segments.texts):
@@ -56,12 +56,8 @@ def read_content(path: Path, transcript_format: str | None = None) -> Transcript
     return _finished(segments, layout, name, notes)
 
 
-def read_text_table(source: TableSource) -> Table:
-    return _text_table(read_grids(source, headers=KNOWN_HEADERS))
-
-
-def _text_table(grids: list[Grid]) -> Table:
-    return choose_table([table_of(grid, columns=TEXT_COLUMNS) for grid in grids], ["text"])
+def read_text_table(source: TableSource, given: Given = ()) -> Table:
+    return text_table(read_grids(source, headers=headers_of(given)), given)
 
 
 def _is_large_table(path: Path) -> bool:
@@ -72,8 +68,8 @@ def _is_large_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES or has_table_header(head)
 
 
-def _detect(text: str, path: Path) -> str:
-    layout = detect_format(text)
+def _detect(text: str, path: Path, given: Given) -> str:
+    layout = detect_format(text, given)
     # Any text can be read as prose, so without labels the extension decides:
     # a table that lacks its columns is an error.
     suffix = path.suffix.lower()

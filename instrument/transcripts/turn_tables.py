@@ -7,30 +7,14 @@ from typing import NamedTuple
 from instrument.files.errors import InputError
 from instrument.files.grid import header_letters
 from instrument.files.numbers import parse_number
-from instrument.files.tables import Row, Table, known_headers
+from instrument.files.tables import Row, Table
+from instrument.transcripts.columns import speaker_column
 from instrument.transcripts.markup import seconds
 from instrument.transcripts.transcript import Segments
 
-TEXT_COLUMNS = {
-    "text": ("content", "utterance", "transcript", "transcription", "speech", "message", "dialogue"),
-    "speaker": ("spkr", "speaker_name", "speaker_label", "speaker_id", "spk", "talker"),
-    # These may name the author of a text that stands alone, so they mean a speaker only in a transcript.
-    "person": ("name", "participant", "who", "role", "character"),
-    "conversation_id": ("conversation", "conv_id", "dialogue_id", "meeting_id", "transcript_id"),
-    "unit_id": ("unit", "text_id", "post_id"),
-    "id": (),
-    "group_id": (),
-    "segment": (),
-    "turn": ("turn_number", "turn_index"),
-    "start": ("start_time", "onset_time", "onset", "st_time", "begin", "begin_time", "start_s", "start_ms"),
-    "end": ("end_time", "offset_time", "offset", "en_time", "stop", "stop_time", "end_s", "end_ms"),
-    "time": ("timestamp", "timecode"),
-}
-KNOWN_HEADERS = known_headers(TEXT_COLUMNS)
-_TEXT_HEADERS = known_headers({"text": TEXT_COLUMNS["text"]})
-_TEXT_HEADER = re.compile("|".join(sorted(_TEXT_HEADERS)))
 _CLOCK = re.compile(r"\[?\d+:\d+(?::\d+)?(?:[.,:]\d+)?\]?")
-_HEAD_CHARACTERS = 1000
+#: A word that lasts longer than this many seconds was timed in milliseconds.
+LONGEST_WORD = 40
 
 
 class TableConversation(NamedTuple):
@@ -40,28 +24,6 @@ class TableConversation(NamedTuple):
     segment: str
     group_id: str
     segments: Segments
-
-
-def has_table_header(text: str) -> bool:
-    """Whether one of the first lines heads a text column and another that a table of texts or turns has."""
-    return any(len(cells & KNOWN_HEADERS) > 1 for cells in _text_header_lines(text))
-
-
-def has_text_header(text: str) -> bool:
-    return any(_text_header_lines(text))
-
-
-def _text_header_lines(text: str) -> Iterator[set[str]]:
-    head = text[:_HEAD_CHARACTERS].lower()
-    for line in head.split("\n")[:10] if any(header in head for header in _TEXT_HEADERS) else ():
-        if ":" not in line and _TEXT_HEADER.search(line) and not line.rstrip().endswith((".", "?", "!")):
-            cells = {header_letters(cell) for cell in re.split(r"[,;\t|]", line)}
-            if cells & _TEXT_HEADERS:
-                yield cells
-
-
-def is_turn_table(table: Table) -> bool:
-    return "speaker" in table or ("person" in table and "start" in table and "unit_id" not in table)
 
 
 def read_turn_table(table: Table, *, numbered: bool = False) -> Iterator[TableConversation]:
@@ -95,7 +57,8 @@ def _last_rows(table: Table) -> dict[tuple[str, str], int]:
 
 def _key(row: Row) -> tuple[str, str]:
     # In a table of one conversation, a number under `segment` counts the rows of a recogniser's output.
-    has_parts = "conversation_id" in row.table or not row["segment"].isdigit()
+    is_count = "conversation_id" not in row.table and row["segment"].isdigit()
+    has_parts = not is_count or row.table.position("segment") != row.table.columns["segment"]
     return row["conversation_id"], row["segment"] if has_parts else ""
 
 
@@ -112,7 +75,7 @@ def _group(rows: list[Row]) -> str:
 
 def _segments(table: Table, rows: list[Row], numbered: bool) -> Segments:
     segments = Segments()
-    speaker = "speaker" if "speaker" in table else "person"
+    speaker = speaker_column(table)
     if "turn" in table:
         rows = _each_once(rows, speaker, segments)
         if (ordered := _in_turn_order(rows)) != rows:
@@ -123,10 +86,18 @@ def _segments(table: Table, rows: list[Row], numbered: bool) -> Segments:
     segments.texts = [row.raw("text") for row in rows]
     segments.starts = _times(table, rows, "start" if "start" in table else "time", segments)
     segments.ends = _times(table, rows, "end", segments)
+    spans = [b - a for a, b in zip(segments.starts, segments.ends, strict=False) if a is not None and b]
+    if spans and not any(span % 1 for span in spans) and sum(spans) > LONGEST_WORD * _words(segments):
+        segments.starts = [time and time / 1000 for time in segments.starts]
+        segments.ends = [time and time / 1000 for time in segments.ends]
     if table.sheet is not None:
         changed = [row.place("text") for row in rows if row.problem("text")]
         segments.warn_of(changed, "Speech that the spreadsheet holds as a date, a time or a formula")
     return segments
+
+
+def _words(segments: Segments) -> int:
+    return sum(len(text.split()) for text in segments.texts)
 
 
 def _each_once(rows: list[Row], speaker: str, segments: Segments) -> list[Row]:

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from instrument.files.decoding import damaged_file, open_archive
+from instrument.transcripts.columns import has_table_header
 from instrument.transcripts.labels import Shape, shape_of
-from instrument.transcripts.turn_tables import has_table_header
 
 _BODY = "word/document.xml"
 _CHARACTERS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
