@@ -27,14 +27,6 @@ def estimate(value: "Estimate", digits: int = 2) -> str:
     return f"{number(value.estimate, digits)} [{number(low, digits)}, {number(high, digits)}]"
 
 
-def percent_estimate(value: "Estimate", digits: int = 0) -> str:
-    """`71% [62%, 78%]`."""
-    if value.estimate is None or value.ci is None:
-        return percent(value.estimate, digits)
-    low, high = value.ci
-    return f"{percent(value.estimate, digits)} [{percent(low, digits)}, {percent(high, digits)}]"
-
-
 def label(name: str) -> str:
     """`perspective_taking` as `Perspective taking`."""
     words = name.replace("_", " ")

@@ -12,24 +12,27 @@ import pandas as pd
 
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.reports.folder import check_output, write_output
-from calibration.cohort.analysis import Question, analyse
-from calibration.cohort.results import Cohort
+from calibration.cohort.analysis import Cohort, analyse
 from calibration.cohort.sample import with_sample
-from calibration.cohort.sessions import with_sessions
-from calibration.cohort.table import cohort_table, scored_rows, without_facilitators
+from calibration.cohort.table import (
+    cohort_table,
+    scored_rows,
+    with_reading_options,
+    with_sessions,
+    without_facilitators,
+)
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.files.folders import list_files
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
-from instrument.names import name_lookup
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.rubric.model import Rubric
 from instrument.score_files import holds_scores, read_scores
 from instrument.scores import Scores
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import TextOptions, pairs_of, read_groups
+from instrument.texts.options import TextOptions, pairs_of
 from instrument.units import THIRDS, units_of
 
 __all__ = ["Cohort", "analyze_cohort"]
@@ -65,34 +68,39 @@ def analyze_cohort(
     if not (isinstance(moments, Integral) and isinstance(at_least, Integral) and moments >= 0):
         raise InputError(f"moments is {moments!r} and at_least is {at_least!r}. Give whole numbers, from 0.")
     check_output(Cohort, out, force=force)
-    log, conversations, saved = ReadingLog(), list[Conversation](), _saved_rows(texts)
+    log, conversations, correction = ReadingLog(), list[Conversation](), None
     shared = pairs_of((reference_options or {}).get("column"), "--column", "speaker=Name")
     log.matched_columns = {header for _, header in shared}
-    if saved is None:
-        loaded: Rubric | None = load_rubric(rubric or "dialogue")
-        conversations = list(read_texts(cast("TextSource", texts), log=log, **options))
-        table, warnings = cohort_table(
-            scored_rows(conversations, load_rubric(loaded or "dialogue"), progress)
-        )
+    warnings: list[str] = []
+    if (saved := _saved_rows(texts)) is not None:
+        table = with_reading_options(cohort_table(saved, warnings), options)
+        loaded = _rubric_of(set(table["rubric"]), rubric)
     else:
-        table, warnings = cohort_table(saved)
-        table, loaded = _as_asked(table, options), _rubric_of(set(table["rubric"]), rubric)
+        loaded = load_rubric(rubric or "dialogue")
+        conversations = list(read_texts(cast("TextSource", texts), log=log, **options))
+        table = cohort_table(scored_rows(conversations, loaded, progress), warnings)
     if not keep_facilitators:
-        table, left_out = without_facilitators(table, log.disguised_facilitators)
-        warnings += left_out
+        table = without_facilitators(table, log.disguised_facilitators, warnings)
     by = [by] if isinstance(by, str) else list(dict.fromkeys(by))
-    table, unmatched = with_sessions(table, sessions, by)
-    correction, doubts = None, list[str]()
+    table = with_sessions(table, sessions, by, warnings)
     if reference is not None:
         if loaded is None or table["rubric"].nunique() > 1:
             raise InputError(
                 "A correction needs scores from one rubric, and that rubric: give it with --rubric."
             )
         sample = _sample(reference, loaded, conversations, reference_options or {})
-        table, correction, doubts = with_sample(table, sample, loaded, at_least=at_least)
-    names = [indicators] if isinstance(indicators, str) else indicators
-    question = Question(loaded, conversations, names, by, at_least, moments)
-    cohort = analyse(table, question, correction, [*log.warnings, *warnings, *unmatched, *doubts])
+        table, correction = with_sample(table, sample, loaded, warnings, at_least=at_least)
+    cohort = analyse(
+        table,
+        loaded,
+        conversations,
+        indicators=[indicators] if isinstance(indicators, str) else indicators,
+        by=by,
+        at_least=at_least,
+        moments=moments,
+        correction=correction,
+        warnings=[*log.warnings, *warnings],
+    )
     write_output(cohort, out, force=force)
     return cohort
 
@@ -138,26 +146,6 @@ def _saved_rows(texts: object) -> list[tuple[Any, ...]] | None:
         *(row for part in scored for row in part.rows()),
         *(row for table in saved for row in read_scores(table)),
     ]
-
-
-def _as_asked(table: pd.DataFrame, options: TextOptions) -> pd.DataFrame:
-    """Apply the reading options that make sense for saved scores."""
-    if unusable := [
-        name for name in ("aliases", "pseudonyms", "transcript_format", "skip_bad") if options.get(name)
-    ]:
-        raise InputError(f"Saved scores take no {' or '.join(unusable)}. Give that when scoring instead.")
-    speakers, asked = name_lookup(table["speaker"].dropna().unique()), options.get("leave_out") or ()
-    left_out = [speaker for name in asked for speaker in speakers.find(name)]
-    if absent := sorted(name for name in asked if not speakers.find(name)):
-        raise InputError(f"--leave-out: the scores have no speaker {', '.join(absent)}. Check the spelling.")
-    if (groups := options.get("groups")) is not None:
-        sessions = table["conversation"].fillna(table["participant"])
-        if (listed := sessions.map(read_groups(groups).of)).isna().all():
-            raise InputError("--groups names none of the sessions scored. Name each as the scores do.")
-        table = table.assign(group_id=listed.fillna(table["group_id"]))
-    if table["speaker"].isin(left_out).all():
-        raise InputError("--leave-out names every speaker, so there is nothing to analyse.")
-    return table[~table["speaker"].isin(left_out)]
 
 
 def _rubric_of(signatures: set[str], given: RubricSource | None) -> Rubric | None:

@@ -8,7 +8,7 @@ from calibrant.commands.options import CODES, FOLDER, Given, Json, OptionSet, Re
 from calibrant.commands.terminal import Lines, finish, progress, where_reports_are
 
 if TYPE_CHECKING:
-    from calibration.cohort.results import Cohort
+    from calibration.cohort.analysis import Cohort
     from coders.reference.options import ReferenceOptions
 
 MOST_COMPARISONS_SHOWN = 40

@@ -11,7 +11,7 @@ from calibrant.formatting import label
 from calibrant.reports.page import Report, render
 from calibrant.reports.plots import BLUE, GREY, Point, Series, interval_plot, name_rows, panels
 from calibrant.reports.sharing import shareable_warnings, subgroup_stand_ins
-from calibration.cohort.results import Cohort, IndicatorSummary
+from calibration.cohort.analysis import Cohort, IndicatorSummary
 from reliability.estimate import Estimate
 
 if TYPE_CHECKING:

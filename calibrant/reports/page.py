@@ -18,7 +18,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from calibrant import formatting
-from calibrant.exhibit import Chart, Confusion, Span, Table
+from calibrant.exhibit import Cell, Chart, Confusion, Span, Table
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.output import write_file
@@ -136,6 +136,11 @@ def highlight(text: str, spans: Iterable[Span]) -> Markup:
     return Markup().join(parts)
 
 
+def _in_sentence(cell: Cell) -> str:
+    """As in a table, so that a missing interval is said."""
+    return f"{cell.text} {cell.interval}".strip()
+
+
 def _markdown_text(value: object) -> str:
     """On one line, with nothing that Markdown reads as a tag, link, table cell, emphasis or heading."""
     if isinstance(value, Markup):
@@ -172,8 +177,8 @@ def _environment(*, markdown: bool) -> Environment:
     environment.filters |= {
         "number": formatting.number,
         "percent": formatting.percent,
-        "estimate": formatting.estimate,
-        "percent_estimate": formatting.percent_estimate,
+        "estimate": lambda value, digits=2: _in_sentence(Cell(value, digits=digits)),
+        "percent_estimate": lambda value, digits=0: _in_sentence(Cell(value, "share", digits)),
         "counted": counted,
         "label": formatting.label,
         "clock": formatting.clock,

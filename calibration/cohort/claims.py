@@ -1,11 +1,11 @@
 """The sentence that a programme can print, and the moments quoted after it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import pandas as pd
 
-from calibration.cohort.results import Correction, Distribution, Moment, Thirds
+from calibration.cohort.estimates import Distribution, Thirds
 from instrument.conversation import Conversation
 from instrument.evidence import extract
 from instrument.prose import counted
@@ -23,43 +23,22 @@ QUOTABLE_WORDS = 8
 CANDIDATES_PER_MOMENT = 3
 
 
-class Wording(NamedTuple):
-    """What a sentence is about."""
-
-    indicator: str
-    levels: tuple[str, ...]
-    at_least: int
-    correction: Correction | None
-
-    @property
-    def behaviour(self) -> str:
-        # Levels are cut on rates, so wording can be present and yet fall short of the first.
-        name = self.levels[self.at_least]
-        level = f"level {name}" if name.isdecimal() else f"the level {name}"
-        return f"wording that signals {self.indicator.replace('_', ' ')} appeared, at {level} or above,"
-
-    @property
-    def corrected(self) -> str:
-        by_model = self.correction and self.correction.coded_by == "model"
-        return f"Corrected against a {'model-labelled' if by_model else 'coded'} sample"
-
-
-def thirds_sentence(thirds: Thirds, wording: Wording) -> str:
+def thirds_sentence(thirds: Thirds, behaviour: str, sample: str | None) -> str:
+    """`sample` says what corrects the figures, if anything does."""
     opening, closing = thirds.opening, thirds.closing
     after, before, change = closing.appeared.corrected, opening.appeared.corrected, thirds.change.corrected
-    corrected = (
-        " These shares are not corrected, since such thirds were not coded." if wording.correction else ""
-    )
+    corrected = " These shares are not corrected, since such thirds were not coded." if sample else ""
     if after and before and change and change.estimate is not None:
         corrected = (
-            f" {wording.corrected}, the shares are {_share(after)} and {_share(before)} "
+            f" Corrected against {sample}, the shares are {_share(after)} and {_share(before)} "
             f"({_change(change)}){_stray(after, before)}."
         )
+    inside = f" ({thirds.conversations:,} conversations)" if thirds.conversations > thirds.groups else ""
     again = f" ({thirds.pairs:,} times in all)" if thirds.pairs > thirds.participants else ""
     return (
-        f"Across {_workshops(thirds.groups, thirds.conversations)} and "
+        f"Across {counted(thirds.groups, 'workshop')}{inside} and "
         f"{counted(thirds.participants, 'participant')} who spoke in both the opening and the closing "
-        f"third{again}, {wording.behaviour} in {_share(closing.appeared.tool)} of closing thirds "
+        f"third{again}, {behaviour} in {_share(closing.appeared.tool)} of closing thirds "
         f"against {_share(opening.appeared.tool)} of opening thirds "
         f"({_change(thirds.change.tool)}).{corrected} They spoke {closing.words / thirds.pairs:,.0f} "
         f"words each in the closing third and {opening.words / thirds.pairs:,.0f} in the opening "
@@ -67,63 +46,30 @@ def thirds_sentence(thirds: Thirds, wording: Wording) -> str:
     )
 
 
-def overall_sentence(overall: Distribution, wording: Wording, *, noun: str) -> str:
+def overall_sentence(overall: Distribution, noun: str, behaviour: str, sample: str | None) -> str:
     """For scores without thirds."""
-    corrected = overall.appeared.corrected
-    correction = (
-        f" {wording.corrected}, the share is {_share(corrected)} "
-        f"({_interval(corrected, 'z.0f')}){_stray(corrected)}."
-        if corrected and corrected.estimate is not None
-        else ""
-    )
+    tool, share, corrected = overall.appeared.tool, overall.appeared.corrected, ""
+    if share and share.estimate is not None:
+        corrected = (
+            f" Corrected against {sample}, the share is {_share(share)} ({_interval(share)}){_stray(share)}."
+        )
     return (
-        f"Across {counted(overall.units, noun)} in {counted(overall.groups, 'group')}, "
-        f"{wording.behaviour} in {_share(overall.appeared.tool)} "
-        f"({_interval(overall.appeared.tool, 'z.0f')}), with {overall.mean_words:,.0f} words each on "
-        f"average.{correction} {SELF_SELECTION}"
+        f"Across {counted(overall.units, noun)} in {counted(overall.groups, 'group')}, {behaviour} in "
+        f"{_share(tool)} ({_interval(tool)}), with {overall.mean_words:,.0f} words each on "
+        f"average.{corrected} {SELF_SELECTION}"
     )
 
 
-def moments(
-    indicator: str,
-    shown: pd.DataFrame,
-    conversations: Sequence[Conversation],
-    rubric: Rubric,
-    count: int,
-) -> tuple[Moment, ...]:
-    """The strongest hit of each of the highest-scoring units in `shown`, from different conversations."""
-    shown = shown.assign(source=shown["conversation"].fillna(shown["participant"]))
-    best = shown.sort_values("raw", ascending=False, kind="stable").drop_duplicates("source")
-    candidates = best[["unit_id", "source", "segment"]].head(CANDIDATES_PER_MOMENT * count).fillna("")
-    by_sentence: dict[str, Moment] = {}
-    for unit_id, source, segment in candidates.itertuples(index=False):
-        parts = [conversation for conversation in conversations if conversation.id == source]
-        evidence = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1)
-        hits = [
-            h
-            for h in evidence.hits
-            if h.unit_id == unit_id and h.weight > 0 and h.sentence not in by_sentence
-        ]
-        if hit := max(
-            hits, key=lambda h: (len(h.sentence.split()) >= QUOTABLE_WORDS, h.weight), default=None
-        ):
-            by_sentence[hit.sentence] = Moment(
-                hit.conversation, hit.speaker, hit.turn, hit.time, hit.marker, hit.text, hit.sentence
-            )
-        if len(by_sentence) == count:
-            break
-    return tuple(by_sentence.values())
+def behaviour(indicator: str, level: str) -> str:
+    """Levels are cut on rates, so wording can be present and yet fall short of the first."""
+    named = f"level {level}" if level.isdecimal() else f"the level {level}"
+    return f"wording that signals {indicator.replace('_', ' ')} appeared, at {named} or above,"
 
 
 def _stray(*shares: Estimate) -> str:
     if all(0 <= (share.estimate or 0) <= 1 for share in shares):
         return ""
     return "; too little was coded to keep the correction within 0% to 100%"
-
-
-def _workshops(groups: int, conversations: int) -> str:
-    inside = f" ({counted(conversations, 'conversation')})" if conversations > groups else ""
-    return counted(groups, "workshop") + inside
 
 
 def _share(share: Estimate) -> str:
@@ -135,13 +81,40 @@ def _share(share: Estimate) -> str:
 
 
 def _change(change: Estimate) -> str:
-    return (
-        f"a difference of {change.scaled(100).estimate:+z.0f} points, {_interval(change, '+z.0f', unit='')}"
-    )
+    return f"a difference of {change.scaled(100).estimate:+z.0f} points, {_interval(change, '{:+z.0f}')}"
 
 
-def _interval(share: Estimate, form: str, unit: str = "%") -> str:
+def _interval(share: Estimate, form: str = "{:z.0f}%") -> str:
     limits = share.scaled(100).ci
-    return (
-        f"95% interval {limits[0]:{form}}{unit} to {limits[1]:{form}}{unit}" if limits else str(share.reason)
-    )
+    return f"95% interval {' to '.join(map(form.format, limits))}" if limits else str(share.reason)
+
+
+@dataclass(frozen=True)
+class Moment:
+    conversation: str | None
+    speaker: str | None
+    turn: int
+    time: float | None
+    marker: str
+    text: str
+    sentence: str
+
+
+def moments(
+    indicator: str, shown: pd.DataFrame, conversations: Sequence[Conversation], rubric: Rubric, count: int
+) -> tuple[Moment, ...]:
+    """The strongest hit of each of the highest-scoring units in `shown`, from different conversations."""
+    best = shown.sort_values("raw", ascending=False, kind="stable").drop_duplicates("session")
+    candidates = best[["unit_id", "session", "segment"]].head(CANDIDATES_PER_MOMENT * count).fillna("")
+    quoted: dict[str, Moment] = {}
+    for unit_id, session, segment in candidates.itertuples(index=False):
+        parts = [conversation for conversation in conversations if conversation.id == session]
+        hits = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1).hits
+        if fresh := [h for h in hits if h.unit_id == unit_id and h.weight > 0 and h.sentence not in quoted]:
+            h = max(fresh, key=lambda h: (len(h.sentence.split()) >= QUOTABLE_WORDS, h.weight))
+            quoted[h.sentence] = Moment(
+                h.conversation, h.speaker, h.turn, h.time, h.marker, h.text, h.sentence
+            )
+        if len(quoted) == count:
+            break
+    return tuple(quoted.values())

@@ -1,11 +1,11 @@
 """Joining a coded probability sample to a cohort's scores."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from calibration.cohort.results import Correction
 from calibration.fit.overlap import fitted_entries, overlap
 from calibration.fit.provenance import repeated_fits
 from coders.reference.model import ReferenceSet
@@ -18,20 +18,41 @@ FEW_CODED_GROUPS = 10
 WIDEST_MISMATCH = 1.5
 
 
+@dataclass(frozen=True)
+class Correction:
+    """The coded sample behind the corrected figures."""
+
+    reference: str
+    codebook_version: str | None
+    coded_by: str
+    units: int
+    groups: int
+    out_of_fold: tuple[str, ...]
+
+
 def with_sample(
-    scores: pd.DataFrame, reference: ReferenceSet, rubric: Rubric, *, at_least: int
-) -> tuple[pd.DataFrame, Correction, list[str]]:
-    """The scores with the columns that the corrected estimates need."""
+    scores: pd.DataFrame, reference: ReferenceSet, rubric: Rubric, warnings: list[str], *, at_least: int
+) -> tuple[pd.DataFrame, Correction]:
+    """Adds `probability`, and the `human_` and `held_out_` forms of `level` and `appeared`."""
     human = _human_codes(reference, at_least)
-    _require_overlap(human, scores)
-    outside = sorted(set(human["unit_id"]) - set(scores["unit_id"]))
-    held_out, stale = _held_out_levels(rubric, reference)
-    human["held_out_level"] = [
-        held_out.get(name, {}).get(unit, np.nan)
-        for name, unit in zip(human["indicator"], human["unit_id"], strict=True)
-    ]
+    if not human["indicator"].isin(scores["indicator"]).any():
+        raise InputError(
+            f"The codes are of {listed_in_quotes(human['indicator'])}, and the scores of "
+            f"{listed_in_quotes(scores['indicator'])}. Pair them with --map THEIRS=OURS."
+        )
+    if not human["unit_id"].isin(scores["unit_id"]).any():
+        raise InputError(
+            f"No coded unit is in the cohort. The sample has {listed_in_quotes(human['unit_id'])}; the "
+            f"cohort has {listed_in_quotes(scores['unit_id'])}. Give the transcripts that were coded, with "
+            "the same speakers' names."
+        )
+    warnings += reference.warnings
+    held_out = _held_out_levels(rubric, reference, warnings)
+    keys = zip(human["indicator"], human["unit_id"], strict=True)
+    human["held_out_level"] = [held_out.get(name, {}).get(unit, math.nan) for name, unit in keys]
     joined = scores.merge(human, on=["unit_id", "indicator"], how="left")
     joined["held_out_level"] = joined["held_out_level"].fillna(joined["level"])
+    joined["held_out_appeared"] = joined["held_out_level"] >= at_least
     coded = joined[joined["human_level"].notna()]
     # Whole sessions if those were coded, and the thirds that were.
     alike = joined[joined["segment"].fillna("").isin(coded["segment"].fillna(""))]["unit_id"]
@@ -42,42 +63,17 @@ def with_sample(
             "have no inclusion probabilities. A convenience sample cannot correct a cohort. Draw one with "
             "`calibrant study sample`, or add an inclusion_probability column if it was random."
         )
-    correction = Correction(
-        reference.digest,
-        reference.codebook_version,
-        reference.coded_by,
-        coded["unit_id"].nunique(),
-        coded["group_id"].nunique(),
-        tuple(held_out),
-    )
-    doubts = [
-        *_doubts(reference, correction, outside),
-        *_coverage_doubts(coded, alike.nunique()),
-        *_group_doubts(coded, reference),
-    ]
-    return (
-        joined,
-        correction,
-        [*reference.warnings, *(Caution("fitted_on_sample", text) for text in stale), *doubts],
+    outside = sorted(set(human["unit_id"]) - set(scores["unit_id"]))
+    warnings += _doubts(reference, coded, outside, cohort_units=alike.nunique())
+    source = reference.digest, reference.codebook_version, reference.coded_by
+    return joined, Correction(
+        *source, coded["unit_id"].nunique(), coded["group_id"].nunique(), tuple(held_out)
     )
 
 
-def _require_overlap(human: pd.DataFrame, scores: pd.DataFrame) -> None:
-    if not human["indicator"].isin(scores["indicator"]).any():
-        raise InputError(
-            f"The codes are of {listed_in_quotes(human['indicator'])}, and the scores of "
-            f"{listed_in_quotes(scores['indicator'])}. "
-            "Pair them with --map THEIRS=OURS."
-        )
-    if not human["unit_id"].isin(scores["unit_id"]).any():
-        raise InputError(
-            f"No coded unit is in the cohort. The sample has {listed_in_quotes(human['unit_id'])}; the "
-            f"cohort has {listed_in_quotes(scores['unit_id'])}. Give the transcripts that were coded, with "
-            "the same speakers' names."
-        )
-
-
-def _held_out_levels(rubric: Rubric, reference: ReferenceSet) -> tuple[dict[str, dict[str, int]], list[str]]:
+def _held_out_levels(
+    rubric: Rubric, reference: ReferenceSet, warnings: list[str]
+) -> dict[str, dict[str, int]]:
     """A rubric errs less on units that it was fitted to, which would shrink the correction.
 
     Only the last fit can be repeated. Repeating it on texts that it never saw would give the errors
@@ -99,19 +95,21 @@ def _held_out_levels(rubric: Rubric, reference: ReferenceSet) -> tuple[dict[str,
         for name, fit in repeated.items()
         if name in last
     }
+    fitted = {name for entry in entries for name in entry["indicators"]} & set(reference.indicators)
     if stale := sorted(earlier | (last - levels.keys())):
-        return levels, [
+        doubt = (
             f"The rubric or an ancestor was fitted on these coded texts ({', '.join(stale)}) by a fit that "
             "cannot be repeated out of fold here, so the correction is too small and its intervals "
             "too narrow. " + ("Code a fresh sample." if reference.conversations else "Give the transcripts.")
-        ]
-    fitted = {name for entry in entries for name in entry["indicators"]} & set(reference.indicators)
-    if fitted and reference.conversations is None:
-        return levels, [
+        )
+        warnings.append(Caution("fitted_on_sample", doubt))
+    elif fitted and reference.conversations is None:
+        doubt = (
             f"Without text, it is not known whether the rubric was fitted on these coded units "
             f"({', '.join(sorted(fitted))}). If it was, give the transcripts."
-        ]
-    return levels, []
+        )
+        warnings.append(Caution("fitted_on_sample", doubt))
+    return levels
 
 
 def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
@@ -133,15 +131,16 @@ def _human_codes(reference: ReferenceSet, at_least: int) -> pd.DataFrame:
     )
 
 
-def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str]) -> Iterator[str]:
+def _doubts(
+    reference: ReferenceSet, coded: pd.DataFrame, outside: list[str], *, cohort_units: int
+) -> Iterator[str]:
     if outside:
         yield Caution("coded_outside", "Coded, but not in the cohort, so not used: {names}.", names=outside)
-    if correction.groups < FEW_CODED_GROUPS:
+    if (groups := coded["group_id"].nunique()) < FEW_CODED_GROUPS:
         yield Caution(
-            "few_coded_groups",
-            f"Few groups were coded ({correction.groups}), so the corrected intervals are rough.",
+            "few_coded_groups", f"Few groups were coded ({groups}), so the corrected intervals are rough."
         )
-    if correction.coded_by == "model":
+    if reference.coded_by == "model":
         yield Caution(
             "model_coded",
             "A model coded the sample, so the corrected figures estimate that model's codes, not people's.",
@@ -150,26 +149,9 @@ def _doubts(reference: ReferenceSet, correction: Correction, outside: list[str])
         yield Caution(
             "sealed_used",
             f"The correction uses the {sealed:,} sealed units too, and so shows the tool's mean error "
-            "on them. "
-            "If their final test is still to come, do not revise the rubric in the light of it.",
+            "on them. If their final test is still to come, do not revise the rubric in the light of it.",
         )
-
-
-def _group_doubts(coded: pd.DataFrame, reference: ReferenceSet) -> Iterator[str]:
-    """The sample's groups cannot stand in for the cohort's, since they say nothing of uncoded sessions."""
-    theirs = coded["unit_id"].map({unit.unit_id: unit.group_id for unit in reference.units})
-    ours = coded["group_id"].groupby(theirs).nunique()
-    if split := list(ours.index[ours > 1]):
-        yield Caution(
-            "groups_differ",
-            "The coded sample joins sessions into groups that this cohort keeps apart: {names}. So "
-            "workshops are overcounted and intervals too narrow. Give the same groups with --groups.",
-            names=split,
-        )
-
-
-def _coverage_doubts(coded: pd.DataFrame, cohort_units: int) -> Iterator[str]:
-    """For each indicator, since some may have been coded for only a part of the sample."""
+    # For each indicator, since some may have been coded for only a part of the sample.
     represented = (1 / coded["probability"]).groupby(coded["indicator"]).sum()
     ratio = represented / cohort_units
     if len(odd := represented[(ratio <= 1 / WIDEST_MISMATCH) | (ratio >= WIDEST_MISMATCH)]):
@@ -178,4 +160,14 @@ def _coverage_doubts(coded: pd.DataFrame, cohort_units: int) -> Iterator[str]:
             "sample_mismatch",
             f"The cohort has {cohort_units:,} units, but the coded sample stands for about {counts}. "
             "The correction holds only if the sample was drawn at random from this whole cohort.",
+        )
+    # The sample's groups cannot stand in for the cohort's, since they say nothing of uncoded sessions.
+    theirs = coded["unit_id"].map({unit.unit_id: unit.group_id for unit in reference.units})
+    ours = coded["group_id"].groupby(theirs).nunique()
+    if split := list(ours.index[ours > 1]):
+        yield Caution(
+            "groups_differ",
+            "The coded sample joins sessions into groups that this cohort keeps apart: {names}. So "
+            "workshops are overcounted and intervals too narrow. Give the same groups with --groups.",
+            names=split,
         )

@@ -87,6 +87,11 @@ def test_one_session_against_another_has_no_interval(analyse, turns):
     assert "two groups" in found.reason
 
 
+def test_one_group_gives_the_change_in_words_no_interval(analyse):
+    page = calibrant.report(analyse(session("w1", (0, 0, 1), (0, 0, 1)))).html
+    assert "a change of 0 [no interval] words each" in page
+
+
 def test_a_constant_score_has_no_effect_size():
     first, groups = np.arange(8) < 4, np.arange(8) // 2
     assert hedges_g(np.full(8, 0.1), first, groups).estimate is None
