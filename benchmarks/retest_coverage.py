@@ -13,14 +13,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from calibration.retest.agreement import Column, agreement_of
-from calibration.retest.flags import flags_of
+from calibration.retest.agreement import Agreement, agreement_of
+from calibration.retest.alignment import flags_of
+from calibration.retest.comparison import Transcripts, compare_recordings
 from calibration.retest.reading import backend_folders, read_backends
-from calibration.retest.results import Agreement
 from calibration.retest.simulation import simulated_backends
-from calibration.retest.study import Transcripts, compare_recordings
-from calibration.retest.summary import Sample
+from calibration.retest.summary import scores_at
 from instrument.results import no_progress
 from instrument.rubric import load_rubric
 from instrument.texts import ReadingOptions, read_texts
@@ -44,24 +44,25 @@ def transcripts_of(folder: Path, baseline: str | None) -> tuple[Transcripts, str
     return {"original": original, **simulated_backends(original, RATES, seed=0)}, "original"
 
 
-def populations(transcripts: Transcripts, baseline: str) -> Iterator[tuple[Column, Column, list[Integers]]]:
-    """For each backend and indicator: both columns of scores, and each recording's rows in them."""
+def populations(
+    transcripts: Transcripts, baseline: str
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, list[Integers]]]:
+    """For each backend and indicator: both tables of scores, and each recording's rows in them."""
     rubric = load_rubric("dialogue")
     recordings = list(compare_recordings(transcripts, rubric, baseline=baseline))
     for backend in sorted(transcripts.keys() - {baseline}):
         flags = flags_of([recording.comparisons[backend].errors for recording in recordings])
-        sound = Sample(backend, [r for r, flag in zip(recordings, flags, strict=True) if not flag])
-        rows = np.split(
-            np.arange(len(sound.unit_groups)), np.cumsum([r.units for r in sound.recordings])[:-1]
-        )
-        for position in range(len(rubric.indicators)):
-            yield sound.column("baseline", position), sound.column("attribution", position), rows
+        sound = [r for r, flag in zip(recordings, flags, strict=True) if not flag]
+        stages = [scores_at(stage, backend, sound) for stage in ("baseline", "attribution")]
+        for name in rubric.indicators:
+            before, after = (scores[scores["indicator"] == name] for scores in stages)
+            yield before, after, list(before.groupby("recording").indices.values())
 
 
-def study(baseline: Column, backend: Column, rows: list[Integers]) -> Agreement:
+def study(baseline: pd.DataFrame, backend: pd.DataFrame, rows: list[Integers]) -> Agreement:
     groups = [str(number) for number, own in enumerate(rows) for _ in own]
-    columns = (Column(*(part[np.concatenate(rows)] for part in column)) for column in (baseline, backend))
-    return agreement_of(*columns, groups, baseline_is_true=True)
+    sides = (side.iloc[np.concatenate(rows)].assign(group=groups) for side in (baseline, backend))
+    return agreement_of(*sides, baseline_is_true=True)
 
 
 def flattery(found: Agreement, truth: Agreement) -> Iterator[tuple[str, bool]]:

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Unpack
 
 from calibrant.reports.folder import check_output, write_output
-from calibration.retest.reading import LAYOUT, backend_folders, read_backends
-from calibration.retest.results import Retest, Simulation
-from calibration.retest.simulation import parse_rates, simulated_backends
-from calibration.retest.study import run_retest
+from calibration.retest.reading import backend_folders, read_backends
+from calibration.retest.simulation import Simulation, parse_rates, simulated_backends
+from calibration.retest.study import Retest, run_retest
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.results import Progress, no_progress
@@ -53,7 +52,7 @@ def retest(
     simulation = Simulation(parse_rates(error_rates), seed) if simulate else None
     loaded = load_rubric(rubric)
     check_output(Retest, out, force=force)
-    folders, baseline = _folders(Path(folder), baseline, simulate=simulate)
+    folders, baseline = backend_folders(Path(folder), baseline, simulate=simulate)
     transcripts, warnings = read_backends(folders, baseline, ReadingOptions.of(**options), progress)
     if simulation:
         (originals,) = transcripts.values()
@@ -63,20 +62,3 @@ def retest(
     )
     write_output(result, out, force=force)
     return result
-
-
-def _folders(folder: Path, baseline: str | None, *, simulate: bool) -> tuple[dict[str, Path], str | None]:
-    if simulate and baseline is None:
-        return {"original": folder}, "original"
-    folders, baseline = backend_folders(folder, baseline)
-    if simulate and baseline:
-        return {baseline: folders[baseline]}, baseline
-    if simulate:
-        raise InputError(
-            f"{folder} holds no folders. To simulate errors in its own files, leave out --baseline."
-        )
-    if len(folders) < 2:
-        raise InputError(
-            f"{folder} needs at least two folders to compare. {LAYOUT} With one set, use --simulate."
-        )
-    return folders, baseline

@@ -9,7 +9,7 @@ from calibrant.commands.terminal import Lines, finish, progress, where_reports_a
 from instrument.prose import counted
 
 if TYPE_CHECKING:
-    from calibration.retest.results import Retest
+    from calibration.retest.study import Retest
 
 RATE_HELP = "A word error rate to simulate, such as 0.15 or 15%. Repeatable. [default: 5%, 10%, 20%, 40%]"
 SETTINGS = OptionSet(

@@ -1,17 +1,18 @@
 """The test-retest report and its exhibits."""
 
-from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from calibrant.exhibit import Cell, Chart, Table, brief, named, share
 from calibrant.formatting import label, percent
 from calibrant.reports.page import Report, Sheet, render
 from calibrant.reports.plots import BLUE, GREY, ORANGE, PURPLE, RED, Point, Series, interval_plot, panels
 from calibrant.reports.sharing import numbered, shareable_warnings
-from calibration.retest.agreement import GROUP_ICC, SURVIVING_ICC, VERDICTS
-from calibration.retest.flags import FLAGS
-from calibration.retest.results import Agreement, BackendRetest, Quotation, Retest
+from calibration.retest.agreement import GROUP_ICC, SURVIVING_ICC, VERDICTS, Agreement
+from calibration.retest.alignment import FLAGS
+from calibration.retest.markers import Quotation
+from calibration.retest.study import Retest
+from calibration.retest.summary import BackendRetest
 from reliability.estimate import Estimate
 from reliability.resampling import FEWEST_GROUPS
 
@@ -25,11 +26,7 @@ ESTIMATES = "ICC | QWK | Levels that flip | Bias | Lower limit | Upper limit | S
 
 def build(result: Retest) -> Report:
     charts = {"agreement": agreement_chart(result), "movement": movement(result), "causes": causes(result)}
-    sheets: dict[str, Sheet] = {"agreement": result.to_frame()}
-    for name, records in (("recordings", _recordings), ("movement", _movements), ("markers", _markers)):
-        rows = [{"backend": key} | row for key, each in result.backends.items() for row in records(each)]
-        sheets[name] = Table.of_records(rows)
-    sheets["pairs"] = Table.of_records(list(map(vars, result.pairs)))
+    sheets: dict[str, Sheet] = {"agreement": result.to_frame(), **_sheets(result)}
     names = (each.recording for backend in result.backends.values() for each in backend.recordings)
     page = partial(render, "retest.html", result, charts=charts, fewest_groups=FEWEST_GROUPS)
     full = page(warnings=result.warnings, stand_ins={})
@@ -203,23 +200,22 @@ def _wording(quoted: Quotation, has_marker: bool) -> Cell:
     return Cell(f"{quoted.before} {words} {quoted.after}", marked=[span])
 
 
-def _recordings(backend: BackendRetest) -> Iterator[dict[str, Any]]:
-    return map(vars, backend.recordings)
-
-
-def _movements(backend: BackendRetest) -> Iterator[dict[str, Any]]:
-    for name, indicator in backend.indicators.items():
-        for cause, moved in indicator.movement.items():
-            yield {"indicator": name, "cause": cause, **vars(moved)}
-
-
-def _markers(backend: BackendRetest) -> Iterator[dict[str, Any]]:
-    for change, changed in (("lost", backend.markers_lost), ("gained", backend.markers_gained)):
-        for marker in changed:
-            counts = {key: value for key, value in vars(marker).items() if key != "examples"}
-            for example in marker.examples:
-                place = {"recording": example.recording, "cause": example.cause}
-                was, became = str(example.baseline), str(example.backend)
-                yield (
-                    {"change": change} | counts | place | {"baseline_wording": was, "backend_wording": became}
-                )
+def _sheets(result: Retest) -> dict[str, Table]:
+    recordings, movement, markers = [], [], []
+    for name, backend in result.backends.items():
+        recordings += [{"backend": name, **vars(recording)} for recording in backend.recordings]
+        for indicator, each in backend.indicators.items():
+            movement += [(name, indicator, cause, m.bias, m.size) for cause, m in each.movement.items()]
+        for change, changed in (("lost", backend.markers_lost), ("gained", backend.markers_gained)):
+            for m in changed:
+                marker = name, change, m.indicator, m.marker, m.count, m.by_punctuation, m.in_baseline
+                markers += [
+                    (*marker, e.recording, e.cause, str(e.baseline), str(e.backend)) for e in m.examples
+                ]
+    counts = "backend | change | indicator | marker | count | by_punctuation | in_baseline"
+    return {
+        "recordings": Table.of_records(recordings),
+        "movement": Table("backend | indicator | cause | bias | size", movement),
+        "markers": Table(f"{counts} | recording | cause | baseline_wording | backend_wording", markers),
+        "pairs": Table.of_records(list(map(vars, result.pairs))),
+    }

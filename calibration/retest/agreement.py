@@ -1,14 +1,16 @@
-"""How closely one indicator's scores from a backend follow the baseline's, and the verdict on that."""
+"""How closely one indicator's scores from a backend follow the baseline's, and the verdict on that.
+
+Each side is a table of the same units, with the columns `group`, `raw`, `level` and `at_stake`.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from calibration.retest.results import Agreement, Verdict
-from reliability.arrays import Floats, codes_of, divide, sum_by
+from reliability.arrays import Floats, Integers, codes_of, divide, sum_by
 from reliability.association import qwk
 from reliability.averages import mean, share
 from reliability.bounds import CORRELATION, UNBOUNDED, Bounds
@@ -22,6 +24,7 @@ SURVIVING_ICC = 0.90
 GROUP_ICC = 0.75
 MOST_FLIPS = 0.10
 
+Verdict = Literal["survives", "raw only", "groups only", "fails", "uncertain"]
 VERDICTS = {
     "survives": "the ICC is at least 0.90 over its whole interval, and at most 10% of levels flip",
     "raw only": "the ICC is at least 0.90 over its whole interval, but over 10% of levels flip",
@@ -31,92 +34,103 @@ VERDICTS = {
 }
 
 
-class Column(NamedTuple):
-    """One indicator's scores, a value a unit. `at_stake` is what the unit's strongest hit is worth."""
+@dataclass(frozen=True)
+class Agreement:
+    """One indicator's scores from a backend against the baseline's. Differences are backend less baseline.
 
-    raw: Floats
-    level: NDArray[np.intp]
-    at_stake: Floats
+    `qwk` and `flip_rate` are on levels, and the rest on raw scores. `showing` counts the groups in which the
+    baseline scores above 0, and `explanation` gives the verdict's reason.
+    """
 
-
-def agreement_of(
-    baseline: Column, backend: Column, groups: Sequence[str], *, baseline_is_true: bool
-) -> Agreement:
-    difference = backend.raw - baseline.raw
-    correlation, flips = absolute_icc(baseline, backend, groups), flip_rate(baseline, backend, groups)
-    lower, upper, smallest = _limits(baseline, backend, groups, baseline_is_true=baseline_is_true)
-    showing = {group for group, raw in zip(groups, baseline.raw, strict=True) if raw}
-    verdict, explanation = _verdict(correlation, flips, len(showing), all_lost=not backend.raw.any())
-    return Agreement(
-        units=len(difference),
-        groups=len(set(groups)),
-        showing=len(showing),
-        icc=correlation,
-        qwk=_explained(qwk(baseline.level, backend.level, groups=groups), "the levels do not vary"),
-        flip_rate=flips,
-        bias=mean(difference, groups=groups),
-        lower_limit=lower,
-        upper_limit=upper,
-        smallest_change=smallest,
-        verdict=verdict,
-        explanation=explanation,
-    )
+    units: int
+    groups: int
+    showing: int
+    icc: Estimate
+    qwk: Estimate
+    flip_rate: Estimate
+    bias: Estimate
+    lower_limit: Estimate
+    upper_limit: Estimate
+    smallest_change: Estimate
+    verdict: Verdict
+    explanation: str
 
 
-def absolute_icc(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
-    if len(groups) < 2:
-        return Estimate.undefined("it takes two units")
-    table = np.column_stack([first.raw, second.raw])
-    correlation = _explained(icc(table, groups=groups)["icc_2_1"], "the scores do not vary between units")
-    # One less the ICC is close to the sum of squared differences over the total sum of squares.
-    fall = float(divide(_next_error(first, second, groups), table.var() * table.size))
-    return allowing_one_more(correlation, -fall, groups=len(set(groups)), bounds=CORRELATION)
-
-
-def _next_error(first: Column, second: Column, groups: Sequence[str]) -> float:
-    """The squared difference that one more mishap could add: the worst group's again, or a lost hit."""
-    worst = sum_by(codes_of(groups), (second.raw - first.raw) ** 2).max(initial=0.0)
-    stakes = np.concatenate([first.at_stake, second.at_stake])
-    return float(max(worst, (stakes**2).sum() / max(np.count_nonzero(stakes), 1)))
-
-
-def _explained(value: Estimate, reason: str) -> Estimate:
-    """The estimators' own reasons speak of coders."""
-    return value if value.estimate is not None else Estimate.undefined(reason)
-
-
-def flip_rate(first: Column, second: Column, groups: Sequence[str]) -> Estimate:
-    return share(first.level != second.level, groups=groups)
-
-
-def _limits(
-    baseline: Column, backend: Column, groups: Sequence[str], *, baseline_is_true: bool
-) -> tuple[Estimate, Estimate, Estimate]:
-    """Bland and Altman's limits, and the smallest detectable change, 1.96 √2 SEM.
+def agreement_of(baseline: pd.DataFrame, backend: pd.DataFrame, *, baseline_is_true: bool) -> Agreement:
+    """With Bland and Altman's limits, and the smallest detectable change, 1.96 √2 SEM.
 
     Against a true baseline, a difference is one transcript's error, so the SEM is their SD. Between two
     backends it holds two errors, so the SEM is their SD over √2.
     """
-    difference = backend.raw - baseline.raw
+    groups, difference = _groups(baseline), _difference(baseline, backend)
     sums = resample_sums([np.ones(len(difference)), difference, difference**2], groups=groups)
 
     def spread(s: Floats) -> Floats:
         return np.sqrt(np.maximum(divide(s[2] - s[1] ** 2 / s[0], s[0] - 1), 0))
 
     seen = sums.value(spread)
-    rise = math.sqrt(seen**2 + _next_error(baseline, backend, groups) / max(len(difference) - 1, 1)) - seen
+    rise = math.sqrt(seen**2 + _next_error(baseline, backend) / max(len(difference) - 1, 1)) - seen
 
-    def estimate(centre: float, factor: float, bounds: Bounds) -> Estimate:
-        limit = sums.estimate(
+    def limit(centre: float, factor: float, bounds: Bounds) -> Estimate:
+        plain = sums.estimate(
             lambda s: centre * s[1] / s[0] + factor * spread(s),
             reason="it takes two units",
             bounds=bounds,
             never_exact=True,
         )
-        return allowing_one_more(limit, factor * rise, groups=sums.groups, bounds=bounds)
+        return allowing_one_more(plain, factor * rise, groups=sums.groups, bounds=bounds)
 
-    change = Z * math.sqrt(2) if baseline_is_true else Z
-    return estimate(1, -Z, UNBOUNDED), estimate(1, Z, UNBOUNDED), estimate(0, change, Bounds(lower=0.0))
+    correlation, flips = absolute_icc(baseline, backend), flip_rate(baseline, backend)
+    showing = baseline.loc[baseline["raw"] != 0, "group"].nunique()
+    verdict, explanation = _verdict(correlation, flips, showing, all_lost=not backend["raw"].any())
+    return Agreement(
+        units=len(difference),
+        groups=len(set(groups)),
+        showing=showing,
+        icc=correlation,
+        qwk=_explained(qwk(baseline["level"], backend["level"], groups=groups), "the levels do not vary"),
+        flip_rate=flips,
+        bias=mean(difference, groups=groups),
+        lower_limit=limit(1, -Z, UNBOUNDED),
+        upper_limit=limit(1, Z, UNBOUNDED),
+        smallest_change=limit(0, Z * math.sqrt(2) if baseline_is_true else Z, Bounds(lower=0.0)),
+        verdict=verdict,
+        explanation=explanation,
+    )
+
+
+def absolute_icc(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+    if len(first) < 2:
+        return Estimate.undefined("it takes two units")
+    table, groups = np.column_stack([first["raw"], second["raw"]]), _groups(first)
+    correlation = _explained(icc(table, groups=groups)["icc_2_1"], "the scores do not vary between units")
+    # One less the ICC is close to the sum of squared differences over the total sum of squares.
+    fall = float(divide(_next_error(first, second), table.var() * table.size))
+    return allowing_one_more(correlation, -fall, groups=len(set(groups)), bounds=CORRELATION)
+
+
+def flip_rate(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+    return share(_difference(first, second, "level") != 0, groups=_groups(first))
+
+
+def _groups(units: pd.DataFrame) -> Integers:
+    return codes_of(units["group"].to_numpy())
+
+
+def _difference(first: pd.DataFrame, second: pd.DataFrame, column: str = "raw") -> Floats:
+    return np.asarray(second[column].to_numpy() - first[column].to_numpy(), float)
+
+
+def _next_error(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """The squared difference that one more mishap could add: the worst group's again, or a lost hit."""
+    worst = sum_by(_groups(first), _difference(first, second) ** 2).max(initial=0.0)
+    stakes = np.concatenate([first["at_stake"], second["at_stake"]])
+    return float(max(worst, (stakes**2).sum() / max(np.count_nonzero(stakes), 1)))
+
+
+def _explained(value: Estimate, reason: str) -> Estimate:
+    """The estimators' own reasons speak of coders."""
+    return value if value.estimate is not None else Estimate.undefined(reason)
 
 
 def _verdict(

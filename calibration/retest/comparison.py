@@ -1,28 +1,33 @@
-"""Comparing the transcripts of one recording."""
+"""Comparing the transcripts of each recording."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple
 
-from calibration.retest.alignment import WordErrors, align
-from calibration.retest.flags import flag_of
+from calibration.retest.alignment import WordErrors, align, flag_of
 from calibration.retest.lending import carry_speakers, match_speakers, with_baseline_punctuation
-from calibration.retest.markers import Change, Scored, Stages, marker_changes, score_versions, scored_speakers
+from calibration.retest.markers import Change, Score, marker_changes, score_versions
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
+from instrument.results import Progress, no_progress
 from instrument.rubric.model import Rubric
+
+#: Each backend's transcripts, by recording.
+Transcripts = Mapping[str, Mapping[str, Conversation]]
+#: From the baseline to the backend, changing one thing at a time.
+STAGES = ("baseline", "words", "punctuation", "attribution")
 
 
 @dataclass(frozen=True)
 class Comparison:
     """One backend's transcript of one recording. `attribution` is words misattributed, and words aligned."""
 
+    compared_with: str
     errors: WordErrors
-    stages: Stages
+    scores: Mapping[str, list[Score]]  # by stage
     attribution: tuple[int, int] | None
-    changes: tuple[Change, ...]
+    changes: list[Change]
     baseline_markers: Counter[tuple[str, str]]
 
 
@@ -35,16 +40,29 @@ class Recording:
     typical: str
     words: int
     units: int
-    has_speakers: bool
-    compared_with: Mapping[str, str]
+    lacks_speakers: bool
     comparisons: Mapping[str, Comparison]
 
 
-def compare_recording(
+def compare_recordings(
+    transcripts: Transcripts, rubric: Rubric, *, baseline: str | None, progress: Progress = no_progress
+) -> Iterator[Recording]:
+    names = sorted(transcripts[baseline] if baseline else set().union(*transcripts.values()))
+    # Services with diarisation switched off may still call everyone Speaker 0.
+    diarised = {
+        b for b, own in transcripts.items() if any(len(set(t.speakers) - {None}) > 1 for t in own.values())
+    }
+    for done, name in enumerate(names):
+        progress("Comparing recordings", done, len(names))
+        versions = {backend: own[name] for backend, own in transcripts.items() if name in own}
+        if recording := _compared(name, versions, rubric, baseline, diarised):
+            yield recording
+
+
+def _compared(
     name: str,
     transcripts: Mapping[str, Conversation],
     rubric: Rubric,
-    *,
     baseline: str | None,
     diarised: Collection[str],
 ) -> Recording | None:
@@ -59,66 +77,49 @@ def compare_recording(
     recording, frame = transcripts[source], scripts[source]
     if not frame.has_speakers:
         frame = replace(frame, speakers=[None] * len(frame))
+    # Words with no speaker are a unit only when most words have none.
+    unscored = {*recording.left_out, None} if frame.has_speakers else recording.left_out
+    speakers = [speaker for speaker in dict.fromkeys(frame.speakers) if speaker not in unscored]
+    scripts[source] = frame
     # Without a baseline, the most typical transcript is itself compared with the next.
     standards = {
-        backend: frame if backend == source else _on_speakers_of(frame, scripts[backend], backend in labelled)
-        for backend in ranked[:2]
+        b: frame if b == source else _on_speakers_of(frame, scripts[b], b in labelled) for b in ranked[:2]
     }
-    against = {b: other for b in scripts for other in [o for o in standards if o != b][:1]}
-    scorer = _Scorer(name, recording, scored_speakers(frame, recording), rubric)
-    scores = dict(zip(standards, scorer.score(*standards.values()), strict=True))
-    comparisons = {
-        backend: scorer.compare(
-            standards[other],
-            scores[other],
-            frame if backend == source else scripts[backend],
-            own_speakers=backend in labelled,
-            lent_speakers=backend == source and other not in labelled,
+    scored = dict(
+        zip(standards, score_versions([*standards.values()], recording, speakers, rubric), strict=True)
+    )
+
+    def compare(backend: str, other: str) -> Comparison:
+        standard, script = standards[other], scripts[backend]
+        alignment, attribution = align(standard, script), None
+        # Speakers that the standard took from this backend cannot test it.
+        lent = backend == source and other not in labelled
+        carried = script if lent else carry_speakers(standard, script, alignment)
+        versions = [with_baseline_punctuation(standard, carried, alignment), carried]
+        if backend in labelled and not lent and standard.has_speakers:
+            renamed, wrong, aligned = match_speakers(standard, script, alignment)
+            versions, attribution = [*versions, renamed], (wrong, aligned)
+        scores, hits = zip(scored[other], *score_versions(versions, recording, speakers, rubric), strict=True)
+        return Comparison(
+            compared_with=other,
+            errors=WordErrors.between(standard, script),
+            scores=dict(zip(STAGES, (*scores[:3], scores[-1]), strict=True)),
+            attribution=attribution,
+            changes=list(marker_changes(name, standard, carried, alignment, hits)),
+            baseline_markers=Counter(hit[:2] for hit in hits[0]),
         )
-        for backend, other in against.items()
-    }
+
     return Recording(
         name,
         group=recording.group_id,
         typical=ranked[0],
         words=len(scripts[ranked[0]].spoken),
-        units=len(scorer.speakers),
-        has_speakers=frame.has_speakers,
-        compared_with=against,
-        comparisons=comparisons,
+        units=len(speakers),
+        lacks_speakers=not frame.has_speakers and not any(t.is_text for t in transcripts.values()),
+        comparisons={
+            b: compare(b, others[0]) for b in scripts if (others := [o for o in standards if o != b])
+        },
     )
-
-
-class _Scorer(NamedTuple):
-    name: str
-    recording: Conversation
-    speakers: tuple[str | None, ...]
-    rubric: Rubric
-
-    def score(self, *scripts: Script) -> list[Scored]:
-        return score_versions(scripts, self.recording, self.speakers, self.rubric)
-
-    def compare(
-        self, baseline: Script, before: Scored, backend: Script, *, own_speakers: bool, lent_speakers: bool
-    ) -> Comparison:
-        """With `lent_speakers`, the baseline's speakers came from this backend, so they cannot test it."""
-        alignment = align(baseline, backend)
-        carried = backend if lent_speakers else carry_speakers(baseline, backend, alignment)
-        versions = [with_baseline_punctuation(baseline, carried, alignment), carried]
-        attribution = None
-        if own_speakers and not lent_speakers and baseline.has_speakers:
-            renamed, wrong, aligned = match_speakers(baseline, backend, alignment)
-            versions, attribution = [*versions, renamed], (wrong, aligned)
-        scores = self.score(*versions)
-        stages = Stages(before, words=scores[0], punctuation=scores[1], attribution=scores[-1])
-        changes = marker_changes(self.name, baseline, carried, alignment, stages)
-        return Comparison(
-            errors=WordErrors.between(baseline, backend),
-            stages=Stages(*(stage._replace(hits=()) for stage in stages)),
-            attribution=attribution,
-            changes=tuple(changes),
-            baseline_markers=Counter((hit.indicator, hit.marker) for hit in before.hits),
-        )
 
 
 def _on_speakers_of(frame: Script, script: Script, own_speakers: bool) -> Script:

@@ -2,21 +2,16 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from calibration.retest.alignment import Alignment
-from calibration.retest.results import MarkerChange, Quotation, Wording
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
 from instrument.rubric.model import Rubric
-from instrument.scores import Evidence, levels_of
+from instrument.scores import levels_of
 from instrument.scoring import score_conversations
-from reliability.arrays import Floats
 
 #: Transcribers order overlapping speech differently. A marker that moved this many words is not lost.
 DRIFT = 10
@@ -24,6 +19,40 @@ CONTEXT = 3
 LONGEST_CONTEXT = 10
 MOST_MARKERS = 10
 MOST_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Quotation:
+    """The words in a marker's place, and those around them."""
+
+    before: str
+    text: str
+    after: str
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.before, self.text, self.after)))
+
+
+@dataclass(frozen=True)
+class Wording:
+    """One place where a marker was lost or gained, as each transcript has it."""
+
+    recording: str
+    baseline: Quotation
+    backend: Quotation
+    cause: Literal["words", "punctuation"]
+
+
+@dataclass(frozen=True)
+class MarkerChange:
+    """How often a marker was lost, or gained, in the recordings that are not flagged."""
+
+    indicator: str
+    marker: str
+    count: int
+    by_punctuation: int
+    in_baseline: int
+    examples: tuple[Wording, ...]
 
 
 class Hit(NamedTuple):
@@ -36,134 +65,98 @@ class Hit(NamedTuple):
     stop: int
 
 
-class Scored(NamedTuple):
-    """The arrays have a row for each of the baseline's speakers, and a column for each indicator.
+class Score(NamedTuple):
+    """`at_stake` is the part of `raw` that rests on the strongest hit, which one misheard word can take."""
 
-    `at_stake` is the part of `raw` that rests on the strongest hit, which one misheard word can take away.
-    """
-
-    raw: Floats
-    level: NDArray[np.intp]
-    at_stake: Floats
-    hits: tuple[Hit, ...]
-
-
-class Stages(NamedTuple):
-    """Scores from the baseline to the backend, changing one thing at a time."""
-
-    baseline: Scored
-    words: Scored
-    punctuation: Scored
-    attribution: Scored
-
-
-def scored_speakers(script: Script, recording: Conversation) -> tuple[str | None, ...]:
-    """Words with no speaker are a unit only when most words have none."""
-    speakers = dict.fromkeys(script.speakers)
-    if script.has_speakers:
-        speakers.pop(None, None)
-    return tuple(speaker for speaker in speakers if speaker not in recording.left_out)
+    indicator: str
+    raw: float
+    level: int
+    at_stake: float
 
 
 def score_versions(
     scripts: Sequence[Script], recording: Conversation, speakers: Sequence[str | None], rubric: Rubric
-) -> list[Scored]:
+) -> Iterator[tuple[list[Score], list[Hit]]]:
     """A speaker whose every word was lost scores 0: leaving them out would hide the loss."""
-    versions = [
-        replace(script.conversation(recording), id=str(number), group_id=str(number), segment=None)
-        for number, script in enumerate(scripts)
-        if len(script)
-    ]
-    scores = score_conversations(versions, rubric, evidence=True)
-    raw = np.zeros((len(scripts), len(speakers), len(rubric.indicators)))
-    at_stake = np.zeros_like(raw)
-    hits: list[list[Hit]] = [[] for _ in scripts]
-    for unit, values, evidence in zip(scores.units, scores.raw, scores.evidence or (), strict=True):
-        if unit.speaker in speakers:
-            number, row = int(unit.group_id), speakers.index(unit.speaker)
-            raw[number, row] = values
-            at_stake[number, row] = values * [_strongest_share(evidence, name) for name in scores.indicators]
+    versions = (
+        replace(s.conversation(recording), id=str(n), group_id=str(n))
+        for n, s in enumerate(scripts)
+        if len(s)
+    )
+    scored = score_conversations(versions, rubric, evidence=True)
+    outcomes = zip(scored.units, scored.raw.tolist(), scored.evidence or (), strict=True)
+    heard = {(int(unit.group_id), unit.speaker): (values, evidence) for unit, values, evidence in outcomes}
+    for number, script in enumerate(scripts):
+        scores, hits = list[Score](), list[Hit]()
+        for speaker in speakers:
+            values, evidence = heard.get((number, speaker), ([0.0] * len(rubric.indicators), ()))
+            for raw, (name, indicator) in zip(values, rubric.indicators.items(), strict=True):
+                weights = [
+                    e.weight for e in evidence if e.indicator == name and e.weight > 0 and not e.skipped
+                ]
+                strongest = max(weights) / sum(weights) if weights else 0.0
+                scores.append(Score(name, raw, int(levels_of(raw, indicator.cuts)), raw * strongest))
             # A cap moves on to the next hit, which is no change of wording.
-            hits[number] += [
-                Hit(e.indicator, e.marker, unit.speaker, *scripts[number].span(e.turn, e.start, e.end))
+            hits += [
+                Hit(e.indicator, e.marker, speaker, *script.span(e.turn, e.start, e.end))
                 for e in evidence
                 if e.skipped in (None, "capped")
             ]
-    cuts = [indicator.cuts for indicator in rubric.indicators.values()]
-    level = np.stack([levels_of(raw[..., column], cut) for column, cut in enumerate(cuts)], axis=-1)
-    return [Scored(*version) for version in zip(raw, level, at_stake, map(tuple, hits), strict=True)]
-
-
-def _strongest_share(evidence: Sequence[Evidence], indicator: str) -> float:
-    weights = [e.weight for e in evidence if e.indicator == indicator and e.weight > 0 and not e.skipped]
-    return max(weights) / sum(weights) if weights else 0.0
+        yield scores, hits
 
 
 class Change(NamedTuple):
     """`kind` is the change without its context, by which the commonest are chosen as examples."""
 
-    indicator: str
-    marker: str
+    marker: tuple[str, str]
     lost: bool
     kind: tuple[str, str]
     wording: Wording
 
 
 def marker_changes(
-    recording: str, baseline: Script, backend: Script, alignment: Alignment, stages: Stages
+    recording: str, baseline: Script, backend: Script, alignment: Alignment, hits: Sequence[Sequence[Hit]]
 ) -> Iterator[Change]:
-    """The markers that were lost, then those that were gained."""
+    """`hits` are those of the baseline, of the backend's words in its punctuation, and of the backend."""
 
     def change(
         hit: Hit, ours: tuple[int, int], theirs: tuple[int, int], *, lost: bool, by_words: bool
     ) -> Change:
         quotations = _quoted(baseline, *ours), _quoted(backend, *theirs)
-        wording = Wording(recording, *quotations, "words" if by_words else "punctuation")
         kind = " ".join(baseline.keys[slice(*ours)]), " ".join(backend.keys[slice(*theirs)])
-        return Change(hit.indicator, hit.marker, lost, kind, wording)
+        return Change(
+            hit[:2], lost, kind, Wording(recording, *quotations, "words" if by_words else "punctuation")
+        )
 
-    places, before = alignment.places, stages.baseline.hits
-    halfway = [_placed(hit, places) for hit in stages.words.hits]
-    after = [_placed(hit, places) for hit in stages.punctuation.hits]
+    places, before = alignment.places, hits[0]
+    # The backend's hits, on the baseline's words.
+    halfway, after = (
+        [h._replace(start=max(places[h.start], 0), stop=max(places[h.stop - 1], 0) + 1) for h in own]
+        for own in hits[1:3]
+    )
     lost, gained = _unpaired(before, after)
     lost_to_words, gained_by_punctuation = _unpaired(before, halfway)[0], _unpaired(after, halfway)[0]
-    for position in sorted(lost):
-        hit = before[position]
+    for at in sorted(lost):
+        hit = before[at]
         theirs = bisect_left(places, hit.start), bisect_left(places, hit.stop)
-        yield change(hit, (hit.start, hit.stop), theirs, lost=True, by_words=position in lost_to_words)
-    for position in sorted(gained):
-        hit = stages.punctuation.hits[position]
-        ours = after[position].start, after[position].stop
+        yield change(hit, (hit.start, hit.stop), theirs, lost=True, by_words=at in lost_to_words)
+    for at in sorted(gained):
+        hit, ours = hits[2][at], (after[at].start, after[at].stop)
         if set(alignment.kinds[hit.start : hit.stop]) == {"insert"}:
             ours = (places[hit.start] + 1,) * 2
-        yield change(
-            hit, ours, (hit.start, hit.stop), lost=False, by_words=position not in gained_by_punctuation
+        yield change(hit, ours, (hit.start, hit.stop), lost=False, by_words=at not in gained_by_punctuation)
+
+
+def commonest(changes: Sequence[Change], in_baseline: Counter[tuple[str, str]]) -> Iterator[MarkerChange]:
+    """Examples are of the commonest kinds, and first of those in which the marker's own words changed."""
+    for marker, count in Counter(sorted(change.marker for change in changes)).most_common(MOST_MARKERS):
+        own = [change for change in changes if change.marker == marker]
+        kinds, first = Counter(c.kind for c in own), {c.kind: c.wording for c in reversed(own)}
+        chosen = sorted(kinds, key=lambda kind: (kind[0] == kind[1], -kinds[kind]))[:MOST_EXAMPLES]
+        by_punctuation = sum(change.wording.cause == "punctuation" for change in own)
+        yield MarkerChange(
+            *marker, count, by_punctuation, in_baseline[marker], tuple(first[k] for k in chosen)
         )
-
-
-def commonest(
-    changes: Iterable[Change], in_baseline: Counter[tuple[str, str]], *, lost: bool
-) -> tuple[MarkerChange, ...]:
-    by_marker: dict[tuple[str, str], list[Change]] = defaultdict(list)
-    for change in changes:
-        if change.lost == lost:
-            by_marker[change.indicator, change.marker].append(change)
-    ranked = sorted(by_marker.items(), key=lambda item: (-len(item[1]), item[0]))
-    return tuple(
-        MarkerChange(
-            *marker,
-            count=len(own),
-            by_punctuation=sum(change.wording.cause == "punctuation" for change in own),
-            in_baseline=in_baseline[marker],
-            examples=_examples(own),
-        )
-        for marker, own in ranked[:MOST_MARKERS]
-    )
-
-
-def _placed(hit: Hit, places: Sequence[int]) -> Hit:
-    """A backend's hit, on the baseline's words."""
-    return hit._replace(start=max(places[hit.start], 0), stop=max(places[hit.stop - 1], 0) + 1)
 
 
 def _unpaired(first: Sequence[Hit], second: Sequence[Hit]) -> tuple[set[int], set[int]]:
@@ -196,11 +189,3 @@ def _quoted(script: Script, start: int, stop: int) -> Quotation:
         )
     parts = script.text(start - CONTEXT, start), marked, script.text(stop, end)
     return Quotation(*(" ".join(part.split()) for part in parts))
-
-
-def _examples(changes: Sequence[Change]) -> tuple[Wording, ...]:
-    """The commonest kinds, and first those in which the marker's own words changed."""
-    first = {change.kind: change.wording for change in reversed(changes)}
-    counts = Counter(change.kind for change in changes)
-    kinds = sorted(counts, key=lambda kind: (kind[0] == kind[1], -counts[kind]))
-    return tuple(first[kind] for kind in kinds[:MOST_EXAMPLES])

@@ -9,7 +9,7 @@ from instrument.conversation import Conversation
 from instrument.files.decoding import EmptyFileError
 from instrument.files.errors import InputError
 from instrument.files.folders import folder_notices, list_files
-from instrument.names import bare
+from instrument.names import bare, name_lookup
 from instrument.prose import listed_in_quotes
 from instrument.results import Progress
 from instrument.texts import ReadingLog, ReadingOptions
@@ -23,8 +23,12 @@ RESULT_FILE = "retest.json"
 LAYOUT = "Give each backend a folder of transcripts, as in DIR/whisper/session1.txt."
 
 
-def backend_folders(folder: Path, baseline: str | None) -> tuple[dict[str, Path], str | None]:
-    """The folders by name, and the baseline's name as its folder spells it."""
+def backend_folders(
+    folder: Path, baseline: str | None, *, simulate: bool = False
+) -> tuple[dict[str, Path], str | None]:
+    """The folders to read, by name, and the baseline's name as its folder spells it."""
+    if simulate and baseline is None:
+        return {"original": folder}, "original"
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. {LAYOUT}")
     folders = {
@@ -33,17 +37,23 @@ def backend_folders(folder: Path, baseline: str | None) -> tuple[dict[str, Path]
         # An earlier report may have been written among the backends.
         if path.is_dir() and not path.name.startswith((".", "__")) and not (path / RESULT_FILE).exists()
     }
-    if baseline is None or not folders:
-        return folders, None
-    wanted = composed(Path(baseline).name)
-    matches = (
-        [wanted] if wanted in folders else [name for name in folders if name.casefold() == wanted.casefold()]
-    )
-    if len(matches) != 1:
+    if simulate and not folders:
         raise InputError(
-            f'{folder} has no folder "{baseline}". Choose the baseline from: {", ".join(folders)}.'
+            f"{folder} holds no folders. To simulate errors in its own files, leave out --baseline."
         )
-    return folders, matches[0]
+    if baseline is not None and folders:
+        if not (name := name_lookup(folders).only(Path(baseline).name)):
+            raise InputError(
+                f'{folder} has no folder "{baseline}". Choose the baseline from: {", ".join(folders)}.'
+            )
+        if simulate:
+            return {name: folders[name]}, name
+        baseline = name
+    if len(folders) < 2:
+        raise InputError(
+            f"{folder} needs at least two folders to compare. {LAYOUT} With one set, use --simulate."
+        )
+    return folders, baseline
 
 
 def read_backends(

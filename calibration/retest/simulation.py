@@ -4,7 +4,7 @@ import random
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from calibration.retest.script import FILLER, MARK, Script, is_sentence_end
@@ -19,6 +19,14 @@ ERROR_SHARES = {"substitute": 0.5, "delete": 0.35, "insert": 0.15}
 #: Errors come in runs: this is the chance that one is followed by another, beyond the overall rate.
 PERSISTENCE = 0.4
 NEIGHBOURS = 3
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The settings of a simulated study."""
+
+    error_rates: tuple[float, ...]
+    seed: int
 
 
 class _Vocabulary:
@@ -66,19 +74,12 @@ def simulated_backends(
     """A backend for each rate, named like `simulated-10%`. As most real ones do, they name no speakers."""
     scripts = {name: Script.of(transcript) for name, transcript in transcripts.items()}
     vocabulary = _Vocabulary(scripts.values())
-    return {
-        f"simulated-{100 * rate:g}%": {
-            name: replace(
-                transcripts[name],
-                speakers=(None,),
-                texts=("".join(_degraded(script, rate, vocabulary, random.Random(f"{seed}/{rate}/{name}"))),),
-                starts=None,
-                ends=None,
-            )
-            for name, script in scripts.items()
-        }
-        for rate in rates
-    }
+
+    def heard(name: str, rate: float) -> Conversation:
+        text = "".join(_degraded(scripts[name], rate, vocabulary, random.Random(f"{seed}/{rate}/{name}")))
+        return replace(transcripts[name], speakers=(None,), texts=(text,), starts=None, ends=None)
+
+    return {f"simulated-{100 * rate:g}%": {name: heard(name, rate) for name in scripts} for rate in rates}
 
 
 def _degraded(script: Script, rate: float, vocabulary: _Vocabulary, chance: random.Random) -> Iterator[str]:

@@ -1,34 +1,72 @@
 """A whole test-retest study, from each backend's transcripts to the advice."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from calibration.retest.comparison import Recording, compare_recording
-from calibration.retest.results import BackendRetest, Retest, Simulation
-from calibration.retest.summary import compare_pairs, summarise_backend
-from instrument.conversation import Conversation
+from calibration.retest.comparison import Recording, Transcripts, compare_recordings
+from calibration.retest.simulation import Simulation
+from calibration.retest.summary import BackendPair, BackendRetest, compare_pairs, summarise_backend
 from instrument.files.errors import InputError
 from instrument.prose import Caution
-from instrument.results import Progress, no_progress
+from instrument.results import Frame, Progress, Result, frame
 from instrument.rubric.model import Rubric
 from reliability.resampling import FEWEST_GROUPS
 
-#: Each backend's transcripts, by recording.
-Transcripts = Mapping[str, Mapping[str, Conversation]]
-_ADVICE = {
-    "survives": "use {}",
-    "raw only": "use the raw scores, not the levels, of {}",
-    "groups only": "compare only group means of {}",
-    "fails": "do not use {}",
-    "uncertain": "this study cannot tell about {}",
+ESTIMATES = ("icc", "qwk", "flip_rate", "bias", "lower_limit", "upper_limit", "smallest_change")
+#: What to do, and what happened. A simulation's verdicts often differ from a real backend's, so they are
+#: told and not recommended.
+_CLAUSES = {
+    "survives": ("use {}", "{} held up"),
+    "raw only": ("use the raw scores, not the levels, of {}", "only the raw scores of {} held up"),
+    "groups only": ("compare only group means of {}", "only group means of {} held up"),
+    "fails": ("do not use {}", "{} broke down"),
+    "uncertain": ("this study cannot tell about {}", "the result is unclear for {}"),
 }
-#: A simulation's verdicts often differ from a real backend's, so they are told and not recommended.
-_OUTCOMES = {
-    "survives": "{} held up",
-    "raw only": "only the raw scores of {} held up",
-    "groups only": "only group means of {} held up",
-    "fails": "{} broke down",
-    "uncertain": "the result is unclear for {}",
-}
+
+
+@dataclass(frozen=True, repr=False)
+class Retest(Result):
+    """Each backend against the baseline or, with none, against the most typical of the other backends.
+
+    `backends` has the lowest error rate first. `pairs` is filled only without a baseline, and `simulation`
+    only when the errors were made up.
+    """
+
+    rubric: str
+    baseline: str | None
+    simulation: Simulation | None
+    recordings: int
+    units: int
+    indicators: tuple[str, ...]
+    backends: Mapping[str, BackendRetest]
+    pairs: tuple[BackendPair, ...]
+    advice: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def to_frame(self) -> Frame:
+        """A row for each backend and indicator, with flagged recordings and without."""
+        rows = []
+        for name, backend in self.backends.items():
+            for indicator, each in backend.indicators.items():
+                both = (
+                    ("included", backend.wer, each),
+                    ("left out", backend.wer_without_flagged, each.without_flagged),
+                )
+                for flagged, wer, figures in both:
+                    row = {
+                        "backend": name,
+                        "indicator": indicator,
+                        "flagged": flagged,
+                        "wer": wer,
+                        "units": figures.units,
+                    }
+                    for figure in ESTIMATES:
+                        row |= getattr(figures, figure).columns(figure)
+                    rows.append(row | {"verdict": figures.verdict})
+        return frame(rows).assign(simulated=self.simulation is not None, rubric=self.rubric)
+
+    def __repr__(self) -> str:
+        return f"<Retest of {len(self.backends)} backends on {self.recordings} recordings by {self.rubric}>"
 
 
 def run_retest(
@@ -36,9 +74,9 @@ def run_retest(
     rubric: Rubric,
     *,
     baseline: str | None,
-    simulation: Simulation | None = None,
-    warnings: Sequence[str] = (),
-    progress: Progress = no_progress,
+    simulation: Simulation | None,
+    warnings: Sequence[str],
+    progress: Progress,
 ) -> Retest:
     recordings = list(compare_recordings(transcripts, rubric, baseline=baseline, progress=progress))
     if not any(recording.comparisons and recording.units for recording in recordings):
@@ -62,34 +100,16 @@ def run_retest(
         indicators=indicators,
         backends=backends,
         pairs=() if baseline else tuple(compare_pairs(compared, recordings, indicators)),
-        advice=tuple(advise(backends, has_baseline=baseline is not None, simulated=simulation is not None)),
-        warnings=(
-            *warnings,
-            *_left_out(transcripts, recordings, baseline),
-            *_limits(transcripts, recordings, backends),
-        ),
+        advice=tuple(_advice(backends, has_baseline=baseline is not None, simulated=simulation is not None)),
+        warnings=(*warnings, *_cautions(transcripts, recordings, backends, baseline)),
     )
 
 
-def compare_recordings(
-    transcripts: Transcripts, rubric: Rubric, *, baseline: str | None, progress: Progress = no_progress
-) -> Iterator[Recording]:
-    names = sorted(transcripts[baseline] if baseline else set().union(*transcripts.values()))
-    diarised = {backend for backend, own in transcripts.items() if _tells_speakers_apart(own)}
-    for done, name in enumerate(names):
-        progress("Comparing recordings", done, len(names))
-        versions = {backend: own[name] for backend, own in transcripts.items() if name in own}
-        if recording := compare_recording(name, versions, rubric, baseline=baseline, diarised=diarised):
-            yield recording
-
-
-def _tells_speakers_apart(transcripts: Mapping[str, Conversation]) -> bool:
-    """Services with diarisation switched off may still call everyone Speaker 0."""
-    return any(len(set(transcript.speakers) - {None}) > 1 for transcript in transcripts.values())
-
-
-def _left_out(
-    transcripts: Transcripts, recordings: Sequence[Recording], baseline: str | None
+def _cautions(
+    transcripts: Transcripts,
+    recordings: Sequence[Recording],
+    backends: Mapping[str, BackendRetest],
+    baseline: str | None,
 ) -> Iterator[str]:
     usable = {recording.name for recording in recordings if baseline or recording.comparisons}
     if unused := sorted(set().union(*transcripts.values()) - usable):
@@ -97,18 +117,9 @@ def _left_out(
         yield Caution(
             "recordings_left_out", f"These recordings have {lack}, and are left out: {{names}}.", names=unused
         )
-
-
-def _limits(
-    transcripts: Transcripts, recordings: Sequence[Recording], backends: Mapping[str, BackendRetest]
-) -> Iterator[str]:
-    texts = {name for own in transcripts.values() for name, transcript in own.items() if transcript.is_text}
-    if whole := [r.name for r in recordings if not r.has_speakers and r.name not in texts]:
-        yield Caution(
-            "no_speakers",
-            "With no speakers to carry over, each of these recordings is one unit: {names}.",
-            names=whole,
-        )
+    if whole := [recording.name for recording in recordings if recording.lacks_speakers]:
+        said = "With no speakers to carry over, each of these recordings is one unit: {names}."
+        yield Caution("no_speakers", said, names=whole)
     if len({recording.group for recording in recordings}) < FEWEST_GROUPS:
         yield Caution(
             "few_groups", f"With fewer than {FEWEST_GROUPS} recordings or groups, every verdict is uncertain."
@@ -127,7 +138,7 @@ def _limits(
         )
 
 
-def advise(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulated: bool) -> Iterator[str]:
+def _advice(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulated: bool) -> Iterator[str]:
     if simulated:
         yield (
             "This is a simulation. It shows which indicators are the more sensitive, not how a real backend "
@@ -138,14 +149,18 @@ def advise(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulat
             "With no baseline, these verdicts say only that backends agree with each other. They can share "
             "errors, above all when they run the same model."
         )
-    wording = _OUTCOMES if simulated else _ADVICE
     for name, backend in backends.items():
-        yield f"With {name}, {_verdicts(backend, wording)}.{_missing(backend)}{_failures(backend)}"
-    if any(
-        indicator.verdict != "fails"
-        for backend in backends.values()
-        for indicator in backend.indicators.values()
-    ):
+        clauses = (
+            (outcome if simulated else advice).format(_listed(names))
+            for verdict, (advice, outcome) in _CLAUSES.items()
+            if (
+                names := [
+                    indicator for indicator, each in backend.indicators.items() if each.verdict == verdict
+                ]
+            )
+        )
+        yield " ".join([f"With {name}, {'; '.join(clauses)}.", *_failures(backend)])
+    if any(each.verdict != "fails" for backend in backends.values() for each in backend.indicators.values()):
         yield (
             "Use one backend, with the same settings, for all the sessions that you compare, and read no "
             "change in one speaker's score as real unless it exceeds that backend's smallest change. "
@@ -153,38 +168,21 @@ def advise(backends: Mapping[str, BackendRetest], *, has_baseline: bool, simulat
         )
 
 
-def _verdicts(backend: BackendRetest, wording: Mapping[str, str]) -> str:
-    return "; ".join(
-        clause.format(_listed(names))
-        for verdict, clause in wording.items()
-        if (names := [name for name, indicator in backend.indicators.items() if indicator.verdict == verdict])
-    )
-
-
-def _missing(backend: BackendRetest) -> str:
-    count = sum(recording.flag == "missing" for recording in backend.recordings)
-    return (
-        f" It has no transcript of {count} of {len(backend.recordings)} recordings, which these verdicts "
-        "leave out."
-        if count
-        else ""
-    )
-
-
-def _failures(backend: BackendRetest) -> str:
-    flags = [entry.flag for entry in backend.recordings if entry.flag != "missing"]
-    if not (failed := len(flags) - flags.count(None)):
-        return ""
-    changed = [
-        f"{_listed([name])} ({entry.without_flagged.verdict})"
-        for name, entry in backend.indicators.items()
-        if entry.without_flagged.verdict != entry.verdict
-    ]
-    effect = f"changes the verdict on {', '.join(changed)}" if changed else "changes no verdict"
-    return (
-        f" It failed outright on {failed} of {len(flags)} recordings, so check "
-        f"each transcript's length and language. Leaving failures out {effect}."
-    )
+def _failures(backend: BackendRetest) -> Iterator[str]:
+    flags = [entry.flag for entry in backend.recordings]
+    if missing := flags.count("missing"):
+        yield f"It has no transcript of {missing} of {len(flags)} recordings, which these verdicts leave out."
+    if failed := len(backend.flagged) - missing:
+        changed = ", ".join(
+            f"{_listed([name])} ({each.without_flagged.verdict})"
+            for name, each in backend.indicators.items()
+            if each.without_flagged.verdict != each.verdict
+        )
+        effect = f"changes the verdict on {changed}" if changed else "changes no verdict"
+        yield (
+            f"It failed outright on {failed} of {len(flags) - missing} recordings, so check each "
+            f"transcript's length and language. Leaving failures out {effect}."
+        )
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from calibration.retest.alignment import WordErrors, align
-from calibration.retest.flags import flags_of
+from calibration.retest.alignment import WordErrors, align, flags_of
 from calibration.retest.lending import carry_speakers, match_speakers, with_baseline_punctuation
 from calibration.retest.script import Script, spoken_words
 from instrument.conversation import Conversation

@@ -3,12 +3,13 @@ import math
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 import calibrant
-from calibration.retest.agreement import Column, absolute_icc, agreement_of
+from calibration.retest.agreement import absolute_icc, agreement_of
 from calibration.retest.markers import score_versions
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
@@ -74,18 +75,17 @@ def retest(study, **options):
     return calibrant.retest(study, **{"baseline": "human", "rubric": study.parent / "rubric.toml"} | options)
 
 
-def column(raw, level=None, hit=0.0):
+def column(raw, level=0, hit=0.0, group_size=1):
     """Each unit that scores has a hit worth `hit`."""
-    return Column(raw, np.zeros(len(raw), int) if level is None else level, hit * (raw != 0))
+    groups = np.arange(len(raw)) // group_size
+    return pd.DataFrame({"group": groups, "raw": raw, "level": level, "at_stake": hit * (raw != 0)})
 
 
 def test_statistics_against_a_worked_example():
     # Judges 1 and 4 of Shrout and Fleiss (1979).
     first, second = np.array([9.0, 6, 8, 7, 10, 6]), np.array([8.0, 2, 8, 6, 9, 7])
     levels = [np.digitize(raw, [6.5, 8.5]) for raw in (first, second)]
-    found = agreement_of(
-        column(first, levels[0]), column(second, levels[1]), list("abcdef"), baseline_is_true=True
-    )
+    found = agreement_of(column(first, levels[0]), column(second, levels[1]), baseline_is_true=True)
     # The differences are -1, -4, 0, -1, -1, 1: mean -1, variance 14/5. The row sums have variance 226/15.
     rows, error, columns = 226 / 30, 7 / 5, 3.0
     assert found.icc.estimate == pytest.approx((rows - error) / (rows + error + 2 * (columns - error) / 6))
@@ -94,9 +94,7 @@ def test_statistics_against_a_worked_example():
     reach = 1.96 * math.sqrt(14 / 5)
     assert (found.lower_limit.estimate, found.upper_limit.estimate) == pytest.approx((-1 - reach, -1 + reach))
     assert found.smallest_change.estimate == pytest.approx(reach * math.sqrt(2))
-    peers = agreement_of(
-        column(first, levels[0]), column(second, levels[1]), list("abcdef"), baseline_is_true=False
-    )
+    peers = agreement_of(column(first, levels[0]), column(second, levels[1]), baseline_is_true=False)
     assert peers.smallest_change.estimate == pytest.approx(reach)
 
 
@@ -113,22 +111,20 @@ def test_statistics_against_a_worked_example():
 def test_verdicts_follow_the_noise(noise, step, verdict):
     # The true ICC is 2 / (2 + noise²): about 1, 0.99, 0.88, 0.75 and 0.33.
     true, error = stats.zscore(np.random.default_rng(1).normal(size=(2, 400)), axis=1)
-    columns = [column(raw, (raw // step).astype(int)) for raw in (true, true + noise * error)]
-    assert agreement_of(*columns, [str(n // 2) for n in range(400)], baseline_is_true=True).verdict == verdict
+    columns = [column(raw, (raw // step).astype(int), group_size=2) for raw in (true, true + noise * error)]
+    assert agreement_of(*columns, baseline_is_true=True).verdict == verdict
 
 
 def test_a_behaviour_that_hardly_occurs_cannot_survive():
     rare = column(np.arange(50.0) * (np.arange(50) < 4))
-    assert agreement_of(rare, rare, list(map(str, range(50))), baseline_is_true=True).verdict == "uncertain"
+    assert agreement_of(rare, rare, baseline_is_true=True).verdict == "uncertain"
 
 
 def test_a_study_in_which_no_marker_happened_to_be_lost_is_not_certain():
     # Six of 15 speakers have one hit of 1, which a changed word count moves by a hair.
     true = (np.arange(15) < 6) * 1.0
     heard = true * (1 + 1e-6 * np.arange(15))
-    found = agreement_of(
-        column(true, hit=1), column(heard, hit=1), list("abcdefghijklmno"), baseline_is_true=True
-    )
+    found = agreement_of(column(true, hit=1), column(heard, hit=1), baseline_is_true=True)
     # One lost hit is 1 of a total sum of squares of 30 * 0.4 * 0.6, in the estimate and in its error.
     fall, t = 1 / 7.2, stats.t.ppf(0.975, 14)
     lowest = math.tanh(math.atanh(1 - fall) - t * fall / (1 - (1 - fall) ** 2))
@@ -145,19 +141,19 @@ def test_a_study_in_which_no_marker_happened_to_be_lost_is_not_certain():
 def test_the_lower_limit_seldom_exceeds_the_true_icc_when_losses_are_rare():
     # Hits come at a mean of 1 and 5% are lost: the covariance is 0.95, and the variances 1 and 0.95.
     true_icc = 2 * 0.95 / (1 + 0.95 + 0.05**2)
-    rng, groups = np.random.default_rng(0), [str(n // 2) for n in range(30)]
+    rng = np.random.default_rng(0)
     flattered = 0
     for hits in rng.poisson(1, (200, 30)):
         sides = hits, rng.binomial(hits, 0.95) * rng.normal(1, 0.005, 30)
-        flattered += absolute_icc(*(column(side, hit=1) for side in sides), groups).ci[0] > true_icc
+        flattered += absolute_icc(*(column(side, hit=1, group_size=2) for side in sides)).ci[0] > true_icc
     assert flattered <= 10
 
 
 def test_what_is_at_stake_is_one_hit_and_not_the_whole_score(study):
     recording = Conversation("r", "r", *zip(*lines(3), strict=True))
     rubric = calibrant.load_rubric(study.parent / "rubric.toml")
-    (found,) = score_versions([Script.of(recording)], recording, ["Ana", "Ben"], rubric)
-    assert (found.raw.tolist(), found.at_stake.tolist()) == ([[3], [0]], [[1], [0]])
+    ((scores, _),) = score_versions([Script.of(recording)], recording, ["Ana", "Ben"], rubric)
+    assert [(score.raw, score.at_stake) for score in scores] == [(3, 1), (0, 0)]
 
 
 def test_the_same_words_without_speakers_move_nothing(study):
