@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from typing import Generic, TypeVar
 
 MEDIA_ENDING = re.compile(
@@ -15,6 +16,7 @@ MEDIA_ENDING = re.compile(
 _ENDINGS = re.compile(
     rf"(\.(txt|vtt|srt|sbv|docx|jsonl?|csv|tsv|md|xlsx)|{MEDIA_ENDING.pattern})+$", re.IGNORECASE
 )
+_POWER = re.compile(r"\d(\.\d+)?e\+\d\d")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 
@@ -29,9 +31,14 @@ def tidy(name: str) -> str:
 
 
 def loose(name: str) -> str:
-    """A name without letter case, the leading zeros that spreadsheets lose, or the `.0` that pandas adds."""
+    """A name without letter case, the leading zeros that spreadsheets lose, or the `.0` that pandas adds.
+
+    R writes the id 100000 as `1e+05`.
+    """
     folded = tidy(name).casefold().replace("’", "'")
-    digits = folded.removesuffix(".0")
+    digits = (
+        f"{Decimal(folded):f}" if "e+" in folded and _POWER.fullmatch(folded) else folded.removesuffix(".0")
+    )
     return digits.lstrip("0") or "0" if digits.isdecimal() else folded
 
 

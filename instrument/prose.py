@@ -50,8 +50,10 @@ def reworded(note: str, change: Callable[[str], str]) -> str:
     return type(note)(note.code, change(note.template), **note.fields | names)
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 unit`, `1,322 units`."""
+def counted(count: int | None, noun: str, plural: str | None = None) -> str:
+    """`1 unit`, `1,322 units`, or `an unknown number of coders`."""
+    if count is None:
+        return f"an unknown number of {plural or noun + 's'}"
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 

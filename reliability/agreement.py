@@ -13,6 +13,8 @@ from reliability.resampling import JACKKNIFE, Interval
 NAMES = (*(f"alpha_{level}" for level in LEVELS), *kappa.NAMES, *icc.NAMES)
 #: Codes with more distinct values than this are measurements, whatever their type.
 MOST_CATEGORIES = 128
+NOMINAL = ("alpha_nominal", "percent_agreement", "cohen_kappa", "fleiss_kappa", "gwet_ac1")
+NO_ORDER = "the categories have no order"
 CONTINUOUS = "the codes are continuous, and this statistic needs categories"
 
 
@@ -39,6 +41,12 @@ def agreement(
         estimates |= kappa.cohen_kappas(positions, interval=interval)
         estimates |= kappa.pooled_kappas(positions, len(categories), interval=interval)
     return estimates
+
+
+def nominal_agreement(positions: Ratings, categories: int, *, interval: Interval = JACKKNIFE) -> dict[str, Estimate]:
+    """Only what does not depend on how the categories are numbered."""
+    estimates = agreement(positions, range(categories), interval=interval)
+    return {name: value if name in NOMINAL else Estimate.undefined(NO_ORDER) for name, value in estimates.items()}
 
 
 def positions_on(ratings: Ratings, categories: Sequence[float]) -> Ratings:

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from reliability.averages import mean
+from reliability.alpha import matching_others
 from reliability.alpha import alpha_of, count_features, count_sums, interval_sums, matching_others
 from reliability.arrays import Floats, Integers, codes_of, divide, standardised, sum_by
 from reliability.association import ALL_THE_SAME, MOMENTS, Moments
@@ -69,11 +71,11 @@ def coder_figures(ratings: Ratings, *, interval: Interval) -> dict[int, CoderFig
     return by_coder
 
 
-def alpha_without_each(ratings: Ratings, level: Literal["ordinal", "interval"]) -> Floats:
+def alpha_without_each(ratings: Ratings, level: Literal["nominal", "ordinal", "interval"]) -> Floats:
     """Alpha without each coder in turn, by coder number. NaN where it is undefined.
 
     Dropping a coder changes only the units that they rated, so this is the totals less each coder's
-    changes. Ordinal alpha is for codes with few distinct values.
+    changes. Nominal and ordinal alpha are for codes with few distinct values.
     """
     paired = ratings.pairable()
     size = int(ratings.coder.max(initial=-1)) + 1
@@ -81,12 +83,12 @@ def alpha_without_each(ratings: Ratings, level: Literal["ordinal", "interval"]) 
         return np.full(size, np.nan)
     weights = paired.weights * paired.counts.sum() / (paired.weights * paired.counts).sum()
     values, order = np.unique(paired.value, return_inverse=True)
-    if level == "ordinal":
+    if level != "interval":
         own = np.equal.outer(np.arange(len(values)), order).astype(float)
     else:
         (value,) = standardised(paired.value)
         own = np.array([np.ones(len(value)), value, value**2])
-    features_of = count_features if level == "ordinal" else _interval_features
+    features_of = count_features if level != "interval" else _interval_features
     whole = np.array([paired.total(row) for row in own])
     totals = np.array(
         [
@@ -98,7 +100,7 @@ def alpha_without_each(ratings: Ratings, level: Literal["ordinal", "interval"]) 
         ]
     )
     with np.errstate(all="ignore"):
-        sums = np.array(count_sums(totals, level, values) if level == "ordinal" else interval_sums(totals))
+        sums = np.array(count_sums(totals, level, values) if level != "interval" else interval_sums(totals))
         return np.where(sums[0] > 1e-6, alpha_of(sums), np.nan)
 
 
@@ -128,3 +130,18 @@ def _gap_on_all_units(
 def _gap_from_known(sums: Replicates, others: Floats) -> Estimate:
     known = Moments.of(others).qwk if others[0, 0] > 1e-6 else np.nan
     return sums.estimate(lambda s: Moments.of(s).qwk - known, reason=NO_OTHER_PAIR)
+
+
+def matching_gaps(ratings: Ratings, *, interval: Interval) -> dict[int, Estimate]:
+    """How often each coder gives another's code, less how often those others match, on the same units."""
+    threes = ratings.keep_units(ratings.counts > 2)
+    if not threes.units:
+        return {}
+    own, others = matching_others(threes, threes.value.astype(np.intp)), threes.counts[threes.unit] - 1
+    gap = own / others - (threes.total(own)[threes.unit] - 2 * own) / (others * (others - 1))
+    groups, weights = threes.groups[threes.unit], threes.weights[threes.unit]
+    return {
+        coder: mean(gap[rows], groups=groups[rows], weights=weights[rows], interval=interval)
+        for coder, rows in threes.rows_by_coder().items()
+        if len(rows) >= FEWEST_UNITS
+    }

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reliability.arrays import codes_of, columns
-from reliability.bounds import UNBOUNDED, Bounds
+from reliability.arrays import Floats, codes_of, columns, divide
+from reliability.bounds import SHARE, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
-from reliability.resampling import Design, Replicates, t_quantile
+from reliability.resampling import JACKKNIFE, Design, Replicates, resample_sums, t_quantile
 
 
 def varying_groups(*arrays: ArrayLike, groups: ArrayLike | None) -> int:
@@ -44,3 +44,17 @@ def allowing_one_more(figure: Estimate, shift: float, *, groups: int, bounds: Bo
     if shift < 0:
         return replace(figure, ci=(min(figure.ci[0], max(low, bounds.lower)), figure.ci[1]))
     return replace(figure, ci=(figure.ci[0], max(figure.ci[1], min(high, bounds.upper))))
+
+
+def share_of_events(hits: Floats, events: Floats, reason: str, design: Design) -> Estimate:
+    """Such as precision or recall. Only the groups that hold an event say anything of it."""
+    held = events > 0
+    groups, weights = design.get("groups"), design.get("weights")
+    sums = resample_sums(
+        [hits[held], events[held]],
+        groups=None if groups is None else np.asarray(groups)[held],
+        weights=None if weights is None else np.asarray(weights)[held],
+        interval=design.get("interval", JACKKNIFE),
+    )
+    figure = sums.estimate(lambda s: divide(s[0], s[1]), reason=reason, bounds=SHARE, slip=1.0, never_exact=True)
+    return figure if held.any() else Estimate.undefined(reason)

@@ -42,14 +42,20 @@ def read_reference(
         groups: A table that puts several conversations in one group.
         aliases: This, `leave_out`, `pseudonyms`, `transcript_format` and `skip_bad` say how to read the
             transcripts, as for `score`.
-        scale: The codes' range, as "1..7" or (1, 7). The first maps to the lowest level.
+        scale: The codes' range, as "1..7" or (1, 7), of which the first maps to the lowest level; or
+            "nominal"; or one for each indicator, as {"warmth": "1..7", "act": "nominal"}.
         continuous: Allow fractions among the codes.
-        map: The rubric's indicator for one of the file's, as {"openness": "receptiveness"}.
+        map: The rubric's indicator for one of the file's, as {"openness": "receptiveness"}. With
+            {"act:Probing": "curiosity"}, one category of a nominal code becomes yes and the others no.
         missing: Codes that mean missing, such as [99], or ["curiosity=9"] for one indicator.
         column: What a column holds, as {"coder": "Initials"} or {"curiosity": "Q1_1"}.
         label: The code that a word stands for, as {"Often": 3}.
         repeats: A file of second ratings by the same coders.
         loops: For a Qualtrics loop, a table of each iteration and its unit.
+        coders_in_rows: Each row is a coder, and each column a unit.
+        anonymous_coders: Nobody knows who gave which rating.
+        adjudicated: The "coders" whose codes were settled from the others'.
+        independent: Those whose codes are their own, whatever their names or numbers suggest.
         coded_by: "people" or "model", which reports then repeat.
 
     Raises:
@@ -62,7 +68,7 @@ def read_reference(
             f"The reference set has been read already. Give {', '.join(given)} to read_reference."
         )
     loaded = load_rubric(rubric)
-    if reference.scale.levels != len(loaded.levels):
+    if any(s.levels != len(loaded.levels) for s in reference.scales.values() if not (s.nominal or s.yes_no)):
         raise InputError(
             f"The reference set was read for other levels than {loaded.name} has. Read it with that rubric."
         )

@@ -19,7 +19,7 @@ from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.scoring import score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
-from instrument.texts.options import Pairs, TextOptions, pairs_of
+from instrument.texts.options import Pairs, TextOptions
 
 __all__ = ["Validation", "validate"]
 
@@ -92,8 +92,7 @@ def validate(
         baseline=baseline,
         reliability=reliability,
     )
-    pairs = pairs_of(options.get("column"), "--column", "speaker=Name")
-    reading = ReadingLog(matched_columns={header for _, header in pairs})
+    reading = ReadingLog(matched_columns=answers.columns)
     conversations = read_texts(texts, log=reading, **options)
     scores = score_conversations(_counted(conversations, progress), loaded)
     log.warnings += [*reading.warnings, *scores.warnings]

@@ -68,6 +68,7 @@ def _lines(result: "Calibration", out: Path | None) -> Lines:
         f"against {counted(used.ratings, 'rating')} of {counted(used.units, 'unit')} "
         f"in {counted(used.groups, 'group')}" + (f"; {excluded:,} excluded" if excluded else "")
     )
+    yield from result.reference.notes
     yield exhibits.verdicts(result)
     yield ""
     yield from (f"{name}: {' '.join(_decision(indicator))}" for name, indicator in result.indicators.items())

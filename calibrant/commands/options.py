@@ -70,13 +70,17 @@ READING = OptionSet(
     skip_bad=(bool, "--skip-bad", "Leave out files that cannot be read, and list them."),
 )
 CODES = OptionSet(
-    scale=(str, "--scale LO..HI", "The codes' range, if not the rubric's. 1..-3 reverses."),
+    scale=(list[str], "--scale [NAME=]LO..HI", "The codes' range, or nominal. 1..-3 reverses. Repeatable."),
     continuous=(bool, "--continuous", "Allow fractions among the codes."),
-    map=(list[str], "--map THEIRS=OURS", "The rubric's indicator for one in the file. Repeatable."),
+    map=(list[str], "--map THEIRS=OURS", "Our name for an indicator, or for THEIRS:CATEGORY. Repeatable."),
     missing=(list[str], "--missing CODE", "Means missing; NAME=CODE for one variable only. Repeatable."),
     label=(list[str], "--label WORDS=CODE", "The code that a word stands for, as Often=3. Repeatable."),
     repeats=(Path, "--repeats PATH", "Second ratings by the same coders."),
     loops=(Path, "--loops FILE", "For a Qualtrics loop: a table of each iteration and its unit."),
+    coders_in_rows=(bool, "--coders-in-rows", "Each row is a coder, and each column a unit."),
+    anonymous_coders=(bool, "--anonymous-coders", "Nobody knows who gave which rating."),
+    adjudicated=(list[str], "--adjudicated CODER", "These codes were settled from the others'. Repeatable."),
+    independent=(list[str], "--independent CODER", "These codes are a coder's own. Repeatable."),
     coded_by=(str, "--coded-by WHO", "Who gave the codes: people or model."),
 )
 CODED_TEXTS = OptionSet(

@@ -38,10 +38,11 @@ def command(
 
 def _lines(result: "Reliability", out: Path | None) -> Lines:
     from calibrant.reports import reliability as exhibits
-    from calibrant.reports.agreement import between_coders
+    from calibrant.reports.agreement import between_coders, categories
 
     yield between_coders(result.indicators, result.pass_marks)
     for name, indicator in result.indicators.items():
+        yield categories(indicator, f"Each category of {name}")
         remarks = [indicator.reading] if indicator.alpha.ci is None else []
         remarks += [indicator.paradox] if indicator.paradox else []
         if remarks := remarks + exhibits.whom_to_retrain(indicator):

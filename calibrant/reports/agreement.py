@@ -14,6 +14,7 @@ from instrument.prose import counted
 from reliability.alt_test import AltTest
 from reliability.estimate import Estimate
 
+MOST_CATEGORIES_SHOWN = 14
 SECOND_CODER, WORD_COUNT = Series("A second coder", INK, "D"), Series("Word count", GREY, "v")
 CODER_STATISTICS = {
     "alpha_nominal": "Krippendorff’s alpha, nominal",
@@ -22,6 +23,8 @@ CODER_STATISTICS = {
     "alpha_ratio": "Krippendorff’s alpha, ratio",
     "percent_agreement": "Exact agreement",
     "adjacent_agreement": "Agreement within one step",
+    "positive_agreement": "Positive agreement: one coder’s yes is another’s",
+    "negative_agreement": "Negative agreement: one coder’s no is another’s",
     "cohen_kappa": "Cohen’s kappa",
     "cohen_kappa_linear": "Cohen’s kappa, linear weights",
     "cohen_kappa_quadratic": "Cohen’s kappa, quadratic weights",
@@ -53,13 +56,56 @@ TOOL_STATISTICS = {
 def between_coders(indicators: Mapping[str, CoderAgreement], marks: PassMarks) -> Table:
     rows, all_twice = [], all(each.double_coded_units == each.units for each in indicators.values())
     for name, each in indicators.items():
-        counts = each.units, "" if all_twice else each.double_coded_units, each.groups, each.coders
+        twice = each.double_coded_units, each.double_coded_groups
+        counts = *twice, each.coders or "unnamed", *(() if all_twice else (each.units, each.groups))
         level, same = each.headline.removeprefix("alpha_"), brief(share(each.agreement["percent_agreement"]))
         rows.append((named(name), each.alpha, verdict(each.outcome), level, same, *counts))
     alpha = f"Alpha [95%] | Alpha ≥ {marks.min_alpha:g} | Level"
     return Table(
-        f"Indicator | {alpha} | Exact | Units | Coded twice | Groups | Coders", rows, "Between coders"
+        f"Indicator | {alpha} | Exact | Units | Groups | Coders | All units | All groups",
+        rows,
+        "Between coders",
+        rests_on="Alpha rests on the units that were coded twice or more, and their groups." * (not all_twice),
     )
+
+
+def categories(between: CoderAgreement, caption: str = "Each category against the others") -> Table:
+    rows = (
+        (c.category, share(c.share, 1), c.alpha, share(c.positive_agreement), share(c.negative_agreement))
+        for c in between.by_category
+    )
+    return Table(
+        "Category | Share | Alpha | Positive agreement | Negative agreement",
+        rows if len(between.by_category) > 2 else (),
+        caption,
+        specific="Positive agreement is how often another coder gave the category when one did, and negative "
+        "agreement how often another did not when one did not.",
+    )
+
+
+def coder_confusion(between: CoderAgreement) -> Table:
+    names = [each.category for each in between.by_category]
+    rows = [(name, *map(round, row)) for name, row in zip(names, between.confusion, strict=True)]
+    return Confusion(
+        ["One coder ↓ Another →", *names],
+        rows if len(names) <= MOST_CATEGORIES_SHOWN else (),
+        "Which categories coders give to the same unit",
+        counts="Each rating counts once, shared among the other ratings of its unit.",
+    )
+
+
+def scales(reference: ReferenceSet) -> str:
+    """`a scale from 1 to 7`, or each indicator's where they differ."""
+    named = defaultdict(list)
+    for name, scale in reference.scales.items():
+        rated = f"a scale from {scale.smallest:g} to {scale.largest:g}"
+        kind = f"{len(scale.labels)} categories" if scale.nominal else "yes or no" if scale.yes_no else rated
+        named[kind].append(label(name).lower())
+    return " and ".join(kind + f" ({', '.join(names)})" * (len(named) > 1) for kind, names in named.items())
+
+
+def alpha_basis(between: CoderAgreement) -> str:
+    return f"{counted(between.double_coded_units, 'unit')} in {counted(between.double_coded_groups, 'group')}"
 
 
 def coder_statistics(between: CoderAgreement) -> Table:

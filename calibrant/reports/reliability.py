@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from reliability.agreement import NO_ORDER
 from calibrant.exhibit import Cell, Chart, Table, brief, named, share, verdict
 from calibrant.formatting import label, percent
 from calibrant.reports import agreement
@@ -91,26 +92,28 @@ def confused_codes(indicator: IndicatorReliability) -> Table:
 
 def coders(indicator: IndicatorReliability, *, scale_reversed: bool) -> Table:
     """Everyone in a small team. Of a crowd, those flagged and then those with enough units to judge."""
-    shown = list(indicator.per_coder)
+    shown, count = list(indicator.per_coder), len(indicator.per_coder)
+    nominal = indicator.agreement["alpha_ordinal"].reason == NO_ORDER
     if len(shown) > MOST_CODERS_SHOWN:
         busy = [profile for profile in shown if profile.shared_units >= FEWEST_UNITS and not profile.flags]
         shown = [*indicator.flagged, *sorted(busy, key=lambda p: -p.shared_units)][:MOST_CODERS_SHOWN]
     rows = []
     for p in shown:
-        figures = p.shared_units, p.severity, share(p.exact_agreement), p.qwk, p.qwk_gap, p.alpha_without
+        severity, *qwks = ("", "", "") if nominal else (p.severity, p.qwk, p.qwk_gap)
+        figures = p.shared_units, severity, share(p.exact_agreement), *qwks, p.alpha_without
         repeats = (p.repeats.ratings, share(p.repeats.exact_agreement)) if p.repeats else ()
         rows.append((p.coder, verdict("retrain") if p.flags else "", *figures, *repeats))
     flagging = "A coder is flagged when a difference is both large enough to matter and beyond chance after "
     flagging += "Holm’s correction." if indicator.flagged else "Holm’s correction. None is."
-    some = f"These are {len(shown)} of {counted(indicator.coders, 'coder')}; the table “coders” has them all."
+    some = f"These are {len(shown)} of {counted(count, 'coder')}; the table “coders” has them all."
     return Table(
         "Coder | Flag | Shared units | Severity | Exact | QWK with another | Less the others’ QWK | "
         "Alpha without them | Repeats | Same code again",
         rows,
-        severity="Severity is how many codes a coder rates above the others’ mean on the same units.",
+        severity="Severity is how many codes a coder rates above the others’ mean on the same units." * (not nominal),
         reversed="On this reversed scale, “above” means towards the higher levels." * scale_reversed,
-        flags=flagging if indicator.coders > 2 else "With two coders, nothing shows which is the odd one.",
-        some=some if len(shown) < indicator.coders else "",
+        flags=flagging if count > 2 else "With two coders, nothing shows which is the odd one.",
+        some=some if len(shown) < count else "",
         without="“Alpha without them” is for deciding whom to retrain: to drop a coder on seeing it would "
         "flatter the rest.",
     )
@@ -118,23 +121,23 @@ def coders(indicator: IndicatorReliability, *, scale_reversed: bool) -> Table:
 
 def coder_pairs(indicator: IndicatorReliability) -> Table:
     cells = {
-        tuple(sorted((pair.first, pair.second))): Cell(pair.qwk, brief=True, detail=f"n = {pair.units:,}")
+        tuple(sorted((pair.first, pair.second))): Cell(pair.cohen_kappa if indicator.by_category else pair.qwk, brief=True, detail=f"n = {pair.units:,}")
         for pair in indicator.coder_pairs
         if pair.units >= FEWEST_UNITS
     }
     names = sorted({coder for pair in cells for coder in pair})
     rows = [(row, *(cells.get((column, row), "") for column in names)) for row in names[1:]]
     some = "Of the busiest coders, those who share enough units with another."
-    caption = "QWK between each two coders, over the units that they share"
-    return Table(["", *names], rows * (len(names) > 2), caption, some=some * (len(names) < indicator.coders))
+    caption = f"{'Kappa' if indicator.by_category else 'QWK'} between each two coders, over the units that they share"
+    return Table(["", *names], rows * (len(names) > 2), caption, some=some * (len(names) < len(indicator.per_coder)))
 
 
 def disputed_units(indicator: IndicatorReliability) -> Table:
     rows = []
     for unit in indicator.disputed_units[:MOST_UNITS_SHOWN]:
-        codes = [f"{coder}:\N{NO-BREAK SPACE}{code:g}" for coder, code in unit.codes.items()]
+        codes = [f"{coder}:\N{NO-BREAK SPACE}{code if isinstance(code, str) else format(code, 'g')}" for coder, code in unit.codes.items()]
         rows.append((Cell(unit.unit_id, detail=unit.excerpt or ""), listed(codes, most=10), unit.spread))
-    return Table("Unit | Codes | SD", rows, "The units that divide the coders most")
+    return Table("Unit | Codes | Spread", rows, "The units that divide the coders most")
 
 
 def subgroups(name: str, by: Breakdown, marks: PassMarks) -> Table:

@@ -38,7 +38,7 @@ def assess(
     _require_overlap(coded)
     labels = subgroup_labels(reference, by)
     wanted = judge_tool and reference.conversations is not None
-    judged = known if wanted else []
+    judged = [name for name in known if wanted and not reference.scales[name].nominal]
     if judged:
         progress("Scoring the texts", 0, None)
     scorer = RubricScorer(rubric, reference) if judged else None
@@ -129,8 +129,9 @@ def _scope_notes(reference: ReferenceSet, rubric: Rubric, judged: Sequence[str])
     elif unknown := [name for name in reference.indicators if name not in judged]:
         yield Caution(
             "not_in_rubric",
-            f"The tool was not judged on {', '.join(unknown)}, which {rubric.name}@{rubric.version} lacks. "
-            "To pair an indicator with one of the rubric's, give --map THEIRS=OURS.",
+            f"The tool was not judged on {', '.join(unknown)}, which {rubric.name}@{rubric.version} does not score. "
+            "To pair an indicator with one of the rubric's, give --map THEIRS=OURS, or for one category of a "
+            "nominal code, --map THEIRS:CATEGORY=OURS.",
         )
     if judged:
         yield from unratable_notes(reference)

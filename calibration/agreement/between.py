@@ -19,12 +19,15 @@ from instrument.prose import Caution, code_of
 from instrument.results import Result
 from reliability import agreement as statistics
 from reliability.alpha import FEW_VALUES
+from reliability.alpha import alpha as alpha_at
+from reliability.categories import specific_agreement
+from reliability.kappa import coincidences
 from reliability.estimate import Estimate
 from reliability.rare_events import varying_groups
 from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, Interval
 
-HeadlineLevel = Literal["ordinal", "interval"]
+HeadlineLevel = Literal["nominal", "ordinal", "interval"]
 #: The `krippendorff` package builds a table of units by values by values.
 MOST_CELLS_TO_CONFIRM = 3_000_000
 UNCONFIRMED = Caution(
@@ -34,23 +37,40 @@ UNCONFIRMED = Caution(
 
 
 @dataclass(frozen=True)
+class CategoryAgreement:
+    """One category against all the others. When one coder gave it, `positive_agreement` is how often
+    another did; when one did not, `negative_agreement` is how often another did not."""
+
+    category: str
+    share: float
+    alpha: Estimate
+    positive_agreement: Estimate
+    negative_agreement: Estimate
+
+
+@dataclass(frozen=True)
 class CoderAgreement(Result):
     """`headline` names the statistic in `agreement` that leads, and `reading` says what it means.
 
     `confirmed` is whether the `krippendorff` package gave the same headline, or None if it was not asked.
+    Nominal and yes/no codes have `by_category`, and a `confusion` matrix in the same order, which counts each
+    rating once, shared among the other ratings of its unit. Alpha rests on the double-coded units and groups.
     """
 
     units: int
     groups: int
-    coders: int
+    coders: int | None
     ratings: int
     double_coded_units: int
+    double_coded_groups: int
     headline: str
     outcome: Outcome
     reading: str
     confirmed: bool | None
     agreement: Mapping[str, Estimate]
     prevalence: tuple[Prevalence, ...]
+    by_category: tuple[CategoryAgreement, ...]
+    confusion: tuple[tuple[float, ...], ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -66,6 +86,8 @@ class CoderAgreement(Result):
 
 def headline_level(coded: CodedIndicator) -> HeadlineLevel:
     """Ordinal for a rating scale (on two categories that equals nominal), interval for measurements."""
+    if coded.scale.nominal:
+        return "nominal"
     return "ordinal" if coded.categories and len(coded.categories) <= FEW_VALUES else "interval"
 
 
@@ -74,25 +96,35 @@ def between_coders(
 ) -> CoderAgreement:
     """Every statistic, on the codes as they were given."""
     codes, level = coded.codes, headline_level(coded)
-    estimates = statistics.agreement(codes, coded.categories, interval=interval)
+    if coded.scale.nominal:
+        estimates = statistics.nominal_agreement(codes, len(coded.scale.labels), interval=interval)
+    else:
+        estimates = statistics.agreement(codes, coded.categories, interval=interval)
+    if coded.scale.yes_no:
+        estimates |= specific_agreement(codes.with_values(1.0 * (codes.value == coded.scale.high)), interval=interval)._asdict()
     headline = "alpha_nominal" if len(coded.categories or ()) == 2 else f"alpha_{level}"
     alpha, paired, scale = estimates[headline], codes.pairable(), coded.categories
-    prevalence = prevalence_of(statistics.positions_on(codes, scale), scale) if scale else ()
+    positions = statistics.positions_on(codes, scale) if scale else codes
+    prevalence = prevalence_of(positions, coded.scale.labels or scale) if scale else ()
+    names = coded.scale.category_names if paired.units else ()
     paradox = paradox_notes(alpha, estimates["percent_agreement"], prevalence, mark=marks.min_alpha)
     confirmed = _confirmed(paired, level, alpha)
     outcome, reading = _judged(alpha, marks.min_alpha, informative_groups(paired))
     return CoderAgreement(
         units=codes.units,
         groups=codes.group_count,
-        coders=len(codes.coders),
+        coders=coded.coder_count,
         ratings=len(codes.value),
         double_coded_units=paired.units,
+        double_coded_groups=paired.group_count,
         headline=headline,
         outcome=outcome,
         reading=reading,
         confirmed=confirmed,
         agreement=estimates,
         prevalence=prevalence,
+        by_category=tuple(_category(positions, at, name, prevalence[at].share, interval) for at, name in enumerate(names)),
+        confusion=tuple(map(tuple, coincidences(positions, len(names)).round(9).tolist())) if names else (),
         notes=(*paradox, *design_notes(codes, estimates)),
         warnings=(
             *sample_warnings(codes, prevalence, interval),
@@ -101,9 +133,18 @@ def between_coders(
     )
 
 
+def _category(positions: Ratings, at: int, name: str, share: float, interval: Interval) -> CategoryAgreement:
+    answers = positions.with_values(1.0 * (positions.value == at))
+    own = alpha_at(answers, "nominal", interval=interval)
+    return CategoryAgreement(name, share, own, *specific_agreement(answers, interval=interval))
+
+
 def informative_groups(codes: Ratings) -> int:
     """For a rare behaviour, the groups in which any coder saw it."""
-    return varying_groups(codes.value, groups=codes.groups[codes.unit])
+    values, counts = np.unique(codes.value, return_counts=True)
+    # A code that fills most of the sample says nothing. Categories may have no order, and so no median.
+    telling = ~np.isin(codes.value, values[2 * counts > counts.sum()])
+    return len(np.unique(codes.groups[codes.unit][telling]))
 
 
 def _judged(alpha: Estimate, mark: float, groups: int) -> tuple[Outcome, str]:

@@ -30,6 +30,12 @@ class CodedIndicator:
     coded_by: CodedBy
     #: The positions in the reference set of units that were resolved as "cannot rate".
     unratable: Integers
+    #: Whether each rating has a coder of its own, because nobody knows who gave it.
+    anonymous: bool = False
+
+    @property
+    def coder_count(self) -> int | None:
+        return None if self.anonymous else len(self.codes.coders)
 
     @cached_property
     def levels(self) -> Ratings:
@@ -66,7 +72,7 @@ def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
         groups=reference.unit_group[rows],
         weights=None if weights is None else weights[rows],
     )
-    categorical = (
+    categorical = scale.nominal or (
         not scale.continuous
         and scale.largest - scale.smallest < MOST_CATEGORIES
         and ratings["code"].isin(scale.categories).all()
@@ -81,4 +87,5 @@ def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
         categories=scale.categories if categorical else None,
         coded_by=reference.coded_by,
         unratable=reference.of(name, "unratable")["unit"].to_numpy(),
+        anonymous=reference.anonymous,
     )

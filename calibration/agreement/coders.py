@@ -12,13 +12,13 @@ import pandas as pd
 from calibration.agreement.between import headline_level
 from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.verdict import PassMarks
-from reliability.agreement import CONTINUOUS, positions_on
+from reliability.agreement import CONTINUOUS, NO_ORDER, positions_on
 from reliability.arrays import Floats, Integers
 from reliability.association import qwk
 from reliability.averages import share
 from reliability.estimate import Estimate
 from reliability.kappa import cohen_kappas
-from reliability.per_coder import FEWEST_UNITS, CoderFigures, alpha_without_each, coder_figures
+from reliability.per_coder import FEWEST_UNITS, CoderFigures, alpha_without_each, coder_figures, matching_gaps
 from reliability.ratings import Ratings
 from reliability.resampling import NO_INTERVAL, Design, Interval
 from reliability.significance import holm, p_value
@@ -26,6 +26,7 @@ from reliability.significance import holm, p_value
 #: The pairwise matrix covers this many coders at most: those with the most ratings.
 MOST_IN_MATRIX = 20
 SIGNIFICANCE = 0.05
+UNORDERED = Estimate.undefined(NO_ORDER)
 ALONE = Estimate.undefined("this coder shares no unit with another")
 
 
@@ -75,13 +76,18 @@ def coder_profiles(
     coded: CodedIndicator, repeats: pd.DataFrame, *, marks: PassMarks, interval: Interval
 ) -> tuple[CoderProfile, ...]:
     """One for each coder, by name. `repeats` are this indicator's."""
+    if coded.anonymous:
+        return ()
     codes = coded.codes
     figures = coder_figures(
         codes.with_values(-codes.value) if coded.scale.reversed else codes, interval=interval
     )
+    gaps = matching_gaps(codes, interval=interval) if coded.scale.nominal else {}
+    if coded.scale.nominal:
+        figures = {coder: own._replace(severity=UNORDERED, qwk=UNORDERED, qwk_gap=UNORDERED) for coder, own in figures.items()}
     without, again = alpha_without_each(codes, headline_level(coded)), _repeats(coded, repeats, interval)
     flags = defaultdict(list)
-    for coder, flag in _flags(figures, again, coded, marks):
+    for coder, flag in [*_flags(figures, again, coded, marks), *_mismatching(figures, gaps, marks)]:
         flags[coder].append(flag)
     counts = np.bincount(codes.coder)
 
@@ -109,7 +115,7 @@ def coder_pairs(coded: CodedIndicator, *, interval: Interval) -> tuple[CoderPair
     rows = codes.rows_by_coder()
     busiest = sorted(sorted(rows, key=lambda coder: -len(rows[coder]))[:MOST_IN_MATRIX])
     pairs = []
-    for first, second in combinations(busiest, 2):
+    for first, second in () if coded.anonymous else combinations(busiest, 2):
         units, mine, theirs = np.intersect1d(
             codes.unit[rows[first]], codes.unit[rows[second]], assume_unique=True, return_indices=True
         )
@@ -118,13 +124,17 @@ def coder_pairs(coded: CodedIndicator, *, interval: Interval) -> tuple[CoderPair
             design = _design(codes, units, interval)
             names = coded.coder_names[first], coded.coder_names[second]
             kappa = _cohen_kappa(a, b, coded.categories, design)
-            pairs.append(CoderPair(*names, len(units), share(a == b, **design), kappa, qwk(a, b, **design)))
+            pairs.append(CoderPair(*names, len(units), share(a == b, **design), kappa, _qwk(a, b, coded, design)))
     return tuple(pairs)
 
 
 def _design(codes: Ratings, units: Integers, interval: Interval) -> Design:
     method = interval if len(units) >= FEWEST_UNITS else NO_INTERVAL
     return {"groups": codes.groups[units], "weights": codes.weights[units], "interval": method}
+
+
+def _qwk(a: Floats, b: Floats, coded: CodedIndicator, design: Design) -> Estimate:
+    return UNORDERED if coded.scale.nominal else qwk(a, b, **design)
 
 
 def _cohen_kappa(a: Floats, b: Floats, categories: Sequence[int] | None, design: Design) -> Estimate:
@@ -142,7 +152,7 @@ def _repeats(coded: CodedIndicator, repeats: pd.DataFrame, interval: Interval) -
         own = both[both["coder"] == coder]
         before, after = codes.value[own["at"]], own["code"].to_numpy()
         design = _design(codes, codes.unit[own["at"]], interval)
-        by_coder[coder] = Repeats(len(after), share(before == after, **design), qwk(before, after, **design))
+        by_coder[coder] = Repeats(len(after), share(before == after, **design), _qwk(before, after, coded, design))
     return by_coder
 
 
@@ -191,6 +201,13 @@ def _discordant(tested: Mapping[int, CoderFigures], marks: PassMarks) -> Iterato
                 coder,
                 f"agrees with the others less than they do with each other, by {gap.scaled(-1)} in QWK",
             )
+
+
+def _mismatching(figures: Mapping[int, CoderFigures], gaps: Mapping[int, Estimate], marks: PassMarks) -> Iterator[tuple[int, str]]:
+    tested = {coder: figures[coder] for coder, gap in gaps.items() if gap.ci}
+    for coder in _beyond_chance(tested, [gaps[coder] for coder in tested], marks.max_degradation):
+        if (gaps[coder].estimate or 0.0) < 0:
+            yield coder, f"picks another's category less often than the others do, by {gaps[coder].scaled(-1)}"
 
 
 def _beyond_chance(tested: Mapping[int, CoderFigures], values: Sequence[Estimate], least: float) -> list[int]:

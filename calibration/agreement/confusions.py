@@ -8,6 +8,7 @@ import numpy as np
 from calibration.agreement.coded import CodedIndicator
 from instrument.results import UNEXPORTED
 from reliability.agreement import positions_on
+from reliability.alpha import matching_others
 from reliability.arrays import Flags
 from reliability.kappa import coincidences
 
@@ -23,19 +24,22 @@ class ConfusedCodes:
     `rate` is how often, when one coder gave either of the two codes, another gave the other.
     """
 
-    low: int
-    high: int
+    low: float | str
+    high: float | str
     share: float
     rate: float
 
 
 @dataclass(frozen=True)
 class DisputedUnit:
-    """`spread` is the standard deviation of the unit's codes, which are given by coder."""
+    """`spread` is the standard deviation of the unit's codes, which are given by coder.
+
+    For nominal codes, it is the share of pairs of coders who differ.
+    """
 
     unit_id: str
     spread: float
-    codes: Mapping[str, float]
+    codes: Mapping[str, float | str]
     excerpt: str = field(metadata=UNEXPORTED)
 
 
@@ -48,8 +52,8 @@ def confused_codes(coded: CodedIndicator) -> tuple[ConfusedCodes, ...]:
     together, given = met[low, high], met.sum(axis=1)
     return tuple(
         ConfusedCodes(
-            coded.categories[low[pair]],
-            coded.categories[high[pair]],
+            coded.scale.shown(coded.categories[low[pair]]),
+            coded.scale.shown(coded.categories[high[pair]]),
             float(together[pair] / together.sum()),
             float(2 * together[pair] / (given[low[pair]] + given[high[pair]])),
         )
@@ -66,12 +70,17 @@ def disputed_units(
     """
     codes = coded.codes
     squares = codes.total((codes.value - codes.means[codes.unit]) ** 2)
-    spread = np.sqrt(squares / np.maximum(codes.counts - 1, 1)).round(9) * ~sealed[coded.rows]
+    others = np.maximum(codes.counts - 1, 1)
+    spread = np.sqrt(squares / others)
+    if coded.scale.nominal:
+        matches = codes.total(matching_others(codes, codes.value.astype(np.intp)))
+        spread = (codes.counts - 1 - matches / codes.counts) / others
+    spread = spread.round(9) * ~sealed[coded.rows]
     disputed = []
     for unit in np.argsort(-spread, kind="stable")[: min(MOST_UNITS, np.count_nonzero(spread))]:
         own = codes.unit == unit
         names = [coded.coder_names[coder] for coder in codes.coder[own]]
-        by_coder = dict(zip(names, codes.value[own].tolist(), strict=True))
+        by_coder = dict(zip(names, map(coded.scale.shown, codes.value[own].tolist()), strict=True))
         excerpt = _excerpt(turns[coded.rows[unit]])
         disputed.append(DisputedUnit(coded.unit_ids[unit], float(spread[unit]), by_coder, excerpt))
     return tuple(disputed)

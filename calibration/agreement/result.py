@@ -119,6 +119,7 @@ def _subgroups(indicator: IndicatorReliability) -> Iterator[Row]:
 TABLES: dict[str, Callable[[IndicatorReliability], Iterator[Row]]] = {
     "agreement": _agreement,
     "prevalence": lambda indicator: map(flat, indicator.prevalence),
+    "categories": lambda indicator: map(flat, indicator.by_category),
     "coders": lambda indicator: map(flat, indicator.per_coder),
     "coder_pairs": lambda indicator: map(flat, indicator.coder_pairs),
     "confused_codes": lambda indicator: map(flat, indicator.confused_codes),

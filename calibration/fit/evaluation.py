@@ -87,7 +87,7 @@ class IndicatorFit(Result):
 
     units: int
     groups: int
-    coders: int
+    coders: int | None
     ratings: int
     decision: Decision
     reason: str
@@ -138,7 +138,7 @@ def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: 
     return IndicatorFit(
         units=codes.units,
         groups=codes.group_count,
-        coders=len(codes.coders),
+        coders=coded.coder_count,
         ratings=len(codes.value),
         decision=decision,
         reason=reason,

@@ -11,7 +11,7 @@ from calibration.fit.candidates import Phrase
 from calibration.fit.crossfit import EXAMPLES, CrossFit
 from calibration.fit.markers import marker_fits
 from calibration.fit.settings import Accepted
-from coders.reference.units import yes_or_no
+from coders.reference.cells import yes_or_no
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
 from instrument.files.tables import Row, TableSource, read_table

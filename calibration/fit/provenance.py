@@ -63,11 +63,7 @@ def fitted_rubric(
         "lineage": [*parent.lineage, parent.signature],
         "reference": reference.digest,
         "coded_by": reference.coded_by,
-        "reading": {
-            **({"scale": str(reference.scale)} if reference.scale.declared else {}),
-            "map": {theirs: ours for ours, theirs in sorted(reference.mapped_from.items())},
-            "continuous": bool(reference.continuous),
-        },
+        "reading": reference.read_with,
         "settings": settings.to_dict(),
         "indicators": {key: _record(result, parent.indicators[key]) for key, result in fits.items()},
         "fitted_on": [*fitted_entries(parent), fitted_on(reference, units.tolist(), fits)],
@@ -148,7 +144,7 @@ def _record(result: IndicatorFit, old: Indicator) -> dict[str, Any]:
             markers[name].model_dump(mode="json", exclude_defaults=True) for name in changed["retired"]
         ],
     }
-    counts = {"units": result.units, "groups": result.groups, "coders": result.coders}
+    counts = {"units": result.units, "groups": result.groups, "coders": result.coders or "unnamed"}
     parent = {key: value for key, value in undo.items() if value}
     return counts | {"decision": result.decision, "verdict": result.verdict, "parent": parent}
 

@@ -30,7 +30,7 @@ class Evaluated(NamedTuple):
     ratings: int
     units: int
     groups: int
-    coders: int
+    coders: int | None
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Calibration(Result):
             ratings=sum(indicator.ratings for indicator in self.indicators.values()),
             units=len(units),
             groups=len(np.unique(self.reference.unit_group[units])),
-            coders=len(np.unique(np.concatenate([each.codes.coders for each in coded]))),
+            coders=None if self.reference.anonymous else len(np.unique(np.concatenate([each.codes.coders for each in coded]))),
         )
 
     @property

@@ -7,10 +7,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from coders.reference.cells import CellRules, Reading
-from coders.reference.layout import find_roles
 from coders.reference.log import Log
-from coders.reference.names import ROLES, TOTAL_WORDS, squashed
+from coders.reference.names import ROLES, names_bookkeeping, squashed
 from coders.reference.options import MissingCodes, Settings, column_roles, who_coded
+from coders.reference.roles import find_roles
 from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader
 from instrument.files.errors import InputError
@@ -34,6 +34,8 @@ _ROLES: Mapping[str, Sequence[str]] = {
 }
 _TIMES = {"before": "pre", "baseline": "pre", "pretest": "pre", "after": "post", "posttest": "post"}
 MOST_TIMES = 6
+#: Of an answer scale in words.
+MOST_POINTS = 11
 
 
 class Answer(NamedTuple):
@@ -53,6 +55,8 @@ class Answers:
     answered_by: set[str] = field(default_factory=set)
     #: The values of the `time` column, which end the names of the measures taken then.
     times: set[str] = field(default_factory=set)
+    #: The headers of `--column` that the questionnaires have.
+    columns: set[str] = field(default_factory=set)
 
 
 def read_answers(
@@ -69,16 +73,16 @@ def read_answers(
     reader = SourceReader(settings, None, log, unloop=False)
     sheets = reader.sheets(source)
     for role, header in settings.columns:
-        if role not in (*_ROLES, "ignore"):
+        if role not in (*_ROLES, "ignore") and any(sheet.positions_of(header) for sheet in sheets):
             log.problems.append(
                 f"--column {role}={header}: {role} is not one of {', '.join(_ROLES)}, ignore."
             )
-        elif not any(sheet.positions_of(header) for sheet in sheets):
-            log.problems.append(
-                f'--column {role}={header}: there is no column "{header}". Check its spelling.'
-            )
     log.stop_on_problems()
-    answers = Answers()
+    answers = Answers(
+        columns={
+            one for pair in settings.columns if any(s.positions_of(pair[1]) for s in sheets) for one in pair
+        }
+    )
     readers = [_SheetReader(sheet, settings, reader.choices, log) for sheet in sheets]
     if not any(sheet_reader.names_respondents for sheet_reader in readers):
         raise InputError([_no_respondents(sheet) for sheet in sheets] or "The self-report holds no answers.")
@@ -106,9 +110,9 @@ class _SheetReader:
         free = [
             at
             for at, title in enumerate(sheet.header)
-            if title and at not in ignored | {sheet.fallbacks.get("coder")}
+            if title and at not in {*ignored, *sheet.not_codes, sheet.fallbacks.get("coder")}
         ]
-        self.rows = list(sheet.rows())
+        self.rows = [(number, cells) for number, *cells in sheet.cells.itertuples()]
         self.roles = self._roles(find_roles(sheet, _ROLES, settings.columns, free))
         self.others = [at for at in free if at not in self.roles.values()]
         self.names_respondents = not self.roles.keys().isdisjoint(("unit_id", "speaker", "conversation"))
@@ -155,7 +159,8 @@ class _SheetReader:
         )
         respondent = self._respondent(row)
         if (
-            squashed(cells[0]) in TOTAL_WORDS
+            cells[0].isalpha()
+            and names_bookkeeping(cells[0])
             and not (respondent and respondent.speaker)
             and "measure" not in self.roles
         ):
@@ -197,6 +202,13 @@ class _SheetReader:
             kinds = Counter(type(self._read(self.sheet.header[at], cells[at])) for _, cells in self.rows)
             if kinds[float] > kinds[str]:
                 yield at
+                continue
+            given = Counter(self.sheet.values(at))
+            if 1 < len(given) <= min(MOST_POINTS, given.total() / 2):
+                self.log.warnings.append(
+                    f'{self.sheet.name}: "{self.sheet.header[at]}" holds words ({listed(sorted(given))}), '
+                    "and was not read. If it is a measure, give each a number with --label WORDS=CODE."
+                )
             else:
                 worded.append(self.sheet.header[at])
         if worded:

@@ -8,9 +8,9 @@ import numpy as np
 
 from calibration.self_report.answers import Answer, Answers
 from calibration.self_report.result import Item, Measure
+from coders.reference.cells import yes_or_no
 from coders.reference.log import Log
 from coders.reference.names import squashed
-from coders.reference.units import yes_or_no
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
 from instrument.files.tables import Row, TableSource, read_table
@@ -33,6 +33,7 @@ _STAND_INS = (-9999, -999, -99, -9, 77, 88, 98, 99, 999, 9999)
 #: A usual missing code is suspect when it lies this many times the other answers' range beyond them.
 _SUSPECT_GAP = 1.25
 _ENOUGH_TO_SHOW_RANGE = 15
+_LONGEST_RATING_SCALE = 7
 _POST = re.compile(r"^post(?=[\W_])|(?<=[\W_])post$", re.IGNORECASE)
 
 
@@ -133,6 +134,9 @@ def check_ranges(answers: Answers, scales: Scales, log: Log) -> None:
             # No scale that starts at zero or above reaches -99, however wide it is.
             floor = max(lowest - reach, -98) if lowest >= 0 else lowest - reach
             faulty = [a for a in given if reach and not floor <= a.value <= highest + reach]
+            if not faulty and (points := _rating_scale([answer.value for answer in given])):
+                source = f"the other answers, {points[0]} to {points[-1]}"
+                faulty = [answer for answer in given if answer.value not in points]
             log.warnings += () if faulty else _strays(name, given)
         for answer in faulty:
             log.fault(
@@ -140,6 +144,19 @@ def check_ranges(answers: Answers, scales: Scales, log: Log) -> None:
                 f"{answer.value:g} lies outside {source}. If it stands for no answer, give "
                 f"--missing={answer.value:g}. Otherwise correct it, or give the true range in a key.",
             )
+
+
+def _rating_scale(values: Sequence[float]) -> range | None:
+    """The short scale, such as 1 to 5, that the answers fill, if the only others are such as -1 or 8."""
+    usual = [value for value in values if 0 <= value <= _LONGEST_RATING_SCALE]
+    if len(usual) < max(_ENOUGH_TO_SHOW_RANGE, 0.7 * len(values)) or any(value % 1 for value in values):
+        return None
+    points, others = range(int(min(usual)), int(max(usual)) + 1), set(values) - set(usual)
+    # A count or a longer scale would run on without a gap.
+    stand_apart = (
+        len(others) <= 2 and points[-1] + 1 not in others and not (points[0] == 0 and {-1, -2} <= others)
+    )
+    return points if stand_apart and len(points) > 2 and set(points) == set(usual) else None
 
 
 def _strays(name: str, given: Sequence[Answer]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What one cell says: a code, no code, or something that a person must settle."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -44,6 +44,15 @@ _CANNOT_RATE = frozenset(
 ) | {"unrateable", "unratable", "uncodable", "uncodeable", "notrateable", "notratable", "notcodable"}
 #: Besides the usual ones. ReCal's is `#`. A dash is not among them, since some coders mean 0 by it.
 _GAPS = frozenset({"#", "n.a.", "n.a", "missing", "not rated", "not coded", "not applicable"})
+
+
+YES_OR_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+
+
+def yes_or_no(text: str) -> bool | None:
+    """A box that is ticked or not."""
+    answer = (YES_OR_NO | {"": 0.0, "x": 1.0}).get(text.strip().casefold(), parse_number(text))
+    return bool(answer) if answer in (0, 1) else None
 
 
 @dataclass(frozen=True)
@@ -107,9 +116,11 @@ class CellRules:
         )
 
 
-def codebook_labels(levels: Iterable[str], anchors: Iterable[str], scale: Scale) -> dict[str, float]:
+def codebook_labels(levels: Sequence[str], anchors: Iterable[str], scale: Scale) -> dict[str, float]:
     """The code for each level's name and anchor. They say nothing of a scale with other points."""
-    if abs(scale.high - scale.low) != scale.levels - 1:
+    if scale.yes_no and len(levels) > 2:
+        return {word: scale.smallest + answer for word, answer in YES_OR_NO.items()}
+    if scale.nominal or scale.span != len(levels) - 1:
         return {}
     named = (pair for texts in (anchors, levels) for pair in enumerate(texts))
     return {squashed(text): scale.to_code(level) for level, text in named if squashed(text)}

@@ -1,18 +1,14 @@
-"""Checks that need all the codes at once: the scale, stray fractions, duplicates.
-
-Each takes the table of codes as read, which also has `unit_id`, `file`, `adjudicated` and `declared_repeat`.
-"""
+"""Checks that need all the codes at once: the scale, stray fractions, duplicates."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from coders.reference.log import Log
-from coders.reference.names import NO_PERSON_WORDS, RESOLVED_WORDS, SUMMARY_WORDS, squashed
+from coders.reference.names import names_bookkeeping
 from coders.reference.options import Settings
 from coders.reference.scale import Scale
 from instrument.names import skeleton
@@ -24,78 +20,77 @@ MOST_CODES_NAMED = 8
 ENOUGH_TO_EXPECT_EVERY_LEVEL = 30
 
 
-def without(codes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str, log: Log) -> pd.DataFrame:
-    for place in codes["place"][dropped]:
-        log.exclude(reason, place)
-    return codes[~dropped] if dropped.any() else codes
+def check_scales(codes: pd.DataFrame, scales: Mapping[str, Scale], settings: Settings, log: Log) -> list[str]:
+    """Returns the indicators whose codes are continuous."""
+    codes, continuous = codes.dropna(subset="code"), []
+    for scale in (scale for scale in dict.fromkeys(scales.values()) if not scale.nominal):
+        shared = codes[codes["indicator"].isin([name for name in scales if scales[name] == scale])]
+        _check_range(shared, scale, log)
+        for name, own in shared.groupby("indicator"):
+            continuous += [str(name)] * _is_continuous(own, scale, settings, log)
+            _warn_of_gaps(str(name), own["code"], scale, log)
+        if scale == settings.scale and settings.takes_any_indicator:
+            _check_alike(shared[~shared["indicator"].isin(list(settings.known.values()))], shared, scale, log)
+    if continuous:
+        log.notes.append(f"Codes hold fractions, and were read as continuous: {listed(continuous)}.")
+    return continuous
 
 
-def _by_coders_called(codes: pd.DataFrame, words: Collection[str]) -> "pd.Series[bool]":
-    return codes["coder"].isin([name for name in codes["coder"].cat.categories if squashed(name) in words])
-
-
-def set_summaries_apart(codes: pd.DataFrame, log: Log) -> pd.DataFrame:
-    """A "coder" called mean or consensus is made from the real coders' codes, and would flatter them."""
-    summary, resolved = _by_coders_called(codes, SUMMARY_WORDS), _by_coders_called(codes, RESOLVED_WORDS)
-    independent = ~(summary | resolved | codes["adjudicated"])
-    resolved &= independent.groupby(codes["indicator"]).transform("any")
-    if resolved.any():
-        coders = sorted(set(codes["coder"][resolved]))
-        log.notes.append(f"The codes of {listed(coders)} were read as adjudicated, not as a coder's own.")
-    summary &= independent.groupby([codes["indicator"], codes["unit"]]).transform("any")
-    codes = codes.assign(adjudicated=codes["adjudicated"] | resolved)
-    return without(codes, summary, "it summarises other coders' codes", log)
-
-
-def warn_of_unlikely_coders(coders: Sequence[str], log: Log) -> None:
-    unlikely = [c for c in coders if re.split(r"[\W\d_]", c.casefold())[0] in NO_PERSON_WORDS]
-    if unlikely and len(coders) > 1:
-        log.warnings.append(
-            Caution(
-                "unlikely_coder",
-                "Counted as an independent coder: {names}. If that is an answer key or a "
-                "program, remove its codes, or the coders' agreement will be wrong.",
-                names=sorted(unlikely),
-            )
-        )
-
-
-def check_scale(codes: pd.DataFrame, scale: Scale, log: Log) -> None:
-    codes = codes.dropna(subset="code")
-    stand_ins = _stand_ins(set(codes["code"].unique().tolist()), scale)
-    for code in sorted(stand_ins):
+def _check_range(codes: pd.DataFrame, scale: Scale, log: Log) -> None:
+    seen = set(codes["code"].unique().tolist())
+    # Codes such as 99 lie off the scale and apart from all others.
+    stand_ins = [
+        c
+        for c in sorted(seen & USUAL_MISSING_CODES)
+        if not scale.smallest <= c <= scale.largest and (c - 1 not in seen or c > 10)
+    ]
+    for code in stand_ins:
         remedy = f"If it stands for no code, give --missing={code:g}. Otherwise correct it."
         _report(codes[codes["code"] == code], f"is off the scale {scale}. {remedy}", log)
     real = codes[~codes["code"].isin(stand_ins)]
     if len(off := real[~real["code"].between(scale.smallest, scale.largest)]):
         _report(off, f"is off the scale {scale}. {_remedy(real, off, scale)}", log)
-    lowest_unused = len(real) >= ENOUGH_TO_EXPECT_EVERY_LEVEL and real["code"].min() >= 1
-    if lowest_unused and not (scale.declared or stand_ins or len(off)):
-        log.warnings.append(
-            Caution(
-                "lowest_unused",
-                "No code is 0, the lowest level. If the coders' scale began at 1, as a survey's does by "
-                f"default, give --scale 1..{scale.levels}.",
-            )
+    elif scale.declared or stand_ins or len(real) < ENOUGH_TO_EXPECT_EVERY_LEVEL:
+        return
+    elif min(seen) >= 1:
+        began = (
+            f"If the coders' scale began at 1, as a survey's does by default, give --scale 1..{scale.levels}."
         )
+        log.warnings.append(Caution("lowest_unused", f"No code is 0, the lowest level. {began}"))
+    elif seen == {0, 1} and scale.span > 1:
+        meant = f"They were read as the lowest levels of {scale}. If they mean no and yes, give --scale 0..1."
+        log.warnings.append(Caution("perhaps_yes_no", f"Every code is 0 or 1. {meant}"))
 
 
-def warn_of_gaps(codes: pd.DataFrame, scale: Scale, log: Log) -> None:
+def _check_alike(taken: pd.DataFrame, codes: pd.DataFrame, scale: Scale, log: Log) -> None:
+    """One `--scale` takes in every column of small numbers, though some may be counts, or yes and no."""
+    used = taken.groupby("indicator")["code"].agg(["min", "max", "count"])
+    if 3 * (codes["code"].max() - codes["code"].min()) >= 2 * scale.span:
+        narrow = used[
+            (3 * (used["max"] - used["min"]) < scale.span) & (used["count"] >= ENOUGH_TO_EXPECT_EVERY_LEVEL)
+        ]
+        log.problems += [
+            f"The codes of {name} run only from {low:g} to {high:g}, unlike others on --scale {scale}. Give "
+            f'it a scale of its own, as in --scale "{name}={low:g}..{max(high, low + 1):g}" or '
+            f'"{name}={scale}", or give --column "ignore={name}".'
+            for name, low, high, _ in narrow.itertuples()
+        ]
+
+
+def _warn_of_gaps(name: str, given: "pd.Series[float]", scale: Scale, log: Log) -> None:
     """A survey numbers a deleted option too, so that three options can arrive as 1, 2 and 4."""
-    for name, given in codes.groupby("indicator")["code"]:
-        used, counts = np.unique(given.dropna(), return_counts=True)
-        if counts.sum() < ENOUGH_TO_EXPECT_EVERY_LEVEL or len(used) < 3 or (used % 1).any():
-            continue
-        common = counts >= 5
-        steps = np.diff(used)
-        for code in used[:-1][(steps > 1) & (steps.min() == 1) & common[:-1] & common[1:]].tolist():
-            log.warnings.append(
-                Caution(
-                    "code_skipped",
-                    f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
-                    f"survey's recodes skip it, renumber them: {scale} is read as equal steps.",
-                )
-            )
+    used, counts = np.unique(given, return_counts=True)
+    if len(given) < ENOUGH_TO_EXPECT_EVERY_LEVEL or len(used) < 3 or (used % 1).any():
+        return
+    common, steps = counts >= 5, np.diff(used)
+    log.warnings += [
+        Caution(
+            "code_skipped",
+            f"No code is {code + 1:g} for {name}, though the codes on both sides are common. If a "
+            f"survey's recodes skip it, renumber them: {scale} is read as equal steps.",
+        )
+        for code in used[:-1][(steps > 1) & (steps.min() == 1) & common[:-1] & common[1:]].tolist()
+    ]
 
 
 def _report(faulty: pd.DataFrame, problem: str, log: Log) -> None:
@@ -105,15 +100,6 @@ def _report(faulty: pd.DataFrame, problem: str, log: Log) -> None:
         log.fault(
             f"{place} ({code:g})" if many else place, f"{'the code' if many else format(code, 'g')} {problem}"
         )
-
-
-def _stand_ins(seen: set[float], scale: Scale) -> list[float]:
-    """Codes such as 99, which lie off the scale and apart from all others."""
-    return [
-        code
-        for code in seen & USUAL_MISSING_CODES
-        if not scale.smallest <= code <= scale.largest and (code - 1 not in seen or code > 10)
-    ]
 
 
 def _remedy(real: pd.DataFrame, off: pd.DataFrame, scale: Scale) -> str:
@@ -134,68 +120,65 @@ def _remedy(real: pd.DataFrame, off: pd.DataFrame, scale: Scale) -> str:
     )
 
 
-def continuous_indicators(codes: pd.DataFrame, settings: Settings, log: Log) -> list[str]:
-    """Indicators that may hold fractions. Any other fraction is a problem."""
-    continuous, counts = [], codes["indicator"].value_counts()
-    for name, odd in codes[codes["code"] % 1 > 0].groupby("indicator"):
-        pooled = _by_coders_called(odd, SUMMARY_WORDS | {"pooled"}).all()
-        plain = pooled or _plainly_continuous(odd["code"], counts[str(name)])
-        if settings.continuous or (settings.scale.declared and plain):
-            continuous.append(str(name))
-        else:
-            remedy = "If the codes are means, give" if plain else "Correct it, or give"
-            _report(odd, f"is a fraction, but the codes are whole levels. {remedy} --continuous.", log)
-    if continuous:
-        log.notes.append(f"Codes hold fractions, and were read as continuous: {listed(continuous)}.")
-    return continuous
+def _is_continuous(codes: pd.DataFrame, scale: Scale, settings: Settings, log: Log) -> bool:
+    """Whether an indicator may hold fractions. Any other fraction is a problem."""
+    odd = codes[codes["code"] % 1 > 0]
+    if odd.empty or settings.continuous:
+        return not odd.empty
+    share, cells = len(odd) / len(codes), set(odd["cell"])
+    pairs = [re.fullmatch(r"(\d+),(\d+)", cell) for cell in cells]
+    if all(pair and int(pair[1]) < int(pair[2]) <= scale.largest for pair in pairs):
+        _report(
+            odd,
+            "may be a fraction, or two answers with a comma between. For fractions, give --continuous.",
+            log,
+        )
+        return False
+    pooled = all(names_bookkeeping(name) or name == "pooled" for name in set(odd["coder"]))
+    plain = pooled or share > 0.5 or (len(odd) >= 3 and share >= 0.25) or (len(cells) >= 5 and share >= 0.05)
+    if not (plain and scale.declared):
+        remedy = "If the codes are means, give" if plain else "Correct it, or give"
+        _report(odd, f"is a fraction, but the codes are whole levels. {remedy} --continuous.", log)
+    return plain and scale.declared
 
 
-def _plainly_continuous(fractions: "pd.Series[float]", count: int) -> bool:
-    share = len(fractions) / count
-    many = len(fractions) >= 3 and share >= 0.25
-    return share > 0.5 or many or (fractions.nunique() >= 5 and share >= 0.05)
-
-
-def without_duplicates(codes: pd.DataFrame, absent_columns: Mapping[str, str], log: Log) -> pd.DataFrame:
+def without_duplicates(codes: pd.DataFrame, log: Log) -> pd.DataFrame:
     """A rating that another file or sheet repeats exactly is a copy. Any other duplicate is a problem."""
     key = ["indicator", "unit", "whose", "declared_repeat", "occasion"]
-    whose = codes["coder"].cat.codes.mask(codes["adjudicated"], -1)
-    codes = codes.assign(whose=whose).sort_values([*key, "code", "file"], ignore_index=True)
+    codes = codes.assign(whose=codes["coder"].mask(codes["adjudicated"], ""))
+    codes = codes.sort_values([*key, "code"], kind="stable", ignore_index=True)
     again = codes.duplicated(key) & ~codes["declared_repeat"]
     same_file = codes["file"] == codes["file"].shift()
     copies = again & codes.duplicated([*key, "code"]) & ~same_file
     duplicates = np.flatnonzero(again & ~copies)
     for file, repeated in (again & same_file).groupby(codes["file"]):
-        if file in absent_columns and repeated.mean() > 0.25:
-            log.problems.append(absent_columns[str(file)])
+        if file in log.if_duplicates and repeated.mean() > 0.25:
+            log.problems.append(log.if_duplicates[str(file)])
             duplicates = duplicates[:MOST_CODES_NAMED]
-    pairs = zip(codes.iloc[duplicates - 1].itertuples(), codes.iloc[duplicates].itertuples(), strict=True)
-    log.problems += [_duplicate(*pair) for pair in pairs]
-    if copies.any():
-        log.warnings.append(
-            f"{copies.sum():,} codes stand in more than one file or sheet, and were counted once."
-        )
-    return without(codes.drop(columns="whose"), copies, "another file holds the same code", log)
+    log.problems += map(
+        _duplicate, codes.iloc[duplicates - 1].itertuples(), codes.iloc[duplicates].itertuples()
+    )
+    return log.without(codes, copies, "another file holds the same code")
 
 
 def _duplicate(earlier: Any, row: Any) -> str:
-    first, second = ("cannot rate" if np.isnan(code) else f"{code:g}" for code in (earlier.code, row.code))
+    same = earlier.code == row.code or earlier.cell == row.cell
     codes = (
-        f"a duplicate, {first} both times"
-        if first == second
-        else f"a conflicting duplicate, {first} and {second}"
+        f"a duplicate, {row.cell} both times"
+        if same
+        else f"a conflicting duplicate, {earlier.cell} and {row.cell}"
     )
     return (
         f"{earlier.place} and {row.place}: {row.coder} has two codes of {row.indicator} for {row.unit_id} "
-        f"({codes}). Keep one. If both are meant, number them in a column `occasion`; if they are two "
-        "coders', name the coders."
+        f"({codes}). Keep one. If both are meant, number them in a column `occasion`, or give the later "
+        "file as --repeats; if they are two coders', name the coders."
     )
 
 
-def check_twins(codes: pd.DataFrame, by_title: Collection[str], log: Log) -> None:
+def check_twins(codes: pd.DataFrame, log: Log) -> None:
     """Two coders who never differ are more likely one file that was saved twice."""
     own = codes[~codes["adjudicated"]]
-    table = np.column_stack([own["indicator"].cat.codes, own["unit"], own["code"]])
+    table = np.column_stack([pd.factorize(own["indicator"])[0], own["unit"], own["code"]])
     seen: dict[bytes, str] = {}
     for name, rows in own.groupby("coder").indices.items():
         coder, given = str(name), table[rows]
@@ -207,7 +190,10 @@ def check_twins(codes: pd.DataFrame, by_title: Collection[str], log: Log) -> Non
                 "remove it: it would inflate their agreement.",
                 names=[twin, coder],
             )
-            if twin in by_title or coder in by_title:
+            if (
+                own["file"].iloc[rows[0]] != own["file"][own["coder"] == twin].iloc[0]
+                and own["coder_guessed"][own["coder"].isin([twin, coder])].any()
+            ):
                 log.problems.append(f'{message} If they are two coders, name them in a column "coder".')
             else:
                 log.warnings.append(message)
@@ -218,15 +204,9 @@ def warn_of_lookalikes(codes: pd.DataFrame, log: Log) -> None:
     coders = codes.groupby("unit_id")["coder"].nunique()
     if codes["coder"].nunique() < 2 or coders.min() > 1:
         return
-    alike = defaultdict(list)
-    for unit_id in coders.index:
-        alike[skeleton(unit_id)].append(unit_id)
-    pairs = sorted(
-        " and ".join(sorted(f'"{unit_id}"' for unit_id in ids))
-        for ids in alike.values()
-        if len(ids) > 1 and coders[ids].min() == 1
-    )
-    if pairs:
+    forms = pd.Series([" ".join(skeleton(unit_id)) for unit_id in coders.index], coders.index)
+    alike = coders[forms.duplicated(keep=False)].groupby(forms)
+    if pairs := sorted(" and ".join(f'"{one}"' for one in own.index) for _, own in alike if own.min() == 1):
         log.warnings.append(
             f"These were read as different units. If a pair is one unit, spell it alike: {listed(pairs)}."
         )

@@ -1,7 +1,9 @@
 """What the reader has to say: problems, warnings, notes, and the cells that it left out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
 
 from coders.reference.model import Exclusion
 from instrument.files.errors import InputError
@@ -30,6 +32,8 @@ class Log:
         self.warnings: list[str] = []
         self.problems: list[str] = []
         self.missing = 0
+        #: By sheet, a message about a column whose absence would explain its duplicates.
+        self.if_duplicates: dict[str, str] = {}
         self._faults = Tally(PLACES_IN_A_MESSAGE)
         self._excluded = Tally(PLACES_IN_THE_ACCOUNT)
 
@@ -38,9 +42,15 @@ class Log:
         if place not in self._faults.places.get(problem, ()):
             self._faults.add(problem, place)
 
-    def exclude(self, reason: str, place: str, count: int = 1) -> None:
-        if count:
-            self._excluded.add(reason, place, count)
+    def faults(self, places: Iterable[str], problem: str) -> None:
+        for place in places:
+            self.fault(place, problem)
+
+    def without(self, codes: pd.DataFrame, dropped: "pd.Series[bool]", reason: str) -> pd.DataFrame:
+        """The rest of a table that has a `place` for each cell."""
+        for place in codes["place"][dropped]:
+            self._excluded.add(reason, place)
+        return codes[~dropped] if dropped.any() else codes
 
     @property
     def exclusions(self) -> tuple[Exclusion, ...]:

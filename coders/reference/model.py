@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from coders.reference.scale import Scale
 from instrument.conversation import Conversation
 from instrument.results import Result, plain
-from instrument.units import UNIT_COLUMNS, Unit
+from instrument.units import Unit, unit_columns
 
 CodedBy = Literal["people", "model", "unstated"]
 #: A `rating` is a coder's first, independent code, which is what agreement is measured on. A `repeat` is a
@@ -71,8 +71,8 @@ class ReferenceSet(Result):
     codes: pd.DataFrame
     units: tuple[Unit, ...]
     scales: Mapping[str, Scale]
-    #: The name in the file, for each indicator that `--map` renamed.
-    mapped_from: Mapping[str, str]
+    #: What `--map` said of the indicators that were read.
+    mapped: Mapping[str, str]
     #: One entry a unit, or None when the sample records no probabilities.
     inclusion_probability: NDArray[np.float64] | None
     #: One entry a unit. A group is sealed whole if any of its units is.
@@ -95,6 +95,8 @@ class ReferenceSet(Result):
     remarks: tuple[Remark, ...]
     #: The folder of the frozen set that this was read from, if it was.
     frozen_path: Path | None = None
+    #: Whether nobody knows who gave which rating. Each then has a coder of its own.
+    anonymous: bool = False
 
     @property
     def indicators(self) -> tuple[str, ...]:
@@ -106,8 +108,25 @@ class ReferenceSet(Result):
 
     @property
     def scale(self) -> Scale:
-        """The range that the codes were given on."""
+        """The range that the codes were given on. Where they differ, that of the first indicator."""
         return replace(next(iter(self.scales.values())), continuous=False)
+
+    @property
+    def mapped_from(self) -> dict[str, str]:
+        """What each indicator that `--map` made is called in the file."""
+        return {
+            ours: ", ".join(theirs for theirs in self.mapped if self.mapped[theirs] == ours)
+            for ours in self.mapped.values()
+        }
+
+    @property
+    def read_with(self) -> dict[str, Any]:
+        """The options that give these scales and names again."""
+        scales = {name: str(scale) for name, scale in self.scales.items() if scale.declared}
+        alike = len(scales) == len(self.scales) and len(set(scales.values())) == 1
+        stated = {"scale": str(self.scale) if alike else scales} if scales else {}
+        anonymous = {"anonymous_coders": True} if self.anonymous else {}
+        return stated | {"map": dict(self.mapped), "continuous": bool(self.continuous)} | anonymous
 
     @property
     def continuous(self) -> list[str]:
@@ -161,9 +180,13 @@ class ReferenceSet(Result):
             "mapped_from": dict(self.mapped_from),
             "continuous": self.continuous,
             "scale": [self.scale.low, self.scale.high],
+            "scales": {
+                name: list(scale.labels) or [scale.low, scale.high] for name, scale in self.scales.items()
+            },
+            "read_with": self.read_with,
             "units": self.ratings["unit"].nunique(),
             "groups": len(np.unique(self.unit_group[self.ratings["unit"]])),
-            "coders": self.ratings["coder"].nunique(),
+            "coders": None if self.anonymous else self.ratings["coder"].nunique(),
             "sealed_units": int(self.sealed.sum()),
             "weighted": self.inclusion_probability is not None,
             "account": plain(self.account),
@@ -177,7 +200,14 @@ class ReferenceSet(Result):
         """The independent ratings, one a row."""
         ratings = self.ratings.astype({"coder": str, "indicator": str})
         joined = ratings.join(pd.DataFrame(self.units, columns=list(Unit._fields)), on="unit")
-        return joined[[*UNIT_COLUMNS, "coder", "indicator", "code", "level"]].reset_index(drop=True)
+        if any(scale.nominal for scale in self.scales.values()):
+            joined["code"] = [
+                self.scales[name].shown(code)
+                for name, code in zip(joined["indicator"], joined["code"], strict=True)
+            ]
+        return joined[[*unit_columns(self.units), "coder", "indicator", "code", "level"]].reset_index(
+            drop=True
+        )
 
     def __repr__(self) -> str:
         return f"<ReferenceSet {self.digest}: {len(self.ratings):,} ratings of {len(self.units):,} units>"

@@ -1,4 +1,4 @@
-"""What headers and names usually mean, however they are spelled."""
+"""What headers and names usually mean, however they are spelled. Only data can settle what they hold."""
 
 import re
 import unicodedata
@@ -14,13 +14,13 @@ ROLES: Mapping[str, tuple[str, ...]] = {
         "session session_id meeting meeting_id interview interview_id recording recording_id workshop "
         "workshop_id discussion discussion_id transcript file file_name",
         "speaker": "speaker_id speaker_name participant participant_id participant_name person person_id spk",
+        "turn": "turn_id turn_number turn_index",
         "segment": "third",
         "group_id": "cluster_id cluster workshop_id workshop group",
         "text": "utterance message content body",
         "coder": "coder_id coder_name coder_initials rater rater_id rater_name rated_by annotator "
         "annotator_id annotator_name judge judge_id observer labeller labeler reviewer scorer assessor "
-        "worker worker_id user_id user initials rater_initials "
-        "coder_number rater_number evaluator grader",
+        "worker worker_id user_id user initials rater_initials coder_number rater_number evaluator grader",
         "indicator": "indicator_name variable dimension construct criterion measure category behaviour "
         "behavior question",
         "code": "score rating value level label response answer",
@@ -39,47 +39,24 @@ UNIT_ROLES = ("unit_id", "conversation", "speaker")
 
 CODER_WORDS = frozenset({"coder", "rater", "annotator", "judge", "observer", "reviewer", "scorer", "worker"})
 CODE_WORDS = frozenset({"score", "scores", "rating", "ratings", "code", "codes", "coding", "level", "value"})
-RESOLVED_WORDS = frozenset({"consensus", "adjudicated", "resolved", "reconciled", "agreed", "final"})
-#: Such a "coder" may be an answer key or a program. Some are also surnames, so they earn only a warning.
-NO_PERSON_WORDS = frozenset(
-    {"gold", "key", "truth", "tool", "auto", "llm", "gpt", "chatgpt", "liwc", "calibrant"}
+#: What a lead works out, or keeps track of, beside the codes. Some are people's names too.
+BOOKKEEPING = re.compile(
+    r"(?:sub|grand)?totals?|sum(?:mary|me)?|means?|mittelwert|av(?:era)?ge?|median|majority|mode|overall|n"
+    r"|count|range|sd|std(?:ev)?|var(?:iance)?|min|max|delta|diff\w*|(?:dis)?agree(?:ments?)?|discrepanc\w+"
+    r"|match|comparison|reliability|alpha|kappa|flag|id|no|nr|number|row|index|unnamed|order|turns?|round"
+    r"|wave|week|day|date|time|duration|minutes|seconds|words|length|age|sex|gender|condition|site|page"
+    r"|version|stratum|weight"
 )
-SUMMARY_WORDS = frozenset(
-    {"total", "totals", "sum", "mean", "means", "average", "avg", "median", "majority", "summary"}
-)
-TOTAL_WORDS = SUMMARY_WORDS | {"subtotal", "grandtotal", "overall", "count", "sd", "summe", "mittelwert"}
-#: These may also be a person's name, so they mark a statistic only in a row that names no whole unit.
-FOOTER_WORDS = (TOTAL_WORDS - {"sd"}) | {"n", "stdev", "variance", "agreement", "alpha", "kappa"}
-#: `curiosity_pre` and `curiosity_post` are two ratings by one coder, not two coders.
-TIME_WORDS = frozenset(
-    {"pre", "post", "before", "after", "opening", "middle", "closing", "t1", "t2", "repeat"}
-)
-#: A header with one of these holds something about a code, such as `curiosity_notes`, and not a code.
-ASIDE_WORDS = frozenset({
-    *ROLES["note"], "reason", "evidence", "quote", "quotes", "text", "confidence", "diff", "difference",
-    "agreement", "agree", "match", "raw", "tool", "predicted", "prediction", "suggestion",
-})  # fmt: skip
-#: What a lead works out from the coders' columns, and puts beside them.
-STATISTIC_WORDS = frozenset({
-    "range", "mode", "var", "variance", "stdev", "std", "delta", "difference", "differences", "disagree",
-    "agreement", "disagreement", "disagreements", "discrepancy", "discrepancies", "comparison", "reliability",
-    "flag", "certainty", "count",
-})  # fmt: skip
-#: Small whole numbers under one of these are no codes.
-BOOKKEEPING_WORDS = frozenset({
-    "id", "no", "nr", "number", "row", "index", "unnamed", "order", "turn", "round", "wave", "week", "day",
-    "date", "time", "duration", "words", "age", "sex", "gender", "condition", "site", "page", "version",
-    "stratum", "weight", "turns", "minutes", "seconds", "length",
-})  # fmt: skip
 #: Words around a role's name that do not change it, as in `Name of rater` or `Session no.`
 _FILLERS = frozenset({
     "id", "identifier", "no", "nr", "num", "number", "name", "title", "code", "initials", "of", "the", "s",
     "what", "is", "your", "please", "enter",
 })  # fmt: skip
 
+_RESOLVED = re.compile(r"consensus|final|agreed|adjudicat\w+|resol\w+|reconcil\w+")
 _TOKEN = re.compile(r"[^\W_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{3})|(?<=\d)(?=[A-Za-z]{5})")
-_RANGE = re.compile(r"[(\[]\s*-?\d+\s*(?:[-–—]|to|\.\.)\s*\d+\s*[)\]]")
+_RANGE = re.compile(r"[(\[]\s*(-?\d+)\s*(?:[-–—]|to|\.\.)\s*([-+]?\d+)\s*[)\]]")
 _NUMBERED_CODER = re.compile(rf"(?:{'|'.join(sorted(CODER_WORDS))})(?:\d+|[a-z])?|(?:c|r|ra)\d+")
 
 
@@ -97,14 +74,15 @@ def squashed(text: str) -> str:
     return "".join(_TOKEN.findall(unicodedata.normalize("NFKC", text))).casefold()
 
 
-def usual_headers(*roles: str) -> frozenset[str]:
-    """The headers of these roles, squashed."""
-    return frozenset(squashed(header) for role in roles for header in ROLES[role])
-
-
 def without_range(text: str) -> str:
     """`Curiosity (0-4)` is `Curiosity`."""
     return _RANGE.sub(" ", text)
+
+
+def stated_range(text: str) -> str | None:
+    """`Curiosity (0-3)` states `0..3`."""
+    match = _RANGE.search(text)
+    return f"{match[1]}..{match[2]}" if match and int(match[1]) < int(match[2]) else None
 
 
 def usual_role(header: str) -> str | None:
@@ -119,7 +97,19 @@ def usual_role(header: str) -> str | None:
 
 def names_a_coder(text: str) -> bool:
     """`coder1`, `Rater B` or `c2`."""
-    return any(_NUMBERED_CODER.fullmatch(word) for word in words(text))
+    return any(map(_NUMBERED_CODER.fullmatch, words(text)))
+
+
+def names_bookkeeping(text: str) -> bool:
+    return any(map(BOOKKEEPING.fullmatch, words(text))) and not (
+        names_a_coder(text) and len(words(text)) <= 2
+    )
+
+
+def names_a_resolution(text: str) -> bool:
+    """`Consensus` or `Final code`, but not `Ana final`."""
+    own = words(text) - CODE_WORDS
+    return bool(own) and all(map(_RESOLVED.fullmatch, own))
 
 
 def take_name(text: str, names: Mapping[str, str]) -> tuple[str | None, list[str]]:

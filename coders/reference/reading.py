@@ -6,23 +6,28 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from coders.reference.assembling import assemble
-from coders.reference.choosing import check_columns, coded_layouts
-from coders.reference.collecting import Collector, SheetReader
+from coders.reference.assembling import checked_codes, reference_set, remarks_of, with_circumstances
+from coders.reference.choosing import coded_layouts
+from coders.reference.codes import read_cells, scales_of, with_indicators
 from coders.reference.frozen import FrozenSet, frozen_set
+from coders.reference.joining import join_texts
 from coders.reference.layout import Layout
 from coders.reference.log import Log
 from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions, Settings
-from coders.reference.sheets import BARE, Sheet
+from coders.reference.rows import long_form
+from coders.reference.sheets import Sheet
 from coders.reference.sources import SourceReader, paths_of, short_name
 from coders.reference.titles import with_titles
+from coders.reference.units import units_of_rows
 from instrument.files.errors import InputError
 from instrument.files.frames import FRAME_NAME, is_frame
 from instrument.prose import listed
+from instrument.texts import ReadingLog
 
 if TYPE_CHECKING:
     from instrument.rubric import Rubric
@@ -57,15 +62,33 @@ def read_codes(
             options["transcripts"] = frozen.transcripts
     settings, log = Settings.of(rubric, options, needs_text=text == "required"), Log()
     reader = SourceReader(settings, options.get("loops"), log)
-    parts = [(reader.sheets(sources), False)]
-    if options.get("repeats") is not None:
-        parts.append((reader.sheets(options["repeats"]), True))
-    check_columns([sheet for sheets, _ in parts for sheet in sheets], settings)
-    collector = Collector(settings, log, reader.choices)
-    for sheets, repeats in parts:
-        _collect(coded_layouts(sheets, settings, log), collector, repeats=repeats)
+    parts = [reader.sheets(given) for given in (sources, options.get("repeats")) if given is not None]
+    has_transcripts = options.get("transcripts") is not None
+    reading = ReadingLog(matched_columns=_matched_columns([*chain(*parts)], options, settings))
+    layouts = [
+        (layout, bool(repeats))
+        for repeats, sheets in enumerate(parts)
+        for layout in with_titles(coded_layouts(sheets, settings, log), settings, log)
+    ]
     log.notes += reader.grid_notes()
-    reference = assemble(collector, options, source=name)
+    log.if_duplicates = {x.sheet.name: absent for x, _ in layouts if (absent := _absent_columns(x, settings))}
+    rows, cells = long_form(layouts, settings, log)
+    del parts, layouts  # they hold every cell a second time
+    cells = with_indicators(cells, settings, log, name)
+    cells, scales = read_cells(cells, scales_of(cells, settings, log), reader.choices, settings)
+    units, rows["unit"] = units_of_rows(rows, cells, log, texts_stand_alone=not has_transcripts)
+    cells = with_circumstances(cells, rows, units, log)
+    codes, scales = checked_codes(cells, scales, settings, log, trusted=frozen is not None)
+    if codes.empty:
+        reasons = "".join(f" Some were left out because {exclusion.reason}." for exclusion in log.exclusions)
+        raise InputError(
+            f"{name} holds no codes.{reasons} Check that it is the file that the coders filled in."
+        )
+    units["is_coded"] = units.index.isin(codes["unit"])
+    texts = join_texts(units, options, reading, log, needs_text=settings.needs_text, source=name)
+    reference = reference_set(
+        codes, units, texts, scales, rows, remarks_of(cells, units), settings, log, name
+    )
     return _with_uncoded_noted(reference) if frozen is None else _as_frozen(reference, frozen)
 
 
@@ -93,45 +116,36 @@ def _frozen(paths: Sequence[Path]) -> FrozenSet | None:
     return sets[0] if sets else None
 
 
-def _collect(layouts: Sequence[Layout], collector: Collector, *, repeats: bool) -> None:
-    settings, log = collector.settings, collector.log
-    for plain, layout in zip(layouts, with_titles(layouts, settings), strict=True):
-        sheet, first = layout.sheet, layout.codes[0]
-        named = [f'coder "{first.coder}"'] * plain.lacks_coder
-        named += [f'indicator "{first.indicator}"'] * plain.lacks_indicator
-        taken = f"; {' and '.join(named)}, which no column gives" if named else ""
-        log.notes += [*sheet.notes, f"{sheet.name}: {plain.described()}{taken}."]
-        log.warnings += [*sheet.warnings, *layout.warnings]
-        if not layout.has_units:
-            log.warnings.append(_unnamed_rows(sheet))
-        if absent := _absent_columns(plain, layout, settings):
-            collector.absent_columns[sheet.name] = absent
-        if plain.lacks_coder:
-            collector.coders_by_title.add(first.coder or "")
-        any_name = plain.lacks_indicator and not settings.needs_text and not settings.mapped
-        try:
-            SheetReader(collector, layout, repeats=repeats, any_name=any_name).read()
-        except InputError as error:
-            log.problems += error.problems
+def _matched_columns(sheets: Sequence[Sheet], options: ReferenceOptions, settings: Settings) -> set[str]:
+    """The headers of `--column` that the coded files have. Any other may yet be the transcripts'."""
+    matched, problems = set(), []
+    for role, header in settings.columns if sheets else ():
+        parts = [header] if any(sheet.positions_of(header) for sheet in sheets) else header.split(",")
+        absent = [part.strip() for part in parts if not any(sheet.positions_of(part) for sheet in sheets)]
+        if not absent:
+            matched |= {header, role}  # the two may have been swapped
+        elif options.get("transcripts") is None:
+            problems.append(
+                f'--column {role}={header}: there is no column "{absent[0]}". {sheets[0].list_columns()}'
+            )
+    if problems:
+        raise InputError(problems)
+    return matched
 
 
-def _absent_columns(plain: Layout, titled: Layout, settings: Settings) -> str | None:
+def _absent_columns(layout: Layout, settings: Settings) -> str | None:
     """What to say first if the sheet turns out to be full of duplicates."""
-    roles, sheet = titled.roles, plain.sheet
+    roles, sheet = layout.roles, layout.sheet
     absent = [
-        *(role for role in ("conversation", "speaker") if role not in roles and "unit_id" not in roles),
-        *["coder"] * plain.lacks_coder,
-        *["indicator"] * (plain.lacks_indicator and titled.codes[0].indicator not in settings.known.values()),
+        *(role for role in ("conversation", "speaker") if not roles.keys() & {role, "unit_id", "turn"}),
+        *({"coder"} & layout.titled),
+        *({"indicator"} & layout.titled if layout.codes[0].indicator not in settings.known.values() else ()),
     ]
     if not absent:
         return None
     quoted = " or ".join(f'"{role}"' for role in absent)
+    nameless = " If nobody knows who gave which rating, give --anonymous-coders." * ("coder" in absent)
     return (
         f"{sheet.name} has no {quoted} column, so its rows cannot be told apart. {sheet.list_columns()} "
-        f"Add it, or give --column {absent[0]}=HEADER."
+        f"Add it, or give --column {absent[0]}=HEADER.{nameless}"
     )
-
-
-def _unnamed_rows(sheet: Sheet) -> str:
-    turned = " If its rows are the coders, transpose it." if sheet.kind == BARE else ""
-    return f"{sheet.name} names no units, so each row was read as a unit and a group of its own.{turned}"

@@ -1,4 +1,4 @@
-"""The range that codes were given on, and how it maps onto a rubric's levels."""
+"""The scale that codes were given on, and how it maps onto a rubric's levels."""
 
 import math
 import re
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from instrument.files.errors import InputError
 
-ScaleSource = str | tuple[float, float]
 _END = r"\s*([-+]?\d+(?:\.\d+)?)\s*"
 _RANGE = re.compile(rf"{_END}\.\.{_END}")
+NOMINAL, YES_NO = "nominal", "0..1"
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Scale:
     """`low` is the code for the lowest level and `high` for the highest, so `low > high` reverses.
 
     `continuous` codes are means or measurements, not whole points of the scale.
+    A `nominal` code has no order, and is held as the position of its category among `labels`.
     """
 
     low: float
@@ -27,20 +28,29 @@ class Scale:
     levels: int
     declared: bool = False
     continuous: bool = False
+    nominal: bool = False
+    labels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, given: ScaleSource | None, *, levels: int) -> Self:
-        """From `--scale LO..HI`. Without one, codes are the rubric's own levels."""
+    def of(cls, given: str | None, *, levels: int) -> Self:
+        """From `--scale`. Without one, codes are the rubric's own levels."""
         if given is None:
             return cls(0.0, levels - 1.0, levels)
-        text = given if isinstance(given, str) else "..".join(map(str, given))
-        match = _RANGE.fullmatch(text.replace("−", "-").replace("…", ".."))
+        text = given.strip().casefold().replace("−", "-").replace("…", "..").replace("yes/no", YES_NO)
+        if text == NOMINAL:
+            return cls.of_categories(())
+        match = _RANGE.fullmatch(text)
         if not match or float(match[1]) == float(match[2]):
             raise InputError(
-                f"--scale: {text!r} is not a range. Give two different numbers, the code for the lowest "
-                "level first, such as 1..7, or 1..-3 to reverse."
+                f"--scale: {given!r} is not a range. Give two different numbers, the code for the lowest "
+                "level first, such as 1..7, or 1..-3 to reverse. For categories, give nominal."
             )
         return cls(float(match[1]), float(match[2]), levels, declared=True)
+
+    @classmethod
+    def of_categories(cls, labels: tuple[str, ...]) -> Self:
+        count = max(len(labels), 2)
+        return cls(0.0, count - 1.0, count, declared=True, nominal=True, labels=labels)
 
     @property
     def smallest(self) -> float:
@@ -51,13 +61,32 @@ class Scale:
         return max(self.low, self.high)
 
     @property
+    def span(self) -> float:
+        return abs(self.high - self.low)
+
+    @property
     def reversed(self) -> bool:
         return self.low > self.high
 
     @property
+    def yes_no(self) -> bool:
+        """Two whole codes, of which `high` means yes."""
+        return self.span == 1 and not (self.continuous or self.nominal or self.low % 1)
+
+    @property
     def categories(self) -> tuple[int, ...]:
         """Every whole code, used or not, in rising order."""
-        return tuple(range(math.ceil(self.smallest), math.floor(self.largest) + 1))
+        highest = len(self.labels) - 1 if self.nominal else math.floor(self.largest)
+        return tuple(range(math.ceil(self.smallest), highest + 1))
+
+    @property
+    def category_names(self) -> tuple[str, ...]:
+        """Of nominal and yes/no codes, in the order of `categories`. A rating scale has none."""
+        return (("yes", "no") if self.reversed else ("no", "yes")) if self.yes_no else self.labels
+
+    def shown(self, code: float) -> float | str:
+        """A code as its coder gave it."""
+        return self.labels[int(code)] if self.nominal else code
 
     def to_levels(self, codes: NDArray[np.float64]) -> NDArray[np.float64]:
         return (codes - self.low) * (self.levels - 1) / (self.high - self.low) + 0.0
@@ -66,4 +95,4 @@ class Scale:
         return self.low + level * (self.high - self.low) / (self.levels - 1)
 
     def __str__(self) -> str:
-        return f"{self.low:g}..{self.high:g}"
+        return NOMINAL if self.nominal else f"{self.low:g}..{self.high:g}"

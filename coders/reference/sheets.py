@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
+
+import pandas as pd
 
 from coders.reference.names import UNIT_ROLES, names_a_coder, squashed, usual_role
 from coders.reference.options import Settings
 from instrument.files.decoding import empty_file
-from instrument.files.grid import NumberedRow, padded
+from instrument.files.grid import NumberedRow, SuspectCell, padded
 from instrument.files.grids import Grid
 from instrument.files.numbers import is_missing, parse_number
 from instrument.files.tables import Table
@@ -17,7 +19,6 @@ from instrument.names import tidy
 from instrument.prose import listed
 
 ROWS_SEARCHED = 40
-ROWS_SAMPLED = 2000
 BARE = "numbers without a header"
 #: Joins the two halves of a header that stands in two rows.
 HEADER_JOINT = " / "
@@ -29,8 +30,8 @@ class Sheet:
 
     name: str
     header: Sequence[str]
-    #: Gives the numbered rows afresh at each call.
-    rows: Callable[[], Iterable[NumberedRow]]
+    #: Trimmed text, by the row's number and the column's position.
+    cells: pd.DataFrame
     place: Callable[[int, int | None], str]
     #: What the source is, where it is more than a table: "a Qualtrics export".
     kind: str = ""
@@ -44,19 +45,27 @@ class Sheet:
     fallbacks: Mapping[str, int] = field(default_factory=dict)
     #: Why a row is left out, by its number.
     left_out: Mapping[int, str] = field(default_factory=dict)
+    #: Columns that the tool's own layout shows to hold no codes.
+    not_codes: frozenset[int] = frozenset()
     #: Set where a coder can have rated a unit twice and nothing says who the coder was.
     needs_coder: bool = False
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
-    @cached_property
-    def sample(self) -> list[list[str]]:
-        """The first rows, trimmed, from which to judge what the columns hold."""
-        return [[cell.strip() for cell in cells] for _, cells in islice(self.rows(), ROWS_SAMPLED)]
+    def values(self, position: int) -> "pd.Series[str]":
+        """The filled cells of one column."""
+        return self.cells[position][self.cells[position] != ""]
 
-    def values(self, position: int) -> list[str]:
-        """The filled cells of one column of the sample."""
-        return [cells[position] for cells in self.sample if cells[position]]
+    def with_column(self, title: str, values: "str | pd.Series[str]") -> "Sheet":
+        """With a column that the file implies."""
+        cells, width = self.cells.copy(), len(self.header)
+        cells[width] = values
+        return replace(
+            self,
+            header=[*self.header, title],
+            cells=cells,
+            place=lambda number, position: self.place(number, None if position == width else position),
+        )
 
     def positions_of(self, header: str) -> list[int]:
         """The columns that have this header or caption, however it is spelled."""
@@ -67,10 +76,29 @@ class Sheet:
             if title and key in (squashed(title), squashed(self.captions.get(at, title)))
         ]
 
+    def positions_listed(self, headers: str) -> list[int]:
+        """As `positions_of`, for one header or for several with commas between."""
+        return self.positions_of(headers) or [
+            at for one in headers.split(",") for at in self.positions_of(one)
+        ]
+
     def list_columns(self) -> str:
         """A sentence for messages about a column that is not there."""
         titles = [f'"{title[:40]}"' for title in self.header if title]
         return f"Its columns are {listed(titles, 20)}."
+
+
+class _Trimmed(dict[str, str]):
+    """Holds each distinct cell once, since a long file repeats its texts for every rating."""
+
+    def __missing__(self, cell: str) -> str:
+        return self.setdefault(cell, cell if isinstance(cell, SuspectCell) else cell.strip())
+
+
+def cells_of(rows: Iterable[NumberedRow], width: int) -> pd.DataFrame:
+    trimmed = _Trimmed().__getitem__
+    by_number = {number: tuple(map(trimmed, cells)) for number, cells in rows}
+    return pd.DataFrame(list(by_number.values()), list(by_number), list(range(width)), dtype=object)
 
 
 def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
@@ -80,11 +108,9 @@ def sheet_of(grid: Grid, stem: str, settings: Settings) -> Sheet:
     header, last = (top[0][1], 0) if grid.has_header else _header(top, first, settings)
     start = next((row for row in top if len(set(row[1]) - {""}) > 1 or _is_bare(row[1], settings)), top[0])
     if _is_bare(start[1], settings) and not grid.has_header and not _header_score(top[first][1], settings)[1]:
-        coders = [f"coder {at + 1}" for at in range(max(len(cells) for _, cells in top))]
-        note = f"{grid.name} has no header. As in ReCal, each row is read as a unit, each column as a coder."
-        return replace(
-            sheet_below(grid, start[0] - 1, coders, stem), place=grid.place, kind=BARE, notes=[note]
-        )
+        each = "unit" if settings.coders_in_rows else "coder"
+        titles = [f"{each} {at + 1}" for at in range(max(len(cells) for _, cells in top))]
+        return replace(sheet_below(grid, start[0] - 1, titles, stem), place=grid.place, kind=BARE)
     notes = [f"{grid.name}: the header is in row {top[last][0]}."] if last else []
     return replace(sheet_below(grid, top[last][0], header, stem), notes=notes)
 
@@ -101,7 +127,7 @@ def sheet_below(grid: Grid, header_row: int, header: Sequence[str], stem: str) -
     return Sheet(
         grid.name,
         table.header,
-        table.numbered_cells,
+        cells_of(table.numbered_cells(), len(table.header)),
         _quick_place(table),
         stem=stem,
         tab=grid.sheet or "",
@@ -190,4 +216,6 @@ def _is_bare(first_row: Sequence[str], settings: Settings) -> bool:
         return cell == "#" or is_missing(cell) or cell in settings.missing or parse_number(cell) is not None
 
     filled = list(filter(None, first_row))
-    return len(first_row) > 1 and 2 * sum(map(is_code, filled)) >= len(filled)
+    # Where the columns are units, they may well be headed by numbers.
+    is_header = settings.coders_in_rows and len(set(filled)) == len(filled) > len(settings.scale.categories)
+    return len(first_row) > 1 and 2 * sum(map(is_code, filled)) >= len(filled) and not is_header

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ from coders.reference.exports.qualtrics import qualtrics_sheet, unlooped
 from coders.reference.exports.records import answer_text, mappings, sheet_of_records
 from coders.reference.exports.redcap import dictionary_choices, redcap_sheet
 from coders.reference.log import Log
-from coders.reference.names import ROLES, squashed, usual_headers
+from coders.reference.names import ROLES, squashed
 from coders.reference.options import Settings
 from coders.reference.sheets import Sheet, sheet_of, top_rows
 from instrument.files.decoding import open_input, read_text
 from instrument.files.errors import InputError
-from instrument.files.folders import list_files
+from instrument.files.folders import is_report, list_files
 from instrument.files.grids import TABLE_SUFFIXES, Grid, is_frame, read_grids
 from instrument.files.json_documents import parse_json
 from instrument.prose import listed
@@ -55,7 +56,7 @@ class SourceReader:
         self.settings, self.loops, self.log, self.unloop = settings, loops, log, unloop
         self.choices: dict[str, dict[str, float]] = {}
         self.grids: list[tuple[Grid, str]] = []
-        self._headers = usual_headers(*ROLES) | set(settings.known)
+        self._headers = {*map(squashed, chain(*ROLES.values())), *settings.known}
 
     def sheets(self, sources: Any) -> list[Sheet]:
         if is_frame(sources):
@@ -79,6 +80,11 @@ class SourceReader:
         ]
 
     def _files(self, paths: Sequence[Path]) -> list[tuple[Path, str]]:
+        if reports := [path for path in paths if is_report(path)]:
+            raise InputError(
+                f"{reports[0]} holds a report of Calibrant's, whose tables are no codes. Name the coded "
+                "files themselves."
+            )
         files = list_files(paths)
         named = [file for file in files if file in paths or self._is_table(file)]
         # Storage writes annotations without an ending, and ReCal's tables are often .txt.
@@ -162,7 +168,10 @@ class SourceReader:
 
 def _of_tool(sheet: Sheet) -> Sheet:
     if tools.is_argilla(sheet.header):
-        records = [(f"row {n}", dict(zip(sheet.header, cells, strict=True))) for n, cells in sheet.rows()]
+        records = [
+            (f"row {n}", dict(zip(sheet.header, cells, strict=True)))
+            for n, *cells in sheet.cells.itertuples()
+        ]
         return tools.argilla_sheet(sheet.name, sheet.stem, records)
     return tools.potato_sheet(sheet) or tools.flat_label_studio_sheet(sheet) or sheet
 

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from coders.reference.layout import Layout
+from coders.reference.log import Log
 from coders.reference.names import (
     CODE_WORDS,
     CODER_WORDS,
-    STATISTIC_WORDS,
     names_a_coder,
     take_name,
     tokens,
@@ -39,34 +40,37 @@ _CONVERSATION = re.compile(
     re.IGNORECASE,
 )
 _OF_ANY_FILE = CODE_WORDS | {"sheet", "data", "coded"}
-_NOBODYS = STATISTIC_WORDS | {"example", "examples", "template", "demo", "practice", "training"}
+_NOBODYS = re.compile(r"examples?|templates?|demo|practice|training", re.IGNORECASE)
 
 
-def nobodys(layouts: Sequence[Layout], settings: Settings) -> list[Layout]:
-    """Sheets such as `Example` and `Differences`, which stand beside the coders' own and look like them."""
-    nameless = [
-        layout
-        for layout, coder in zip(layouts, _coders(layouts, settings), strict=True)
-        if layout.lacks_coder and words(coder) <= _NOBODYS
-    ]
-    return nameless if len(nameless) < len(layouts) else []
-
-
-def with_titles(layouts: Sequence[Layout], settings: Settings) -> list[Layout]:
+def with_titles(layouts: Sequence[Layout], settings: Settings, log: Log) -> list[Layout]:
     """Give a coder, an indicator and a conversation to each sheet whose columns give none."""
     layouts = _with_conversations(layouts, settings)
-    sheets = [layout.sheet for layout in layouts]
+    sheets, coders = [layout.sheet for layout in layouts], _coders(layouts, settings)
     tabbed, by_file = _tabbed(sheets), len(set(_distinctive(sheets, settings).values())) > 1
     titled = []
-    for layout, coder in zip(layouts, _coders(layouts, settings), strict=True):
-        codes, needs_coder = layout.codes, _needs_coder(layout)
-        if "indicator" not in layout.roles and codes[0].indicator is None:
-            tab_is_free = layout.sheet.stem in tabbed and (by_file or not needs_coder)
-            indicator = _indicator(layout, settings, tab_is_free=tab_is_free)
-            codes = [replace(column, indicator=indicator) for column in codes]
-        if needs_coder:
+    for layout, coder in zip(layouts, coders, strict=True):
+        sheet, codes, taken = layout.sheet, layout.codes, []
+        if _NOBODYS.fullmatch(coder) and len(set(coders)) > 1:
+            log.warnings.append(
+                f"{sheet.name} was not read, since its name is no coder's. If it is, rename it."
+            )
+            continue
+        if coder:
             codes = [replace(column, coder=column.coder or coder) for column in codes]
-        titled.append(replace(layout, codes=codes))
+            taken += [f'coder "{coder}"'] * (not layout.by_row and not settings.anonymous_coders)
+        if layout.lacks("indicator"):
+            indicator = _indicator(
+                layout, settings, tab_is_free=sheet.stem in tabbed and (by_file or not coder)
+            )
+            codes = [replace(column, indicator=indicator) for column in codes]
+            taken.append(f'indicator "{indicator}"')
+        given = f"; {' and '.join(taken)}, which no column gives" if taken else ""
+        log.notes += [*sheet.notes, f"{sheet.name}: {layout.described()}{given}."]
+        log.warnings += sheet.warnings
+        titled.append(
+            replace(layout, codes=codes, titled=frozenset(filter(layout.lacks, ("coder", "indicator"))))
+        )
     return titled
 
 
@@ -76,13 +80,13 @@ def _tabbed(sheets: Sequence[Sheet]) -> set[str]:
     return {s.stem for s in sheets if s.tab and first.setdefault(s.stem, s.tab) != s.tab}
 
 
-def _needs_coder(layout: Layout) -> bool:
-    return "coder" not in layout.roles and any(column.coder is None for column in layout.codes)
-
-
 def _coders(layouts: Sequence[Layout], settings: Settings) -> list[str]:
-    """Each sheet's coder, by the file's name where those differ, and otherwise by the sheet's."""
-    sheets = [layout.sheet for layout in layouts if _needs_coder(layout)]
+    """Each sheet's coder, by the file's name where those differ, and otherwise by the sheet's.
+
+    It is empty for a sheet that names its coders.
+    """
+    nameless = ["coder" not in x.roles and any(column.coder is None for column in x.codes) for x in layouts]
+    sheets = [layout.sheet for layout in compress(layouts, nameless)]
     stems, tabbed = _distinctive(sheets, settings), _tabbed(sheets)
     by_tab = len(set(stems.values())) == 1 or all(names_a_coder(sheet.tab) for sheet in sheets)
 
@@ -90,19 +94,7 @@ def _coders(layouts: Sequence[Layout], settings: Settings) -> list[str]:
         tab = _coder_in(sheet.tab, _words(sheet.tab, settings)) if by_tab and sheet.stem in tabbed else ""
         return tab or stems[sheet.stem] or "coder"
 
-    coders = [coder_of(layout.sheet) if _needs_coder(layout) else "" for layout in layouts]
-    originals = {name for name in coders if name.casefold() not in CODER_WORDS}
-    return [_original(name, originals) for name in coders]
-
-
-def _original(name: str, originals: set[str]) -> str:
-    """Beside `Ana`, `Ana 2` is her second file. Beside `c2`, so is `c2 for Ben`."""
-    parts = name.split()
-    for length in range(1, len(parts)):
-        start, rest = " ".join(parts[:length]), "".join(parts[length:])
-        if start in originals and (rest.isdecimal() or names_a_coder(start)):
-            return start
-    return name
+    return [coder_of(x.sheet) if needed else "" for x, needed in zip(layouts, nameless, strict=True)]
 
 
 def _coder_in(title: str, own: Sequence[str]) -> str:
@@ -113,47 +105,32 @@ def _coder_in(title: str, own: Sequence[str]) -> str:
 
 def _with_conversations(layouts: Sequence[Layout], settings: Settings) -> Sequence[Layout]:
     """`w01` in a title is a conversation, not a coder, where one coder has sheets for several of them."""
-    titled = [_conversation_in_title(layout) for layout in layouts]
-    if len({name for name, _ in titled} - {""}) < 2:
+    names, moved = zip(*map(_conversation_in_title, layouts), strict=True)
+    if len(set(names) - {""}) < 2:
         return layouts
     conversations = defaultdict(set)
-    titled_coders = _coders([rest for _, rest in titled], settings)
-    for (name, rest), titled_coder in zip(titled, titled_coders, strict=True):
-        if "coder" in rest.roles:
-            coders = set(rest.sheet.values(rest.roles["coder"]))
-        else:
-            coders = {column.coder or titled_coder for column in rest.codes}
-        for coder in coders:
+    for name, layout, titled in zip(names, moved, _coders(moved, settings), strict=True):
+        written = set(layout.sheet.values(layout.roles["coder"])) if "coder" in layout.roles else set()
+        for coder in written or {column.coder or titled for column in layout.codes}:
             conversations[coder].add(name)
-    if len(conversations) < 2 or max(map(len, conversations.values())) < 2:
-        return layouts
-    return [rest for _, rest in titled]
+    return moved if len(conversations) > 1 and max(map(len, conversations.values())) > 1 else layouts
 
 
 def _conversation_in_title(layout: Layout) -> tuple[str, Layout]:
     """The conversation, if any, and the layout with it moved from the title to a column."""
     sheet, roles = layout.sheet, layout.roles
-    names = [
-        name
-        for title in (sheet.tab, sheet.stem)
-        for name in _CONVERSATION.findall(_NOT_A_CODER.sub(" ", title))
-        if not names_a_coder(name)
-    ]
+    titles = _NOT_A_CODER.sub(" ", f"{sheet.tab}|{sheet.stem}")
+    names = [name for name in _CONVERSATION.findall(titles) if not names_a_coder(name)]
     if "conversation" in roles:
-        own = set(map(loose, sheet.values(roles["conversation"])))
+        own = set(map(loose, set(sheet.values(roles["conversation"]))))
         names = [name for name in names if {loose(name)} == own]
-    if not names or "speaker" not in roles or "unit_id" in roles:
+    if not names or not roles.keys() & {"speaker", "turn"} or "unit_id" in roles:
         return "", layout
-    name, rows = names[0], sheet.rows
+    name = names[0]
     sheet = replace(sheet, stem=sheet.stem.replace(name, ""), tab=sheet.tab.replace(name, ""))
     if "conversation" not in roles:
         roles = {**roles, "conversation": len(sheet.header)}
-        sheet = replace(
-            sheet,
-            header=[*sheet.header, "conversation"],
-            rows=lambda: ((number, [*cells, name]) for number, cells in rows()),
-            notes=[*sheet.notes, f'{sheet.name}: its name gave the conversation, "{name}".'],
-        )
+        sheet = sheet.with_column(f"its name, {name}", name)
     return name, replace(layout, sheet=sheet, roles=roles)
 
 

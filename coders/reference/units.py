@@ -1,224 +1,165 @@
 """The units that rows name: one for all the spellings of a name, with facts that agree."""
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import NamedTuple, Self
+from collections.abc import Callable, Iterable
+from typing import Any
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from coders.reference.cells import yes_or_no
 from coders.reference.log import Log
+from coders.reference.rows import OTHER, each
 from instrument.files.numbers import is_missing, parse_number
 from instrument.names import loose, one_spelling, tidy
 from instrument.prose import listed
-from instrument.units import THIRDS, Unit, text_unit_id, unit_id_of
+from instrument.units import Unit, text_unit_id, turn_unit_id, unit_id_of
 
-UNIT_FIELDS = (
-    "unit_id", "conversation", "speaker", "segment", "group_id", "text", "inclusion_probability", "sealed",
-)  # fmt: skip
-_ANSWERS = {
-    **dict.fromkeys(("yes", "y", "true", "1", "1.0", "x"), True),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0", ""), False),
+_FACTS = {
+    "text": "text",
+    "speaker": "speaker",
+    "group_id": "group",
+    "inclusion_probability": "inclusion probability",
 }
 
 
-def yes_or_no(text: str) -> bool | None:
-    return _ANSWERS.get(text.strip().casefold())
+def units_of_rows(
+    rows: pd.DataFrame, cells: pd.DataFrame, log: Log, *, texts_stand_alone: bool
+) -> tuple[pd.DataFrame, "pd.Series[int]"]:
+    """A table of the distinct units, and each row's position in it.
+
+    Only a text has a `text_id`. `group_id` is empty unless one is given.
+    """
+    rows = rows.copy()
+    for role in ("conversation", "speaker", "segment", "group_id"):
+        rows[role] = spelled_alike(role.removesuffix("_id"), rows[role], log)
+    for role, (read, problem) in _DESIGN.items():
+        rows[role] = checked(rows, role, read, problem, log)
+    is_turn, is_speaker = rows["turn"] != "", (rows["conversation"] != "") & (rows["speaker"] != "")
+    if is_turn.any() and not is_turn.all():
+        files = listed([rows["file"][is_turn].iloc[0], rows["file"][~is_turn].iloc[0]])
+        log.problems.append(f"{files}: some codes are of turns, and others are not. Give one kind at a time.")
+    is_text = (rows["unit_id"] != "") & (~is_speaker | (texts_stand_alone & (rows["text"] != "")))
+    # A table of scores has the segment in its own column, and in the id too.
+    ids = rows["unit_id"].where(is_text, ""), rows["segment"]
+    rows["text_id"] = each(lambda name, part: name.removesuffix(f"/{part}") if part else name, *ids)
+    rows["text_id"] = _names(rows, cells, log)
+    rows["speaker"] = rows["speaker"].mask(is_text, "")
+    key = [rows["text_id"], rows["conversation"].mask(is_text, ""), rows["turn"]]
+    key += [rows[role].mask(is_turn, "") for role in ("speaker", "segment")]
+    position = rows.groupby(key, sort=False).ngroup()
+    units = _facts(rows, position, log).assign(sealed=rows["sealed"].astype(bool).groupby(position).any())
+    units["group_id"] = _shared_groups(units, log)
+    units["unit"] = pd.Series(list(map(unit_of, units.itertuples())), dtype=object)
+    return units, position
 
 
-class Mention(NamedTuple):
-    """What a row says of its unit."""
-
-    unit_id: str
-    conversation: str
-    speaker: str
-    segment: str
-    group_id: str
-    text: str
-    inclusion_probability: str
-    sealed: str
-    place: str
-
-    @classmethod
-    def of(cls, cells: Sequence[str], place: str) -> Self:
-        unit_id, conversation, speaker, segment, group_id, text, probability, sealed = cells
-        name = unit_id and tidy(unit_id)
-        if segment := segment and tidy(segment):
-            segment = segment.casefold() if segment.casefold() in THIRDS else segment
-            # A table of scores has the segment in its own column, and in the id too.
-            name = name.removesuffix(f"/{segment}")
-        names = name, conversation and tidy(conversation), speaker and tidy(speaker), segment
-        return cls(*names, group_id and tidy(group_id), text, probability.strip(), sealed.strip(), place)
-
-    def named_by_text(self) -> Self:
-        return self._replace(
-            unit_id=hashlib.sha256(tidy(self.text).encode("utf-8", "replace")).hexdigest()[:12]
-        )
-
-
-@dataclass(slots=True, eq=False)
-class CodedUnit:
-    """`name` is the id of a text, and is empty for a speaker. `group_id` is empty until one is known."""
-
-    name: str
-    conversation: str
-    speaker: str
-    segment: str
-    place: str
-    group_id: str = ""
-    text: str = ""
-    inclusion_probability: float | None = None
-    sealed: bool = False
-    attributes: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def unit_id(self) -> str:
-        if self.name:
-            return text_unit_id(self.name, self.segment)
-        return unit_id_of(self.conversation, self.speaker, self.segment)
-
-    @property
-    def own_group(self) -> str:
-        return self.group_id or self.conversation or self.name
-
-    @property
-    def unit(self) -> Unit:
-        conversation = None if self.name else self.conversation
-        return Unit(self.unit_id, self.own_group, conversation, self.speaker or None, self.segment or None)
-
-
-class UnitBook:
-    def __init__(self, log: Log) -> None:
-        self.log = log
-        self.mentions: list[Mention] = []
-        self._described: dict[int, tuple[Sequence[str], Sequence[str]]] = {}
-        self._varying: set[str] = set()
-
-    def add(self, mention: Mention) -> int:
-        self.mentions.append(mention)
-        return len(self.mentions) - 1
-
-    def describe(self, mention: int, names: Sequence[str], values: Sequence[str]) -> None:
-        """Keep a row's other cells. A column that differs within a unit is about ratings, not units."""
-        _, known = self._described.setdefault(mention, (names, values))
-        if known != values:
-            pairs = [(old.strip(), new.strip()) for old, new in zip(known, values, strict=True)]
-            self._varying.update(
-                n for n, (old, new) in zip(names, pairs, strict=False) if old and new and old != new
+def _facts(rows: pd.DataFrame, position: "pd.Series[int]", log: Log) -> pd.DataFrame:
+    """What each unit's rows say of it, which must not differ."""
+    others = [column for column in rows.columns if column.startswith(OTHER)]
+    facts = rows[["text_id", "conversation", "segment", "turn", "place", *_FACTS, *others]]
+    units = facts.mask(facts == "").groupby(position).first().astype(object).fillna("")
+    for column in (*_FACTS, *others):
+        known, given = units[column].to_numpy()[position], rows[column].to_numpy()
+        differs = [
+            at
+            for at in np.flatnonzero((given != known) & (given != ""))
+            if tidy(given[at]) != tidy(known[at])
+        ]
+        if differs and column in others:
+            # Such a column is about ratings, not units.
+            del units[column]
+            continue
+        for at in differs[:50]:
+            unit = units.iloc[position.iloc[at]]
+            log.problems.append(
+                f"{rows['place'].iloc[at]}: the {_FACTS[column]} of {unit_of(unit).unit_id} is "
+                f'"{tidy(given[at])[:40]}", but it is "{tidy(known[at])[:40]}" in another row (the unit is '
+                f"first at {unit.place}). Make them the same, or give each unit its own id."
             )
-            self._described[mention] = names, tuple(old or new for old, new in pairs)
-
-    def units(
-        self, rated: Iterable[tuple[int, str]], *, texts_stand_alone: bool
-    ) -> tuple[list[CodedUnit], list[int]]:
-        """The distinct units, and each mention's position among them. `rated` pairs mentions with coders."""
-        conversations, speakers, segments, groups = (
-            noted_spellings(role.removesuffix("_id"), set(map(attrgetter(role), self.mentions)), self.log)
-            for role in ("conversation", "speaker", "segment", "group_id")
-        )
-        names = self._names(rated)
-        position: dict[tuple[str, ...], int] = {}
-        units: list[CodedUnit] = []
-        positions = []
-        for number, mention in enumerate(self.mentions):
-            is_speaker = mention.conversation and mention.speaker
-            is_text = mention.unit_id and (not is_speaker or (texts_stand_alone and mention.text.strip()))
-            conversation, segment = conversations[mention.conversation], segments[mention.segment]
-            if is_text:
-                key = names[mention.unit_id], "", "", segment
-            else:
-                key = "", conversation, speakers[mention.speaker], segment
-            positions.append(at := position.setdefault(key, len(units)))
-            if at == len(units):
-                units.append(CodedUnit(*key, mention.place))
-            unit = units[at]
-            unit.conversation = unit.conversation or conversation
-            self._merge(unit, mention, groups[mention.group_id])
-            if number in self._described:
-                self._merge_attributes(unit, number)
-        for unit in units if self._varying else ():
-            unit.attributes = {name: v for name, v in unit.attributes.items() if name not in self._varying}
-        self._share_groups(units)
-        return units, positions
-
-    def _names(self, rated: Iterable[tuple[int, str]]) -> dict[str, str]:
-        """Ids such as `aB3` can differ in case alone: so if their texts differ, or one coder rated both."""
-        written = {mention.unit_id for mention in self.mentions}
-        if len(set(map(loose, written))) == len(written):
-            return {name: name for name in written}
-        usual = one_spelling(written)
-        spellings, texts = defaultdict(set), defaultdict(set)
-        for number, coder in rated:
-            mention = self.mentions[number]
-            spellings[usual[mention.unit_id], loose(coder)].add(mention.unit_id)
-            texts[usual[mention.unit_id]].update({tidy(mention.text)} - {""})
-        if any(len(variants) > 1 for variants in (*spellings.values(), *texts.values())):
-            return {name: name for name in written}
-        return noted_spellings("unit", written, self.log)
-
-    def _merge(self, unit: CodedUnit, mention: Mention, group_id: str) -> None:
-        if mention.text.strip():
-            if unit.text and tidy(unit.text) != tidy(mention.text):
-                self._disagree(unit, mention, "text", unit.text, mention.text)
-            unit.text = min(unit.text or mention.text, mention.text)
-        if group_id:
-            if unit.group_id not in ("", group_id):
-                self._disagree(unit, mention, "group", unit.group_id, group_id)
-            unit.group_id = group_id
-        if mention.inclusion_probability and not is_missing(mention.inclusion_probability):
-            probability = parse_number(mention.inclusion_probability)
-            if probability is None or not 0 < probability <= 1:
-                problem = (
-                    f'"{mention.inclusion_probability}" is no inclusion probability. Give one above 0, up to '
-                    "1."
-                )
-                self.log.fault(mention.place, problem)
-            elif unit.inclusion_probability not in (None, probability):
-                self._disagree(
-                    unit, mention, "inclusion probability", f"{unit.inclusion_probability}", f"{probability}"
-                )
-            unit.inclusion_probability = probability
-        if (sealed := bool(mention.sealed) and yes_or_no(mention.sealed)) is None:
-            self.log.fault(
-                mention.place, f'"{mention.sealed}" is neither yes nor no. Say whether the unit is sealed.'
-            )
-        unit.sealed |= bool(sealed)
-
-    def _merge_attributes(self, unit: CodedUnit, mention: int) -> None:
-        for name, value in zip(*self._described[mention], strict=False):
-            if value.strip() and unit.attributes.setdefault(name, value.strip()) != value.strip():
-                self._varying.add(name)
-
-    def _disagree(self, unit: CodedUnit, mention: Mention, what: str, first: str, second: str) -> None:
-        self.log.problems.append(
-            f'{mention.place}: the {what} of {unit.unit_id} is "{tidy(second)[:40]}", but it is '
-            f'"{tidy(first)[:40]}" '
-            f"in another row (the unit is first at {unit.place}). Make them the same, or give each unit its "
-            "own id."
-        )
-
-    def _share_groups(self, units: Sequence[CodedUnit]) -> None:
-        """A conversation's speakers are never apart in a split."""
-        groups: dict[str, str] = {}
-        for unit in units:
-            key = unit.conversation or unit.name
-            if unit.group_id and groups.setdefault(key, unit.group_id) != unit.group_id:
-                self.log.problems.append(
-                    f'{unit.place}: {key} is in the group "{unit.group_id}", and elsewhere in '
-                    f'"{groups[key]}". '
-                    "A conversation has one group. If the column means something else, such as a condition, "
-                    "rename it or give --column ignore=HEADER."
-                )
-        for unit in units:
-            unit.group_id = groups.get(unit.conversation or unit.name, "")
-        if groups and (lone := sorted({unit.own_group for unit in units if not unit.group_id})):
-            self.log.warnings.append(
-                f"These have no group_id, so each is a group of its own: {listed(lone)}."
-            )
+    return units
 
 
-def noted_spellings(what: str, names: Iterable[str], log: Log) -> dict[str, str]:
-    usual = one_spelling(names)
+def unit_of(row: Any) -> Unit:
+    name, conversation, speaker, segment, turn = (
+        row.text_id,
+        row.conversation,
+        row.speaker,
+        row.segment,
+        row.turn,
+    )
+    group = row.group_id or conversation or name
+    if name:
+        return Unit(text_unit_id(name, segment), group, None, None, segment or None)
+    unit_id = turn_unit_id(conversation, int(turn)) if turn else unit_id_of(conversation, speaker, segment)
+    return Unit(unit_id, group, conversation, speaker or None, segment or None, int(turn) if turn else None)
+
+
+def spelled_alike(what: str, names: Iterable[str], log: Log) -> NDArray[Any]:
+    usual = one_spelling(set(names))
     if changed := sorted(f'"{name}" as "{form}"' for name, form in usual.items() if name != form):
         log.notes.append(f"Spellings of one {what} were read alike: {listed(changed)}.")
-    return usual
+    return each(usual.get, names)
+
+
+def checked(
+    rows: pd.DataFrame, role: str, read: Callable[[str], object], problem: str, log: Log
+) -> "pd.Series[Any]":
+    """`read` gives None for a cell that is at fault."""
+    values = pd.Series(each(read, rows[role]), rows.index, object)
+    for place, cell in rows.loc[values.isna(), ["place", role]].itertuples(index=False):
+        log.fault(place, f'"{cell}" {problem}')
+    return values.fillna("")
+
+
+def _turn(cell: str) -> str | None:
+    number = parse_number(cell)
+    return str(int(number)) if number is not None and number >= 0 and not number % 1 else None if cell else ""
+
+
+def _probability(cell: str) -> str | None:
+    number = parse_number(cell)
+    return "" if is_missing(cell) else repr(number) if number is not None and 0 < number <= 1 else None
+
+
+_DESIGN: dict[str, tuple[Callable[[str], object], str]] = {
+    "turn": (_turn, "is no turn's number. Give a whole number, as in the transcript."),
+    "inclusion_probability": (_probability, "is no inclusion probability. Give one above 0, up to 1."),
+    "sealed": (yes_or_no, "is neither yes nor no. Say whether the unit is sealed."),
+}
+
+
+def _names(rows: pd.DataFrame, cells: pd.DataFrame, log: Log) -> Any:
+    """Ids such as `aB3` can differ in case alone: so if their texts differ, or one coder rated both."""
+    names = rows["text_id"]
+    if len(set(map(loose, set(names)))) == names.nunique():
+        return names
+    named = rows[["text_id", "text"]].assign(form=each(loose, names), text=each(tidy, rows["text"]))
+    rated = named.iloc[cells["row"]].assign(coder=each(loose, cells["coder"]))[
+        (cells["cell"] != "").to_numpy()
+    ]
+    texts = named[named["text"] != ""].groupby("form")["text"].nunique()
+    if (rated.groupby(["form", "coder"])["text_id"].nunique() > 1).any() or (texts > 1).any():
+        return names
+    return spelled_alike("unit", names, log)
+
+
+def _shared_groups(units: pd.DataFrame, log: Log) -> "pd.Series[str]":
+    """A conversation's speakers are never apart in a split."""
+    source, given = (
+        units["conversation"].where(units["conversation"] != "", units["text_id"]),
+        units["group_id"],
+    )
+    shared = given.mask(given == "").groupby(source).transform("first").fillna("")
+    clashes = units.assign(source=source, shared=shared)[(given != "") & (given != shared)].drop_duplicates(
+        "source"
+    )
+    log.problems += [
+        f'{unit.place}: {unit.source} is in the group "{unit.group_id}", and elsewhere in "{unit.shared}". A '
+        "conversation has one group. If the column means something else, such as a condition, rename it or "
+        "give --column ignore=HEADER."
+        for unit in clashes.itertuples()
+    ]
+    if (shared != "").any() and (lone := sorted(set(source[shared == ""]))):
+        log.warnings.append(f"These have no group_id, so each is a group of its own: {listed(lone)}.")
+    return shared

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from coders.reference.names import RESOLVED_WORDS, SUMMARY_WORDS, squashed
+from coders.reference.names import names_a_resolution
 from coders.study import store
 from coders.study.assignment import Rota, batch_items, rotate, training_items
 from coders.study.command_lines import NEW_GOLD, PLACEHOLDERS
@@ -163,7 +163,7 @@ def _problems(study: Study, rota: Rota) -> Iterator[str]:
     for name in rota.coders:
         if not _CODER_NAME.fullmatch(name):
             yield f"{name!r} will not do as a coder's name. Use up to 60 letters, digits, spaces and hyphens."
-        elif squashed(name) in SUMMARY_WORDS | RESOLVED_WORDS:
+        elif names_a_resolution(name):
             yield f"{name!r} would be read as a summary of the other coders. Choose another name."
         if name in study.departed or name == rota.takes_over_from:
             yield f"{name!r} has left the study, and their work is handed over. Leave them out."

@@ -11,11 +11,13 @@ from instrument.files.inputs import record_input
 from instrument.prose import Caution
 
 NOTICE = ".notice"
+_RESULTS = ("cohort", "fit", "reliability", "retest", "validation")
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"})
 
 
 def list_files(paths: str | Path | Iterable[str | Path]) -> list[Path]:
-    """Each file once. Folders are walked in the order of their names, without hidden and lock files."""
+    """Each file once. Folders are walked in the order of their names, without hidden files, lock files
+    and our own reports."""
     files: dict[str, Path] = {}
     problems: list[str] = []
     for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
@@ -31,6 +33,13 @@ def list_files(paths: str | Path | Iterable[str | Path]) -> list[Path]:
     if problems:
         raise InputError(problems)
     return list(files.values())
+
+
+def is_report(folder: Path) -> bool:
+    """Whether one of our commands wrote its `--out` here. Its tables are never input."""
+    return (folder / "report.html").is_file() and any(
+        (folder / f"{name}.json").is_file() for name in _RESULTS
+    )
 
 
 def folder_notices(file: Path) -> list[str]:
@@ -51,7 +60,8 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         if name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _CLUTTER:
             continue
         path = folder / name
-        yield from _walk(path, visited) if path.is_dir() else [path]
+        if not is_report(path):
+            yield from _walk(path, visited) if path.is_dir() else [path]
 
 
 def _composed(name: str) -> str:

@@ -1,4 +1,4 @@
-"""DataFrames and SPSS files as grids of text."""
+"""DataFrames, and SPSS and Stata files, as grids of text."""
 
 import io
 import sys
@@ -10,7 +10,13 @@ from instrument.files.grid import Grid, NumberedRow, cell_text, is_filled
 from instrument.results import Frame
 
 FRAME_NAME = "the DataFrame"
-SPSS_STARTS = (b"$FL2", b"$FL3")
+_SPSS_STARTS = (b"$FL2", b"$FL3")
+#: Before version 13, Stata began a file with the number of its format, its byte order and a 1.
+DATA_FILE_STARTS = (
+    *_SPSS_STARTS,
+    b"<stata_dta>",
+    *(bytes([n, order, 1]) for n in range(110, 116) for order in (1, 2)),
+)
 _ROWS_AT_ONCE = 10_000
 
 
@@ -36,12 +42,15 @@ def frame_grid(frame: Frame, name: str = FRAME_NAME) -> Grid:
     return Grid(name, rows, has_header=True)
 
 
-def read_spss(data: bytes, name: str) -> Grid:
+def read_data_file(data: bytes, name: str) -> Grid:
     """Values that the file declares missing read as empty cells, with a note."""
     import pyreadstat
 
     try:
-        frame, about = pyreadstat.read_sav(io.BytesIO(data), user_missing=True)
+        is_spss = data.startswith(_SPSS_STARTS)
+        frame, about = (pyreadstat.read_sav if is_spss else pyreadstat.read_dta)(
+            io.BytesIO(data), user_missing=is_spss
+        )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise damaged_file(name) from error
     declared = sum(_blank_declared(frame, column, spans) for column, spans in about.missing_ranges.items())

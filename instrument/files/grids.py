@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from instrument.files.decoding import ZIP_START, empty_file, open_input, read_bytes
 from instrument.files.delimited import read_delimited
 from instrument.files.errors import InputError
-from instrument.files.frames import SPSS_STARTS, frame_grid, is_frame, read_spss
+from instrument.files.frames import DATA_FILE_STARTS, frame_grid, is_frame, read_data_file
 from instrument.files.grid import Grid
 from instrument.files.workbooks import read_workbook
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 __all__ = ["TABLE_SUFFIXES", "Grid", "TableSource", "grids_of_bytes", "is_frame", "read_grids"]
 
 TableSource: TypeAlias = "str | Path | pd.DataFrame"
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".sav", ".zsav"})
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".sav", ".zsav", ".dta"})
 
 
 def read_grids(source: TableSource, *, headers: Collection[str] = ()) -> list[Grid]:
@@ -31,14 +31,14 @@ def read_grids(source: TableSource, *, headers: Collection[str] = ()) -> list[Gr
     # A pipe can be read only once, so it is held in memory.
     if Path(source).is_file():
         with open_input(source) as stream:
-            if not stream.read(4).startswith((ZIP_START, *SPSS_STARTS)):
+            if not stream.read(16).startswith((ZIP_START, *DATA_FILE_STARTS)):
                 return [read_delimited(partial(open_input, source), str(source), headers)]
     return grids_of_bytes(read_bytes(source), str(source), headers=headers)
 
 
 def grids_of_bytes(data: bytes, name: str, *, headers: Collection[str] = ()) -> list[Grid]:
-    if data.startswith(SPSS_STARTS):
-        return [read_spss(data, name)]
+    if data.startswith(DATA_FILE_STARTS):
+        return [read_data_file(data, name)]
     if not data.startswith(ZIP_START):
         return [read_delimited(partial(io.BytesIO, data), name, headers)]
     grids = read_workbook(data, name)

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from typing import Any
+from xml.etree import ElementTree
 
 from instrument.files.decoding import damaged_file, open_archive
 from instrument.files.errors import InputError
@@ -19,7 +20,8 @@ _Rows = dict[int, list[str]]
 
 def read_workbook(data: bytes, name: str) -> list[Grid]:
     """A grid for each visible sheet that holds anything."""
-    if "xl/workbook.xml" not in open_archive(data, name).namelist():
+    archive = open_archive(data, name)
+    if "xl/workbook.xml" not in archive.namelist():
         raise InputError(
             f"{name} is a zip archive, but not an Excel workbook. Unpack it, "
             "or save it again: a table as .xlsx or .csv, a transcript as .docx or text."
@@ -28,13 +30,19 @@ def read_workbook(data: bytes, name: str) -> list[Grid]:
         with warnings.catch_warnings():
             # They concern styles and extensions, which are not read.
             warnings.simplefilter("ignore")
-            return _grids(data, name)
+            # openpyxl reports this setting as on where the file does not have it.
+            calculation = ElementTree.fromstring(archive.read("xl/workbook.xml")).find("{*}calcPr")
+            return _grids(
+                data,
+                name,
+                stale=calculation is not None and calculation.get("fullCalcOnLoad") in ("1", "true"),
+            )
     except Exception as error:
         # openpyxl passes on whatever its XML and zip readers raise.
         raise damaged_file(name) from error
 
 
-def _grids(data: bytes, name: str) -> list[Grid]:
+def _grids(data: bytes, name: str, *, stale: bool) -> list[Grid]:
     from openpyxl import load_workbook
 
     # Only a full load gives merged ranges. Values are streamed, which makes no cells for a sheet's gaps.
@@ -43,18 +51,26 @@ def _grids(data: bytes, name: str) -> list[Grid]:
     hidden = [sheet.title for sheet in layout.worksheets if sheet.sheet_state != "visible"]
     grids = []
     for sheet in layout.worksheets:
-        if sheet.title not in hidden and (rows := _sheet_rows(values[sheet.title], sheet)):
+        if sheet.title not in hidden and (rows := _sheet_rows(values[sheet.title], sheet, stale)):
             grids.append(Grid(name, sorted(rows.items()).copy, sheet.title))
             for title in hidden:
                 grids[-1].note(f"{name}: the hidden sheet {title} was not read.")
     return grids
 
 
-def _sheet_rows(values: Any, layout: Any) -> _Rows:
+def _sheet_rows(values: Any, layout: Any, stale: bool) -> _Rows:
     values.reset_dimensions()  # some programs record a wrong size, which would hide rows
+    # A program that cannot calculate stores 0 for every formula, and asks Excel to do so on opening.
+    results = (
+        cell.value
+        for row in values.iter_rows()
+        for cell in row
+        if cell.value and layout[cell.coordinate].data_type == "f"
+    )
+    uncalculated = stale and not any(results)
     rows = {}
     for number, row in enumerate(values.iter_rows(), 1):
-        cells = [_text(cell, layout) for cell in row]
+        cells = [_text(cell, layout, uncalculated) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if is_filled(cells):
@@ -64,9 +80,9 @@ def _sheet_rows(values: Any, layout: Any) -> _Rows:
     return rows
 
 
-def _text(cell: Any, layout: Any) -> str:
+def _text(cell: Any, layout: Any, uncalculated: bool) -> str:
     value = cell.value
-    if value is None:
+    if value is None or (uncalculated and value == 0 and layout[cell.coordinate].data_type == "f"):
         # A gap has no coordinate, and a formula whose result is the empty string has the type "str".
         if cell.data_type == "str" or not hasattr(cell, "coordinate"):
             return ""
@@ -79,8 +95,10 @@ def _text(cell: Any, layout: Any) -> str:
         return SuspectCell.of(str(value).removesuffix(" 00:00:00"), _DATE)
     if isinstance(value, str):
         return value.replace("_x000D_", "\r")
-    if isinstance(value, int) and re.fullmatch("00+", cell.number_format or ""):
-        return str(value).zfill(len(cell.number_format))
+    # An id is what the cell shows, such as 007 or 1.10, unless that hides digits.
+    if type(value) in (int, float) and (zeros := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format or "")):
+        shown = f"{value:0{len(zeros[0])}.{len(zeros[1] or '')}f}"
+        return shown if float(shown) == value else cell_text(value)
     return cell_text(value)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from instrument.files.decoding import HEAD_BYTES, ZIP_START, EmptyFileError, decode, open_input, read_bytes
 from instrument.files.errors import InputError
-from instrument.files.frames import SPSS_STARTS
+from instrument.files.frames import DATA_FILE_STARTS
 from instrument.files.grids import TABLE_SUFFIXES, TableSource, grids_of_bytes, read_grids
 from instrument.files.inputs import MEGABYTE
 from instrument.files.json_documents import parse_json
@@ -37,7 +37,7 @@ def read_content(path: Path, transcript_format: str | None = None, given: Given 
     if data.startswith(ZIP_START) and is_word_document(data, name):
         text, notes = word_text(data, name), tuple[str, ...]()
         data = text.encode()
-    elif data.startswith((ZIP_START, *SPSS_STARTS)):
+    elif data.startswith((ZIP_START, *DATA_FILE_STARTS)):
         return text_table(grids_of_bytes(data, name), given)
     else:
         text, notes = decode(data, name)

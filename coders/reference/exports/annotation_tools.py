@@ -15,15 +15,15 @@ from coders.reference.exports.records import (
     scalars,
     sheet_of_records,
 )
-from coders.reference.names import squashed, usual_headers
-from coders.reference.sheets import Sheet
+from coders.reference.names import usual_role
+from coders.reference.sheets import Sheet, cells_of
 
 KIND = "a Label Studio export"
-_RATING_TYPES = ("rating", "number", "choices")
+_RATING_TYPES = ("rating", "number", "choices", "taxonomy")
 _FLAT_OWN = ("annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _DUPLICATE = "the export repeats the annotation"
 #: A task's own data never say who rated it, or how.
-_NOT_OF_A_TASK = usual_headers("coder", "indicator", "code")
+_NOT_OF_A_TASK = ("coder", "indicator", "code")
 _USERS = ".responses.users"
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,\[\]]+)""")
 _NOT_CHOSEN = ("", "0", "0.0", "false", "none", "nan")
@@ -46,7 +46,7 @@ def label_studio_sheet(name: str, stem: str, records: Sequence[Mapping[str, Any]
         data = {
             key: text
             for key, text in scalars(task.get("data")).items()
-            if squashed(key) not in _NOT_OF_A_TASK
+            if usual_role(key) not in _NOT_OF_A_TASK
         }
         title = answer_text(task.get("id", number))
         predicted += bool(task.get("predictions"))
@@ -63,6 +63,18 @@ def label_studio_sheet(name: str, stem: str, records: Sequence[Mapping[str, Any]
             }
             place = f"task {title}, annotation {answer_text(annotation.get('id'))}".strip()
             answers = [result for result in results if not _value(result).keys().isdisjoint(_RATING_TYPES)]
+            rows += [
+                (
+                    place,
+                    shared
+                    | {
+                        LEFT_OUT: why
+                        or f"it is a result of the kind {answer_text(r.get('type'))}, and no rating"
+                    },
+                )
+                for r in results
+                if r not in answers and r.get("type") != "textarea"
+            ]
             stars_at_zero += sum(not why and _value(answer).get("rating") == 0 for answer in answers)
             rows += [
                 (
@@ -81,14 +93,12 @@ def flat_label_studio_sheet(sheet: Sheet) -> Sheet | None:
     """JSON-MIN, or the same as CSV. None for any other table."""
     if not {"annotator", "annotation_id"} <= set(sheet.header):
         return None
-    at = list(sheet.header).index("annotation_id")
-    first: dict[str, int] = {}
-    repeated = [n for n, cells in sheet.rows() if cells[at] and first.setdefault(cells[at], n) != n]
+    ids = sheet.values(list(sheet.header).index("annotation_id"))
     return replace(
         sheet,
         kind=KIND,
         header=["" if title in _FLAT_OWN else title for title in sheet.header],
-        left_out=dict.fromkeys(repeated, _DUPLICATE),
+        left_out=dict.fromkeys(ids.index[ids.duplicated()], _DUPLICATE),
     )
 
 
@@ -148,14 +158,20 @@ def potato_sheet(sheet: Sheet) -> Sheet | None:
 
     titles = [*(header[at] for at in plain), *options]
     rows = [
-        (n, [*(cells[at] for at in plain), *(answer(s, cells) for s in options)]) for n, cells in sheet.rows()
+        (n, [*(cells[at] for at in plain), *(answer(s, cells) for s in options)])
+        for n, *cells in sheet.cells.itertuples()
     ]
 
     def place(number: int, position: int | None) -> str:
         return sheet.place(number, None) + ("" if position is None else f', "{titles[position]}"')
 
     return replace(
-        sheet, kind="a Potato export", header=titles, rows=lambda: rows, place=place, value_labels={}
+        sheet,
+        kind="a Potato export",
+        header=titles,
+        cells=cells_of(rows, len(titles)),
+        place=place,
+        value_labels={},
     )
 
 
@@ -190,7 +206,7 @@ def _prodigy_rows(record: Mapping[str, Any]) -> Iterator[dict[str, str]]:
     row["coder"] = answer_text(record.get("_session_id") or record.get("_annotator_id")) or "coder"
     row |= {"indicator": label} if label and "indicator" not in row else {}
     if "accept" not in record and "options" not in record and answer in ("accept", "reject"):
-        yield row | {"code": str(int(answer == "accept"))}
+        yield row | {"code": "yes" if answer == "accept" else "no"}
         return
     row[LEFT_OUT] = "" if answer == "accept" else f'the coder answered "{answer}"'
     chosen = record.get("accept")

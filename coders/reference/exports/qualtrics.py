@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from coders.reference.names import ROLES, squashed
 from coders.reference.sheets import Sheet, sheet_below, top_rows
 from instrument.files.errors import InputError
-from instrument.files.grid import NumberedRow, padded
+from instrument.files.grid import padded
 from instrument.files.grids import Grid
 from instrument.files.tables import read_table
 from instrument.names import loose
+from instrument.prose import listed
 
 KIND = "a Qualtrics export"
 _IMPORT_ID = re.compile(r"""["']ImportId["']\s*:\s*["']([^"']*)""")
@@ -25,13 +28,14 @@ _OWN = frozenset({
 })  # fmt: skip
 _NOT_A_RATING = re.compile(r"_TEXT$|_DO(_|$)|^DO-|_(First|Last) Click$|_Page Submit$|_Click Count$")
 _LOOPED = (re.compile(r"A?(?P<loop>\d+)_(?P<name>\D.*)"), re.compile(r"(?P<name>.+)\((?P<loop>\d+)\)"))
-_NOT_A_RESPONSE = {
-    **dict.fromkeys(
-        ("1", "9", "17", "surveypreview", "preview", "offlinesurveypreview"), "it is a survey preview"
-    ),
-    **dict.fromkeys(("2", "surveytest", "test"), "it is a test response"),
-    **dict.fromkeys(("8", "12", "spam", "importedspam"), "Qualtrics marked it as spam"),
-}
+#: A status is a sum of these flags, or their words: 40 is "EX Spam", and 9 "Survey Preview Spam".
+_NOT_A_RESPONSE = (
+    (1, "preview", "it is a survey preview"),
+    (2, "test", "it is a test response"),
+    (8, "spam", "Qualtrics marked it as spam"),
+    (256, "synthetic", "it is a synthetic response"),
+)
+_SEVERAL = re.compile(r"\d+(,\d+)+")
 _UNFINISHED = ("0", "false", "falsch", "faux", "falso", "onwaar")
 
 
@@ -67,15 +71,23 @@ def qualtrics_sheet(grid: Grid, stem: str, *, asked_for: Sequence[str]) -> Sheet
     }
     header = ["" if at in hidden or _NOT_A_RATING.search(name) else name for at, name in enumerate(names)]
     sheet = sheet_below(grid, top[int(has_texts) if ids_at is None else ids_at + 1][0], header, stem)
+    several = frozenset(
+        at for at, name in enumerate(header) if name and _is_select_all(set(sheet.values(at)))
+    )
+    titles = listed([header[at] for at in sorted(several)])
     return replace(
         sheet,
         kind=KIND,
+        not_codes=several,
+        notes=[f"{grid.name}: questions that take several answers were not read: {titles}."] * bool(several),
         captions={
             **sheet.captions,
             **{at: text for at, text in enumerate(texts) if text and at not in own.values()},
         },
         fallbacks={} if response is None else {"coder": response},
-        left_out={number: why for number, cells in sheet.rows() if (why := _why_left_out(cells, own))},
+        left_out={
+            number: why for number, *cells in sheet.cells.itertuples() if (why := _why_left_out(cells, own))
+        },
     )
 
 
@@ -91,19 +103,20 @@ def unlooped(sheet: Sheet, loops: Any, *, needs_map: bool) -> Sheet:
     columns = {(match["loop"], match["name"]): at for at, match in looped.items()}
     questions = {match["name"]: at for at, match in reversed(looped.items())}
     plain = [at for at, name in enumerate(sheet.header) if name and at not in looped]
-    sources = {loop: [*plain, *(columns.get((loop, name)) for name in questions)] for loop in iterations}
-    origins: list[tuple[int, str]] = []
-    rows: list[NumberedRow] = []
-    for number, cells in sheet.rows():
-        for loop in iterations:
-            rows.append(
-                (len(rows), [*("" if at is None else cells[at] for at in sources[loop]), *units[loop]])
-            )
-            origins.append((number, loop))
+    sources = {loop: [*plain, *(columns.get((loop, name), -1) for name in questions)] for loop in iterations}
+    parts = [
+        sheet.cells.reindex(columns=sources[loop], fill_value="").set_axis(
+            range(len(plain) + len(questions)), axis=1
+        )
+        for loop in iterations
+    ]
+    for loop, part in zip(iterations, parts, strict=True):
+        part[list(range(part.shape[1], part.shape[1] + len(titles)))] = units[loop]
+    origins = [(number, loop) for loop in iterations for number in sheet.cells.index]
 
     def place(row: int, position: int | None) -> str:
         number, loop = origins[row]
-        if position is None or position >= len(sources[loop]):
+        if position is None or position >= len(sources[loop]) or sources[loop][position] < 0:
             return f"{sheet.place(number, None)}, loop {loop}"
         return sheet.place(number, sources[loop][position])
 
@@ -115,7 +128,14 @@ def unlooped(sheet: Sheet, loops: Any, *, needs_map: bool) -> Sheet:
     return replace(
         sheet,
         header=[*(sheet.header[at] for at in plain), *questions, *titles],
-        rows=lambda: rows,
+        cells=pd.concat(parts, ignore_index=True).astype(object),
+        # A question outside the loop was answered once, and is about no iteration's unit.
+        not_codes=frozenset(
+            [
+                *range(len(plain)),
+                *(first.index(questions[looped[at]["name"]]) for at in sheet.not_codes if at in looped),
+            ]
+        ),
         place=place,
         captions={new: sheet.captions[at] for new, at in enumerate(first) if at in sheet.captions},
         value_labels={
@@ -166,5 +186,14 @@ def _why_left_out(cells: Sequence[str], own: Mapping[str, int]) -> str | None:
         squashed(cells[own[key]]) if key in own else ""
         for key in ("status", "distributionchannel", "finished")
     )
-    why = _NOT_A_RESPONSE.get(status) or _NOT_A_RESPONSE.get(channel)
-    return why or ("the response is unfinished" if finished in _UNFINISHED else None)
+    flags = int(status) if status.isdecimal() else 0
+    reasons = (
+        why for flag, word, why in _NOT_A_RESPONSE if flags & flag or word in status or word == channel
+    )
+    return next(reasons, "the response is unfinished" if finished in _UNFINISHED else None)
+
+
+def _is_select_all(answers: set[str]) -> bool:
+    """Qualtrics writes fractions with a point, and the choices that were ticked in order with commas."""
+    lists = [list(map(int, answer.split(","))) for answer in answers if _SEVERAL.fullmatch(answer)]
+    return bool(lists) and all(ticked == sorted(set(ticked)) for ticked in lists)

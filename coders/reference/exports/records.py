@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from coders.reference.sheets import Sheet
+from coders.reference.sheets import Sheet, cells_of
 from instrument.files.grid import cell_text
 
 #: A record, with its place in the file.
@@ -22,16 +22,18 @@ def sheet_of_records(name: str, records: Sequence[Placed], *, stem: str, kind: s
         return f"{name}, {records[number][0]}" + ("" if position is None else f', "{header[position]}"')
 
     left_out = {at: record[LEFT_OUT] for at, (_, record) in enumerate(records) if record.get(LEFT_OUT)}
-    return Sheet(name, header, lambda: rows, place, kind=kind, stem=stem, left_out=left_out)
+    return Sheet(name, header, cells_of(rows, len(header)), place, kind=kind, stem=stem, left_out=left_out)
 
 
 def answer_text(value: Any) -> str:
     """One answer as a cell. Several become `2/3`, which the reader then refuses by name."""
     if isinstance(value, list):
         return "/".join(map(answer_text, value))
+    if isinstance(value, Mapping) and isinstance(paths := value.get("taxonomy"), list):
+        return answer_text([path[-1] if isinstance(path, list) and path else path for path in paths])
     if isinstance(value, Mapping):
         return next((answer_text(value[key]) for key in _ANSWER_KEYS if key in value), "")
-    return cell_text(int(value) if isinstance(value, bool) else value)
+    return cell_text(value)
 
 
 def scalars(record: Any) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """REDCap exports, raw or labelled, and the choices in a data dictionary."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from coders.reference.names import names_a_coder, squashed, usual_headers
+import pandas as pd
+
+from coders.reference.names import names_a_coder, squashed, usual_role
 from coders.reference.options import Settings
 from coders.reference.sheets import Sheet, sheet_below, top_rows
-from instrument.files.grid import NumberedRow
 from instrument.files.grids import Grid
 from instrument.files.numbers import parse_number
 
@@ -37,32 +37,32 @@ def redcap_sheet(grid: Grid, stem: str, settings: Settings) -> Sheet | None:
     event, instance = (
         next((at for at, n in enumerate(names) if squashed(n) in keys), None) for keys in (_EVENT, _INSTANCE)
     )
-    rows = [(number, list(cells)) for number, cells in sheet.rows()]
-    fields = [at for at, name in enumerate(header) if at and name]
+    cells, fields = sheet.cells.copy(), [at for at, name in enumerate(header) if at and name]
     codes = [at for at in fields if settings.names_an_indicator(header[at])]
-    # A repeat never inherits a code.
-    parents = _inherit(rows, [at for at in fields if at not in codes], event, instance)
-    coded = [
-        (n, cells)
-        for n, cells in rows
-        if (any(cells[at].strip() for at in codes) if codes else n not in parents)
-    ]
+    instances = pd.Series("", cells.index) if instance is None else cells[instance]
+    is_repeat = instances != ""
+    is_parent = ~is_repeat & bool(is_repeat.any())
+    is_coded = (cells[codes] != "").any(axis=1) if codes else ~is_parent
+    if event is not None or instance is not None:
+        # A repeat never inherits a code.
+        _inherit(cells, [at for at in fields if at not in codes], event, is_repeat)
     sheet = replace(
         sheet,
         kind=KIND,
-        rows=lambda: rows,
+        cells=cells,
         fallbacks={"unit_id": 0},
         left_out=dict.fromkeys(
-            parents - {n for n, _ in coded}, "the row holds a record's details, not its codes"
+            cells.index[is_parent & ~is_coded], "the row holds a record's details, not its codes"
         ),
-        needs_coder=instance is not None
-        and any(cells[instance].strip() not in ("", "1") for _, cells in coded),
-        warnings=_incomplete(sheet.name, names, coded, codes),
+        needs_coder=not instances[is_coded].isin(["", "1"]).all(),
+        warnings=_incomplete(sheet.name, names, cells, codes or fields),
     )
-    sheet = _with_double_entry(sheet, rows)
-    if event is not None and len({cells[event] for _, cells in coded}) > 1:
-        return _with_events(sheet, rows, event, {number for number, _ in coded})
-    return sheet
+    sheet = _with_double_entry(sheet)
+    return (
+        _with_events(sheet, event, set(cells[event][is_coded]))
+        if event is not None and cells[event][is_coded].nunique() > 1
+        else sheet
+    )
 
 
 def dictionary_choices(grid: Grid) -> dict[str, dict[str, float]] | None:
@@ -74,7 +74,7 @@ def dictionary_choices(grid: Grid) -> dict[str, dict[str, float]] | None:
         return None
     titles = [0, *(at for at, key in enumerate(keys) if key == "fieldlabel")]
     by_field: dict[str, dict[str, float]] = {}
-    for _, cells in sheet_below(grid, number, names, "").rows():
+    for cells in sheet_below(grid, number, names, "").cells.itertuples(index=False):
         pairs = (choice.partition(",") for choice in cells[choices].split("|"))
         labels = {
             squashed(label): code for text, _, label in pairs if (code := parse_number(text)) is not None
@@ -90,81 +90,55 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 
 def _inherit(
-    rows: Sequence[NumberedRow], columns: Sequence[int], event: int | None, instance: int | None
-) -> set[int]:
-    """Fill in what a record states once, in a parent row or at one event. Returns the parent rows."""
-    records: dict[str, list[NumberedRow]] = defaultdict(list)
-    for row in rows if event is not None or instance is not None else ():
-        records[row[1][0].strip()].append(row)
-    repeats = {n for n, cells in rows if instance is not None and cells[instance].strip()}
-    inherited = [at for at in columns if not any(cells[at].strip() for n, cells in rows if n in repeats)]
-    for own in records.values():
-        for at in inherited:
-            for _, cells in own:
-                near = [other for _, other in own if event is not None and other[event] == cells[event]]
-                values = {other[at] for other in near if other[at].strip()} or {
-                    c[at] for _, c in own if c[at].strip()
-                }
-                if len(values) == 1 and not cells[at].strip() and (repeats or not parse_number(min(values))):
-                    cells[at] = min(values)
-    return {n for n, _ in rows if repeats and n not in repeats}
+    cells: pd.DataFrame, columns: Sequence[int], event: int | None, is_repeat: "pd.Series[bool]"
+) -> None:
+    """Fill in what a record states once, in a parent row or at one event."""
+    for at in (at for at in columns if (cells[at][is_repeat] == "").all()):
+        # Without repeats, a number at one event is an answer given then.
+        stated = cells[at].where(
+            (cells[at] != "") & (cells[at].map(parse_number).isna() | bool(is_repeat.any()))
+        )
+        for key in [[0]] if event is None else [[0, event], [0]]:
+            own = stated.groupby([cells[part] for part in key])
+            once = own.transform("first").where(own.transform("nunique") == 1, "")
+            cells[at] = cells[at].mask(cells[at] == "", once)
 
 
-def _incomplete(
-    name: str, names: Sequence[str], rows: Sequence[NumberedRow], codes: Sequence[int]
-) -> list[str]:
+def _incomplete(name: str, names: Sequence[str], cells: pd.DataFrame, codes: Sequence[int]) -> list[str]:
     """A form's status follows its fields. It starts as Incomplete, and many coders never change it."""
-    status = next(
-        (at for at in range(max(codes, default=0), len(names)) if _COMPLETE.fullmatch(names[at])), None
-    )
-    count = sum(status is not None and cells[status].strip() in ("0", "Incomplete") for _, cells in rows)
-    message = (
-        f"{name}: forms marked Incomplete hold codes, which were read ({count:,}). Delete any that are "
-        "drafts."
-    )
-    return [message] if count else []
+    count, first = 0, 0
+    for status in (at for at, title in enumerate(names) if _COMPLETE.fullmatch(title)):
+        filled = (cells[[at for at in codes if first <= at < status]] != "").any(axis=1)
+        count, first = count + (filled & cells[status].isin(["0", "Incomplete"])).sum(), status
+    message = f"{name}: forms marked Incomplete hold answers, which were read ({count:,})."
+    return [f"{message} Delete any that are drafts."] if count else []
 
 
-def _with_double_entry(sheet: Sheet, rows: Sequence[NumberedRow]) -> Sheet:
-    entries = [_DOUBLE_ENTRY.fullmatch(cells[0].strip()) for _, cells in rows]
-    if not any(entries):
+def _with_double_entry(sheet: Sheet) -> Sheet:
+    record, entry = sheet.cells[0].str.extract(_DOUBLE_ENTRY).astype(object).T.to_numpy()
+    if pd.isna(entry).all():
         return sheet
-    for (_, cells), entry in zip(rows, entries, strict=True):
-        cells[0] = entry[1] if entry else cells[0]
-        cells.append(f"entry {entry[2]}" if entry else "reconciled")
-    width = len(sheet.header)
-    if _has_column(sheet, "coder"):
-        return replace(sheet, header=[*sheet.header, ""])
+    sheet.cells[0] = sheet.cells[0].where(pd.isna(entry), record)
+    if "coder" in map(usual_role, sheet.header):
+        return sheet
     warning = (
         f"{sheet.name}: records ending in --1 and --2 were read as two coders' codes of one unit. If two "
         "people typed in the same coder's sheet, their agreement measures only the typing."
     )
+    coders = pd.Series(["reconciled" if pd.isna(n) else f"entry {n}" for n in entry], sheet.cells.index)
+    fallbacks = {**sheet.fallbacks, "coder": len(sheet.header)}
     return replace(
-        sheet,
-        header=[*sheet.header, "double entry"],
-        place=lambda number, position: sheet.place(number, None if position == width else position),
-        fallbacks={**sheet.fallbacks, "coder": width},
-        warnings=[*sheet.warnings, warning],
+        sheet.with_column("double entry", coders), fallbacks=fallbacks, warnings=[*sheet.warnings, warning]
     )
 
 
-def _with_events(sheet: Sheet, rows: Sequence[NumberedRow], event: int, coded: set[int]) -> Sheet:
+def _with_events(sheet: Sheet, event: int, coded: set[str]) -> Sheet:
     """A record that is coded at several events is a unit at each, unless the events are the coders."""
-    width = len(sheet.header)
-    if all(names_a_coder(cells[event]) for number, cells in rows if number in coded):
+    if all(map(names_a_coder, coded)):
         header = ["event" if at == event else title for at, title in enumerate(sheet.header)]
         return replace(sheet, header=header, fallbacks={**sheet.fallbacks, "coder": event})
-    for _, cells in rows:
-        cells.append(cells[0])
-        cells[0] = f"{cells[0]}/{cells[event]}"
-    if _has_column(sheet, "conversation"):
-        return replace(sheet, header=[*sheet.header, ""])
-    return replace(
-        sheet,
-        header=[*sheet.header, "REDCap record"],
-        fallbacks={**sheet.fallbacks, "group_id": width},
-    )
-
-
-def _has_column(sheet: Sheet, role: str) -> bool:
-    return not usual_headers(role).isdisjoint(map(squashed, sheet.header))
+    if "conversation" not in map(usual_role, sheet.header):
+        fallbacks = {**sheet.fallbacks, "group_id": len(sheet.header)}
+        sheet = replace(sheet.with_column("REDCap record", sheet.cells[0]), fallbacks=fallbacks)
+    sheet.cells[0] = sheet.cells[0] + "/" + sheet.cells[event]
+    return sheet

@@ -151,3 +151,9 @@ def test_nvivo_summaries_are_refused(desk):
 )
 def test_malformed_exports_get_a_message(desk, document):
     assert "export.json" in desk.refusal(document, "export.json")
+
+
+def test_label_studio_taxonomy_is_read_and_other_results_are_counted(desk):
+    annotations = [annotation(1, 10, "taxonomy", [["High", "3"]]), annotation(2, 11, "labels", ["PER"])]
+    reference = desk.read([{"id": 7, "data": UNIT, "annotations": annotations}], "export.json")
+    assert (desk.listed(reference), reference.account.excluded) == ({"w01/Ana 10 curiosity 3"}, 1)

@@ -241,8 +241,8 @@ def test_recal(desk, separator):
 def test_orientation_is_never_taken_from_the_shape(desk):
     reference = desk.read("1,2,3,4,0,1\n1,2,3,4,0,2\n")
     assert (len(reference.units), len(reference.coders)) == (2, 6)
-    assert "transpose" in reference.warnings[0]
-    assert "transpose" in desk.refusal("coder,u1,u2,u3\na,1,2,3\nb,1,2,2\n", scale="1..3")
+    assert "--coders-in-rows" in reference.warnings[0]
+    assert "--coders-in-rows" in desk.refusal("coder,u1,u2,u3\na,1,2,3\nb,1,2,2\n", scale="1..3")
     unclear = "unit,Ana,Ben\nu1,1,2\n"
     assert "coders or indicators" in desk.refusal(unclear, scale="1..3")
     assert desk.codes(unclear, "tone.csv", column=["coders=Ana,Ben"]) == {"u1 Ana tone 1", "u1 Ben tone 2"}
@@ -270,9 +270,10 @@ def test_spss_labels_reveal_a_shifted_scale(desk):
 
 
 def test_what_only_looks_like_a_coder_is_not_counted_as_one(desk):
-    reference = desk.read("unit,curiosity_SD,curiosity_JB,curiosity\nu1,1,3,2\n")
+    unmarked = "unit,curiosity_SD,curiosity_JB,curiosity\nu1,1,3,2\n"
+    assert "names no coder" in desk.refusal(unmarked)
+    reference = desk.read(unmarked, adjudicated="curiosity")
     assert desk.listed(reference) == {"u1 SD curiosity 1", "u1 JB curiosity 3"}
-    assert "names no coder" in reference.warnings[0]
     assert desk.read("unit,curiosity_a,curiosity_b,curiosity_mean,curiosity_sd\nu1,1,3,2,1\n").coders == (
         "a",
         "b",

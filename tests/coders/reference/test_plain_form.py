@@ -133,7 +133,7 @@ def test_every_row_is_accounted_for(desk):
     """
     reference = desk.read(text, map=["curiosity=curiosity"])
     account = asdict(reference.account)
-    assert account.pop("exclusions")[0]["places"] == ("coded.csv, row 8",)
+    assert account.pop("exclusions")[0]["places"] == ('coded.csv, row 8, column "code"',)
     assert account == {
         "cells": 7,
         "used": 2,

@@ -112,7 +112,7 @@ REDCAP = """
 def test_redcap_repeats_take_their_unit_from_the_parent_row(desk):
     reference = desk.read(REDCAP, scale="0..4")
     assert desk.listed(reference) == {"w01/Ana c2 curiosity 3", "w01/Ana c1 curiosity 2"}
-    assert reference.attributes == {"site": ("north",)}
+    assert reference.attributes["site"] == ("north",)
     assert desk.excluded(reference) == {"the row holds a record's details, not its codes": 1}
     assert "Incomplete" in reference.warnings[0]
 
@@ -150,3 +150,18 @@ def test_a_title_above_an_export_and_a_total_below_change_nothing(desk):
     assert desk.codes("Round 2\n\n" + survey) == {"loop 1 R_1 curiosity 3", "loop 2 R_1 curiosity 0"}
     records = "Round 2\n" + REDCAP.lstrip("\n") + "Total,,,,,,,,,,5,,\n"
     assert desk.codes(records) == {"w01/Ana c2 curiosity 3", "w01/Ana c1 curiosity 2"}
+
+
+@pytest.mark.parametrize("status", ["Survey Preview Spam", "EX Spam", 40, 9, 256])
+def test_every_kind_of_spam_is_left_out(desk, status):
+    assert desk.read(qualtrics(LOOP, [(32, 1, 3, 0), (status, 1, 4, 4)])).coders == ("R_1",)
+
+
+def test_a_question_outside_the_loop_is_no_code_of_its_units(desk):
+    questions = {"Q0": "Practice: rate this speaker - Contempt", **LOOP}
+    assert desk.read(qualtrics(questions, [(0, 1, 2, 3, 0)])).indicators == ("curiosity",)
+
+
+def test_any_incomplete_form_with_codes_is_pointed_out(desk):
+    text = "record_id,coder,curiosity,first_complete,contempt,second_complete\n1,a,1,0,2,2\n"
+    assert "Incomplete" in desk.read(text).warnings[0]

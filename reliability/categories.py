@@ -1,0 +1,45 @@
+"""Agreement on one category at a time: between coders, and between a yes/no scorer and coders."""
+
+from typing import NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reliability.arrays import columns, divide
+from reliability.bounds import SHARE
+from reliability.estimate import Estimate
+from reliability.rare_events import share_of_events
+from reliability.ratings import NO_PAIRS, Ratings
+from reliability.resampling import Design, Interval
+
+
+class SpecificAgreement(NamedTuple):
+    """When one coder says yes, how often another does; and the same for no (Cicchetti and Feinstein 1990)."""
+
+    positive_agreement: Estimate
+    negative_agreement: Estimate
+
+
+def specific_agreement(answers: Ratings, *, interval: Interval) -> SpecificAgreement:
+    """Each rating is 1 for yes or 0 for no."""
+    paired = answers.pairable()
+    if not paired.units:
+        return SpecificAgreement(*[Estimate.undefined(NO_PAIRS)] * 2)
+    yes = paired.total(paired.value)
+    return SpecificAgreement(
+        *(
+            share_of_events(said * (said - 1) / (paired.counts - 1), said, f"no coder said {word}", paired.design(interval))
+            for said, word in ((yes, "yes"), (paired.counts - yes, "no"))
+        )
+    )
+
+
+def detection(said: ArrayLike, coded: ArrayLike, **design: Unpack[Design]) -> dict[str, Estimate]:
+    """A scorer's yes and no against the coders', with a row for each rating."""
+    ours, theirs = columns(said, coded)
+    both = ours * theirs
+    return {
+        "precision": share_of_events(both, ours, "the scorer never said yes", design),
+        "recall": share_of_events(both, theirs, "no coder said yes", design),
+        "f1": share_of_events(both, (ours + theirs) / 2, "neither the scorer nor a coder said yes", design),
+    }
