@@ -43,10 +43,14 @@ def agreement(
     return estimates
 
 
-def nominal_agreement(positions: Ratings, categories: int, *, interval: Interval = JACKKNIFE) -> dict[str, Estimate]:
+def nominal_agreement(
+    positions: Ratings, categories: int, *, interval: Interval = JACKKNIFE
+) -> dict[str, Estimate]:
     """Only what does not depend on how the categories are numbered."""
     estimates = agreement(positions, range(categories), interval=interval)
-    return {name: value if name in NOMINAL else Estimate.undefined(NO_ORDER) for name, value in estimates.items()}
+    return {
+        name: value if name in NOMINAL else Estimate.undefined(NO_ORDER) for name, value in estimates.items()
+    }
 
 
 def positions_on(ratings: Ratings, categories: Sequence[float]) -> Ratings:

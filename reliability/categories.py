@@ -2,11 +2,9 @@
 
 from typing import NamedTuple, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from reliability.arrays import columns, divide
-from reliability.bounds import SHARE
+from reliability.arrays import columns
 from reliability.estimate import Estimate
 from reliability.rare_events import share_of_events
 from reliability.ratings import NO_PAIRS, Ratings
@@ -28,7 +26,12 @@ def specific_agreement(answers: Ratings, *, interval: Interval) -> SpecificAgree
     yes = paired.total(paired.value)
     return SpecificAgreement(
         *(
-            share_of_events(said * (said - 1) / (paired.counts - 1), said, f"no coder said {word}", paired.design(interval))
+            share_of_events(
+                said * (said - 1) / (paired.counts - 1),
+                said,
+                f"no coder said {word}",
+                paired.design(interval),
+            )
             for said, word in ((yes, "yes"), (paired.counts - yes, "no"))
         )
     )

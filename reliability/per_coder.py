@@ -5,11 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from reliability.averages import mean
-from reliability.alpha import matching_others
 from reliability.alpha import alpha_of, count_features, count_sums, interval_sums, matching_others
 from reliability.arrays import Floats, Integers, codes_of, divide, standardised, sum_by
 from reliability.association import ALL_THE_SAME, MOMENTS, Moments
+from reliability.averages import mean
 from reliability.bounds import CORRELATION
 from reliability.estimate import Estimate
 from reliability.ratings import NO_PAIRS, Ratings

@@ -56,5 +56,7 @@ def share_of_events(hits: Floats, events: Floats, reason: str, design: Design) -
         weights=None if weights is None else np.asarray(weights)[held],
         interval=design.get("interval", JACKKNIFE),
     )
-    figure = sums.estimate(lambda s: divide(s[0], s[1]), reason=reason, bounds=SHARE, slip=1.0, never_exact=True)
+    figure = sums.estimate(
+        lambda s: divide(s[0], s[1]), reason=reason, bounds=SHARE, slip=1.0, never_exact=True
+    )
     return figure if held.any() else Estimate.undefined(reason)

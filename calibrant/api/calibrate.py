@@ -7,7 +7,6 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from instrument.prose import listed
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
 from calibrant.reports.folder import check_output, write_output
 from calibration.agreement.verdict import DEFAULT_MARKS, PassMarks
@@ -21,6 +20,7 @@ from calibration.scorers.table import read_outside
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
+from instrument.prose import listed
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 
@@ -87,7 +87,8 @@ def calibrate(
     )
     if nominal := [(name, scale) for name, scale in codes.scales.items() if scale.nominal]:
         raise InputError(
-            f"The codes of {theirs} are categories ({listed(scale.labels, 12)}), and a score can stand for only "
+            f"The codes of {theirs} are categories ({listed(scale.labels, 12)}), and a score can stand for "
+            "only "
             f'one. Say which, as in --map "{theirs}:{scale.labels[0]}={next(iter(parent.indicators))}".'
             for theirs, scale in nominal
         )

@@ -65,7 +65,8 @@ def between_coders(indicators: Mapping[str, CoderAgreement], marks: PassMarks) -
         f"Indicator | {alpha} | Exact | Units | Groups | Coders | All units | All groups",
         rows,
         "Between coders",
-        rests_on="Alpha rests on the units that were coded twice or more, and their groups." * (not all_twice),
+        rests_on="Alpha rests on the units that were coded twice or more, and their groups."
+        * (not all_twice),
     )
 
 

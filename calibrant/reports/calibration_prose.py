@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from calibrant.reports.agreement import alpha_basis
 from calibrant.formatting import estimate, label
+from calibrant.reports.agreement import alpha_basis
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.result import Calibration
 from calibration.fit.search import LEAST_GROUPS
@@ -86,7 +86,10 @@ def _data(result: Calibration) -> Iterator[str]:
         yield "The ratings are model-labelled, wholly or in part, and are no evidence of validity."
     for scale in dict.fromkeys(reference.scales.values()):
         if not scale.yes_no and (scale.low, scale.high) != (0, scale.levels - 1):
-            yield f"Ratings from {scale.low:g} to {scale.high:g} were mapped linearly onto levels 0 to {scale.levels - 1}."
+            yield (
+                f"Ratings from {scale.low:g} to {scale.high:g} were mapped linearly onto "
+                f"levels 0 to {scale.levels - 1}."
+            )
     if reference.inclusion_probability is not None:
         yield "Units were weighted by the inverse of their inclusion probability."
     if result.sealed:
@@ -132,10 +135,10 @@ def _findings(result: Calibration) -> Iterator[str]:
         level = indicator.between.headline.removeprefix("alpha_")
         yield (
             f"For {label(name).lower()}, Krippendorff’s {level} alpha between coders was "
-            f"{_value(indicator.between.alpha)}, on {alpha_basis(indicator.between)}; QWK with single coders was {_value(before)} before and "
-            f"{_value(after)} out of fold, and the fit was "
-            f"{'adopted' if indicator.decision == 'refit' else 'not adopted'} "
-            f"(verdict on the pass marks: {indicator.verdict})."
+            f"{_value(indicator.between.alpha)}, on {alpha_basis(indicator.between)}; QWK with single "
+            f"coders was {_value(before)} before and {_value(after)} out of fold, and the fit was "
+            f"{'adopted' if indicator.decision == 'refit' else 'not adopted'} (verdict on the pass marks: "
+            f"{indicator.verdict})."
         )
     if not result.scores:
         kept = result.rubric is result.parent

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
-from reliability.agreement import NO_ORDER
 from calibrant.exhibit import Cell, Chart, Table, brief, named, share, verdict
 from calibrant.formatting import label, percent
 from calibrant.reports import agreement
@@ -15,6 +14,7 @@ from calibration.agreement.result import TABLES, IndicatorReliability, Reliabili
 from calibration.agreement.subgroups import BLANK, Breakdown, subgroup_labels
 from calibration.agreement.verdict import PassMarks
 from instrument.prose import counted, listed
+from reliability.agreement import NO_ORDER
 from reliability.per_coder import FEWEST_UNITS
 
 MOST_CODERS_SHOWN = 25
@@ -110,7 +110,8 @@ def coders(indicator: IndicatorReliability, *, scale_reversed: bool) -> Table:
         "Coder | Flag | Shared units | Severity | Exact | QWK with another | Less the others’ QWK | "
         "Alpha without them | Repeats | Same code again",
         rows,
-        severity="Severity is how many codes a coder rates above the others’ mean on the same units." * (not nominal),
+        severity="Severity is how many codes a coder rates above the others’ mean on the same units."
+        * (not nominal),
         reversed="On this reversed scale, “above” means towards the higher levels." * scale_reversed,
         flags=flagging if count > 2 else "With two coders, nothing shows which is the odd one.",
         some=some if len(shown) < count else "",
@@ -121,21 +122,29 @@ def coders(indicator: IndicatorReliability, *, scale_reversed: bool) -> Table:
 
 def coder_pairs(indicator: IndicatorReliability) -> Table:
     cells = {
-        tuple(sorted((pair.first, pair.second))): Cell(pair.cohen_kappa if indicator.by_category else pair.qwk, brief=True, detail=f"n = {pair.units:,}")
+        tuple(sorted((pair.first, pair.second))): Cell(
+            pair.cohen_kappa if indicator.by_category else pair.qwk, brief=True, detail=f"n = {pair.units:,}"
+        )
         for pair in indicator.coder_pairs
         if pair.units >= FEWEST_UNITS
     }
     names = sorted({coder for pair in cells for coder in pair})
     rows = [(row, *(cells.get((column, row), "") for column in names)) for row in names[1:]]
     some = "Of the busiest coders, those who share enough units with another."
-    caption = f"{'Kappa' if indicator.by_category else 'QWK'} between each two coders, over the units that they share"
-    return Table(["", *names], rows * (len(names) > 2), caption, some=some * (len(names) < len(indicator.per_coder)))
+    measure = "Kappa" if indicator.by_category else "QWK"
+    caption = f"{measure} between each two coders, over the units that they share"
+    return Table(
+        ["", *names], rows * (len(names) > 2), caption, some=some * (len(names) < len(indicator.per_coder))
+    )
 
 
 def disputed_units(indicator: IndicatorReliability) -> Table:
     rows = []
     for unit in indicator.disputed_units[:MOST_UNITS_SHOWN]:
-        codes = [f"{coder}:\N{NO-BREAK SPACE}{code if isinstance(code, str) else format(code, 'g')}" for coder, code in unit.codes.items()]
+        codes = [
+            f"{coder}:\N{NO-BREAK SPACE}{code if isinstance(code, str) else format(code, 'g')}"
+            for coder, code in unit.codes.items()
+        ]
         rows.append((Cell(unit.unit_id, detail=unit.excerpt or ""), listed(codes, most=10), unit.spread))
     return Table("Unit | Codes | Spread", rows, "The units that divide the coders most")
 

@@ -129,9 +129,9 @@ def _scope_notes(reference: ReferenceSet, rubric: Rubric, judged: Sequence[str])
     elif unknown := [name for name in reference.indicators if name not in judged]:
         yield Caution(
             "not_in_rubric",
-            f"The tool was not judged on {', '.join(unknown)}, which {rubric.name}@{rubric.version} does not score. "
-            "To pair an indicator with one of the rubric's, give --map THEIRS=OURS, or for one category of a "
-            "nominal code, --map THEIRS:CATEGORY=OURS.",
+            f"The tool was not judged on {', '.join(unknown)}, which {rubric.name}@{rubric.version} does "
+            "not score. To pair an indicator with one of the rubric's, give --map THEIRS=OURS, or for one "
+            "category of a nominal code, --map THEIRS:CATEGORY=OURS.",
         )
     if judged:
         yield from unratable_notes(reference)

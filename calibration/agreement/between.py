@@ -21,9 +21,8 @@ from reliability import agreement as statistics
 from reliability.alpha import FEW_VALUES
 from reliability.alpha import alpha as alpha_at
 from reliability.categories import specific_agreement
-from reliability.kappa import coincidences
 from reliability.estimate import Estimate
-from reliability.rare_events import varying_groups
+from reliability.kappa import coincidences
 from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, Interval
 
@@ -101,7 +100,9 @@ def between_coders(
     else:
         estimates = statistics.agreement(codes, coded.categories, interval=interval)
     if coded.scale.yes_no:
-        estimates |= specific_agreement(codes.with_values(1.0 * (codes.value == coded.scale.high)), interval=interval)._asdict()
+        estimates |= specific_agreement(
+            codes.with_values(1.0 * (codes.value == coded.scale.high)), interval=interval
+        )._asdict()
     headline = "alpha_nominal" if len(coded.categories or ()) == 2 else f"alpha_{level}"
     alpha, paired, scale = estimates[headline], codes.pairable(), coded.categories
     positions = statistics.positions_on(codes, scale) if scale else codes
@@ -123,7 +124,9 @@ def between_coders(
         confirmed=confirmed,
         agreement=estimates,
         prevalence=prevalence,
-        by_category=tuple(_category(positions, at, name, prevalence[at].share, interval) for at, name in enumerate(names)),
+        by_category=tuple(
+            _category(positions, at, name, prevalence[at].share, interval) for at, name in enumerate(names)
+        ),
         confusion=tuple(map(tuple, coincidences(positions, len(names)).round(9).tolist())) if names else (),
         notes=(*paradox, *design_notes(codes, estimates)),
         warnings=(

@@ -84,7 +84,10 @@ def coder_profiles(
     )
     gaps = matching_gaps(codes, interval=interval) if coded.scale.nominal else {}
     if coded.scale.nominal:
-        figures = {coder: own._replace(severity=UNORDERED, qwk=UNORDERED, qwk_gap=UNORDERED) for coder, own in figures.items()}
+        figures = {
+            coder: own._replace(severity=UNORDERED, qwk=UNORDERED, qwk_gap=UNORDERED)
+            for coder, own in figures.items()
+        }
     without, again = alpha_without_each(codes, headline_level(coded)), _repeats(coded, repeats, interval)
     flags = defaultdict(list)
     for coder, flag in [*_flags(figures, again, coded, marks), *_mismatching(figures, gaps, marks)]:
@@ -124,7 +127,9 @@ def coder_pairs(coded: CodedIndicator, *, interval: Interval) -> tuple[CoderPair
             design = _design(codes, units, interval)
             names = coded.coder_names[first], coded.coder_names[second]
             kappa = _cohen_kappa(a, b, coded.categories, design)
-            pairs.append(CoderPair(*names, len(units), share(a == b, **design), kappa, _qwk(a, b, coded, design)))
+            pairs.append(
+                CoderPair(*names, len(units), share(a == b, **design), kappa, _qwk(a, b, coded, design))
+            )
     return tuple(pairs)
 
 
@@ -152,7 +157,9 @@ def _repeats(coded: CodedIndicator, repeats: pd.DataFrame, interval: Interval) -
         own = both[both["coder"] == coder]
         before, after = codes.value[own["at"]], own["code"].to_numpy()
         design = _design(codes, codes.unit[own["at"]], interval)
-        by_coder[coder] = Repeats(len(after), share(before == after, **design), _qwk(before, after, coded, design))
+        by_coder[coder] = Repeats(
+            len(after), share(before == after, **design), _qwk(before, after, coded, design)
+        )
     return by_coder
 
 
@@ -203,11 +210,16 @@ def _discordant(tested: Mapping[int, CoderFigures], marks: PassMarks) -> Iterato
             )
 
 
-def _mismatching(figures: Mapping[int, CoderFigures], gaps: Mapping[int, Estimate], marks: PassMarks) -> Iterator[tuple[int, str]]:
+def _mismatching(
+    figures: Mapping[int, CoderFigures], gaps: Mapping[int, Estimate], marks: PassMarks
+) -> Iterator[tuple[int, str]]:
     tested = {coder: figures[coder] for coder, gap in gaps.items() if gap.ci}
     for coder in _beyond_chance(tested, [gaps[coder] for coder in tested], marks.max_degradation):
         if (gaps[coder].estimate or 0.0) < 0:
-            yield coder, f"picks another's category less often than the others do, by {gaps[coder].scaled(-1)}"
+            yield (
+                coder,
+                f"picks another's category less often than the others do, by {gaps[coder].scaled(-1)}",
+            )
 
 
 def _beyond_chance(tested: Mapping[int, CoderFigures], values: Sequence[Estimate], least: float) -> list[int]:

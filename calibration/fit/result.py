@@ -79,7 +79,9 @@ class Calibration(Result):
             ratings=sum(indicator.ratings for indicator in self.indicators.values()),
             units=len(units),
             groups=len(np.unique(self.reference.unit_group[units])),
-            coders=None if self.reference.anonymous else len(np.unique(np.concatenate([each.codes.coders for each in coded]))),
+            coders=None
+            if self.reference.anonymous
+            else len(np.unique(np.concatenate([each.codes.coders for each in coded]))),
         )
 
     @property

@@ -29,7 +29,7 @@ _PUBLIC_FIT = (
 )
 _PUBLIC_REFERENCE = (
     *("digest", "coded_by", "codebook_version", "indicators", "mapped_from", "continuous", "scale"),
-    *("units", "groups", "coders", "sealed_units", "weighted"),
+    *("units", "groups", "coders", "sealed_units", "weighted", "read_with"),
 )
 _SELF_REPORT_FOLDER, _SELF_REPORT_FILE = "public", "validation.json"
 
@@ -75,7 +75,7 @@ def _calibration(folder: Path, rubric: Rubric) -> Evaluation | None:
     try:
         if fit["rubric"]["signature"] != rubric.signature or fit["scores"]:
             return None
-        reference = {key: fit["reference"][key] for key in _PUBLIC_REFERENCE}
+        reference = {key: fit["reference"][key] for key in _PUBLIC_REFERENCE if key in fit["reference"]}
         reference["account"] = {k: v for k, v in fit["reference"]["account"].items() if isinstance(v, int)}
         figures = {key: fit[key] for key in _PUBLIC_FIT} | {"reference": reference}
     except (KeyError, TypeError, AttributeError):

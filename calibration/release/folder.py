@@ -126,6 +126,9 @@ def published_fit(folder: Path) -> dict[str, Any]:
 def reading_options(fit: dict[str, Any]) -> dict[str, Any]:
     """How the codes were read, as far as a release records it."""
     reference = fit["reference"]
+    if "read_with" in reference:
+        return {**reference["read_with"], "coded_by": reference["coded_by"]}
+    # A release of Calibrant 0.1.0 has one scale.
     return {
         "scale": tuple(reference["scale"]),
         "map": {theirs: ours for ours, theirs in reference["mapped_from"].items()} or None,
