@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Unpack, cast
 
 from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
-from calibrant.reports.page import PAGE_FILE
 from calibrant.reports.validation_card import validation_card
-from calibration.release.contents import FIT_FILE, citation, citation_problems, gather
+from calibration.release.contents import citation, citation_problems, gather
 from calibration.release.folder import (
     Release,
     published_fit,
@@ -19,7 +18,7 @@ from calibration.release.folder import (
     write_release,
 )
 from instrument.files.errors import InputError
-from instrument.results import Progress, no_progress, to_json
+from instrument.results import Progress, no_progress
 from instrument.rubric import load_rubric
 from instrument.rubric.catalog import RUBRIC_FILE, built_in_names, registry_folder
 from instrument.rubric.toml_file import complete_text
@@ -27,6 +26,7 @@ from instrument.rubric.toml_file import complete_text
 __all__ = ["Release", "publish_rubric", "verify_release"]
 
 PathLike = str | os.PathLike[str]
+UNVALIDATED = "No calibration goes with it, so its card says 'not validated'."
 SEALED_UNCHECKED = "The figures for the sealed share were not repeated, since that would be another look."
 
 
@@ -49,22 +49,12 @@ def publish_rubric(
     authors = [authors] if isinstance(authors, str) else authors
     if problems := list(citation_problems(authors, licence)):
         raise InputError(problems)
-    contents = gather(Path(source), [Path(folder) for folder in attach])
-    files = {
-        RUBRIC_FILE: complete_text(contents.rubric),
-        "README.md": validation_card(contents, statements or {}),
-        "CITATION.cff": citation(contents.rubric, authors=authors, title=title, licence=licence),
-    }
-    if contents.calibration:
-        files |= {FIT_FILE: to_json(contents.calibration.figures), PAGE_FILE: contents.calibration.page}
-    for number, attached in enumerate(contents.self_reports, start=1):
-        files[f"self-report-{number}/validation.json"] = to_json(attached.figures)
-        files[f"self-report-{number}/{PAGE_FILE}"] = attached.page
-    release = write_release(registry_folder(registry), contents.rubric, files)
-    unvalidated = (
-        () if contents.calibration else ("No calibration goes with it, so its card says 'not validated'.",)
-    )
-    return replace(release, warnings=(*release.warnings, *unvalidated))
+    rubric, fit, files = gather(Path(source), [Path(folder) for folder in attach])
+    files[RUBRIC_FILE] = complete_text(rubric)
+    files["README.md"] = validation_card(rubric, fit, statements or {}, has_self_report=bool(attach))
+    files["CITATION.cff"] = citation(rubric, authors=authors, title=title, licence=licence)
+    release = write_release(registry_folder(registry), rubric, files)
+    return release if fit else replace(release, warnings=(*release.warnings, UNVALIDATED))
 
 
 def verify_release(

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from calibrant import formatting
 from calibrant.reports.page import render
-from calibration.release.contents import Contents
 from instrument.files.errors import InputError
+from instrument.rubric.model import Rubric
 from reliability.estimate import Estimate
 
 #: What GRRAS asks that only the researcher knows.
@@ -24,7 +24,9 @@ TOPICS = {
 }
 
 
-def validation_card(contents: Contents, statements: Mapping[str, str]) -> str:
+def validation_card(
+    rubric: Rubric, fit: Mapping[str, Any] | None, statements: Mapping[str, str], *, has_self_report: bool
+) -> str:
     if unknown := sorted(statements.keys() - TOPICS.keys()):
         raise InputError(
             f"--state {topic}: no such topic. Choose from: {', '.join(TOPICS)}." for topic in unknown
@@ -33,12 +35,7 @@ def validation_card(contents: Contents, statements: Mapping[str, str]) -> str:
         topic: statements.get(topic, "").strip() or Markup(f"*Not stated: {question}.*")
         for topic, question in TOPICS.items()
     }
-    return render(
-        "validation_card.md",
-        contents,
-        fit=contents.calibration and contents.calibration.figures,
-        stated=stated,
-    )
+    return render("validation_card.md", rubric, fit=fit, stated=stated, has_self_report=has_self_report)
 
 
 def shown(stored: Mapping[str, Any]) -> str:

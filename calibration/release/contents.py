@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ from instrument.checking import check
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
 from instrument.files.json_documents import read_json
+from instrument.results import to_json
 from instrument.rubric.catalog import built_in_names, load_rubric
 from instrument.rubric.model import Rubric
 
-FIT_FILE, SHAREABLE_REPORT_FILE = "fit.json", "report-shareable.html"
+FIT_FILE, REPORT_FILE, SHAREABLE_REPORT_FILE = "fit.json", "report.html", "report-shareable.html"
 # Lists of what is safe, so that a key added later stays private until someone has thought about it.
 _PUBLIC_FIT = (
     "format",
@@ -34,23 +34,11 @@ _PUBLIC_REFERENCE = (
 _SELF_REPORT_FOLDER, _SELF_REPORT_FILE = "public", "validation.json"
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """A result as JSON, and its report."""
+def gather(source: Path, attachments: Sequence[Path]) -> tuple[Rubric, dict[str, Any] | None, dict[str, str]]:
+    """The rubric, its fit's public figures, and the files of evidence.
 
-    figures: dict[str, Any]
-    page: str
-
-
-@dataclass(frozen=True)
-class Contents:
-    rubric: Rubric
-    calibration: Evaluation | None
-    self_reports: tuple[Evaluation, ...]
-
-
-def gather(source: Path, attachments: Sequence[Path]) -> Contents:
-    """`source` is a folder that `calibrate` wrote, or a rubric file."""
+    `source` is a folder that `calibrate` wrote, or a rubric file.
+    """
     rubric = load_rubric(source)
     if rubric.name in built_in_names():
         raise InputError(
@@ -59,16 +47,20 @@ def gather(source: Path, attachments: Sequence[Path]) -> Contents:
         )
     check(rubric)
     folder = source if source.is_dir() else source.parent
-    calibration = _calibration(folder, rubric)
-    if calibration is None and source.is_dir() and (folder / FIT_FILE).exists():
+    files = {}
+    if fit := _public_fit(folder, rubric):
+        files = {FIT_FILE: to_json(fit), REPORT_FILE: read_text(folder / SHAREABLE_REPORT_FILE).text}
+    elif source.is_dir() and (folder / FIT_FILE).exists():
         raise InputError(
             f"{folder / FIT_FILE} does not evaluate {rubric.signature}. Calibrate that rubric, or name its "
             "file to publish it as not validated."
         )
-    return Contents(rubric, calibration, tuple(_self_report(path, rubric) for path in attachments))
+    for number, path in enumerate(attachments, start=1):
+        files |= {f"self-report-{number}/{name}": text for name, text in _self_report(path, rubric).items()}
+    return rubric, fit, files
 
 
-def _calibration(folder: Path, rubric: Rubric) -> Evaluation | None:
+def _public_fit(folder: Path, rubric: Rubric) -> dict[str, Any] | None:
     if not (folder / FIT_FILE).is_file():
         return None
     fit = read_json(folder / FIT_FILE)
@@ -77,13 +69,12 @@ def _calibration(folder: Path, rubric: Rubric) -> Evaluation | None:
             return None
         reference = {key: fit["reference"][key] for key in _PUBLIC_REFERENCE if key in fit["reference"]}
         reference["account"] = {k: v for k, v in fit["reference"]["account"].items() if isinstance(v, int)}
-        figures = {key: fit[key] for key in _PUBLIC_FIT} | {"reference": reference}
+        return {key: fit[key] for key in _PUBLIC_FIT} | {"reference": reference}
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / FIT_FILE} is not as calibrate wrote it. Run calibrate again.") from None
-    return Evaluation(figures, read_text(folder / SHAREABLE_REPORT_FILE).text)
 
 
-def _self_report(path: Path, rubric: Rubric) -> Evaluation:
+def _self_report(path: Path, rubric: Rubric) -> dict[str, str]:
     folder = path / _SELF_REPORT_FOLDER if (path / _SELF_REPORT_FOLDER).is_dir() else path
     figures = read_json(folder / _SELF_REPORT_FILE) if (folder / _SELF_REPORT_FILE).is_file() else None
     if not isinstance(figures, dict) or not figures.get("names_removed"):
@@ -93,7 +84,7 @@ def _self_report(path: Path, rubric: Rubric) -> Evaluation:
             f"--attach {path} was made with {figures.get('rubric')}, not {rubric.signature}. "
             "Run `calibrant validate` again with this rubric."
         )
-    return Evaluation(figures, read_text(folder / "report.html").text)
+    return {_SELF_REPORT_FILE: to_json(figures), REPORT_FILE: read_text(folder / REPORT_FILE).text}
 
 
 def citation_problems(authors: Sequence[str], licence: str | None) -> Iterator[str]:

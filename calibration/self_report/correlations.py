@@ -1,14 +1,14 @@
 """One indicator against one measure: the correlations, and the self-report to expect at each level."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import isotonic_regression
 from scipy.stats import rankdata
 
 from calibration.fit.folds import grouped_folds
-from calibration.self_report.plan import Declared
+from calibration.self_report.plan import Plan
 from calibration.self_report.result import Correlation, Curve, CurvePoint
 from reliability.arrays import Floats, Integers, divide, sum_by
 from reliability.association import pearson
@@ -29,69 +29,65 @@ FOLDS = 10
 FEWEST_AT_A_LEVEL = 5
 
 
-@dataclass(frozen=True)
-class Pair:
-    """Arrays with an entry for each unit that has the measure. `baseline` may have gaps."""
-
-    indicator: str
-    measure: str
-    raw: Floats
-    level: Integers
-    words: Floats
-    values: Floats
-    groups: Integers
-    baseline: Floats | None
-
-
 def correlate(
-    pair: Pair, declared: Declared, reliabilities: Mapping[str, float], *, levels: int, seed: int
+    indicator: str,
+    measure: str,
+    units: pd.DataFrame,
+    reliabilities: Mapping[str, float],
+    plan: Plan,
+    *,
+    levels: int,
+    seed: int,
 ) -> Correlation:
-    """`reliabilities` has those that are known, under "indicator" and "measure"."""
-    raw, values, words, groups = pair.raw, pair.values, pair.words, pair.groups
-    rising = None if declared.direction is None else declared.direction == "positive"
-    undefined = _undefined(pair, raw, values)
-    linear = undefined or pearson(raw, values, groups=groups)
+    """`units` has `raw`, `level`, `words`, `group` and `answer`, and perhaps `baseline`, which may have gaps.
+
+    `reliabilities` has those that are known, under "indicator" and "measure".
+    """
+    role, direction = plan.declared.get((indicator, measure), ("exploratory", None))
+    # Low starters rise by chance alone, so a later answer is adjusted instead of the change taken.
+    tested = units.dropna()
+
+    def of(statistic: Callable[..., Estimate], *controls: str) -> Estimate:
+        rows = tested if "baseline" in controls else units
+        if len(rows) < FEWEST_UNITS:
+            return Estimate.undefined(f"it takes at least {FEWEST_UNITS} units, and there are {len(rows)}")
+        if rows["answer"].nunique() == 1:
+            return Estimate.undefined(f"everyone has the same answer to {measure}")
+        if rows["raw"].nunique() == 1:
+            return Estimate.undefined(f"everyone has the same score for {indicator}")
+        return statistic(
+            *rows[["raw", "answer", *controls]].to_numpy(float).T, groups=rows["group"].to_numpy()
+        )
+
+    linear, adjusted = of(pearson), "baseline" in units
     corrected = _corrected(linear, reliabilities)
-    correlation = Correlation(
-        indicator=pair.indicator,
-        measure=pair.measure,
-        units=len(values),
-        groups=len(np.unique(groups)),
-        varying_groups=varying_groups(raw, values, groups=groups),
-        role=declared.role,
-        direction=declared.direction,
-        spearman=undefined or spearman(raw, values, groups=groups),
+    rising = None if direction is None else direction == "positive"
+    level, answer, group = (units[name].to_numpy() for name in ("level", "answer", "group"))
+    return Correlation(
+        indicator=indicator,
+        measure=measure,
+        units=len(units),
+        groups=units["group"].nunique(),
+        varying_groups=varying_groups(
+            tested["raw"].to_numpy(), tested["answer"].to_numpy(), groups=tested["group"].to_numpy()
+        ),
+        role=role,
+        direction=direction,
+        spearman=of(spearman),
         pearson=linear,
-        spearman_given_words=undefined or partial_spearman(raw, values, words, groups=groups),
-        pearson_given_words=undefined or partial_pearson(raw, values, words, groups=groups),
+        spearman_given_words=of(partial_spearman, "words"),
+        pearson_given_words=of(partial_pearson, "words"),
         disattenuated=corrected,
         corrected_for={} if corrected.estimate is None else reliabilities,
-        curve=curve_of(pair.level, values, groups, levels=levels, rising=rising, seed=seed),
-    )
-    return correlation if pair.baseline is None else _adjusted(correlation, pair, pair.baseline)
-
-
-def _adjusted(correlation: Correlation, pair: Pair, baseline: Floats) -> Correlation:
-    """Low starters rise by chance alone, so the later answer is adjusted instead of the change taken."""
-    has = np.isfinite(baseline)
-    raw, values, before, words = (column[has] for column in (pair.raw, pair.values, baseline, pair.words))
-    groups, undefined = pair.groups[has], _undefined(pair, raw, values)
-    return replace(
-        correlation,
-        varying_groups=varying_groups(raw, values, groups=groups),
-        spearman_given_baseline=undefined or partial_spearman(raw, values, before, groups=groups),
-        pearson_given_baseline=undefined or partial_pearson(raw, values, before, groups=groups),
-        spearman_given_baseline_and_words=undefined
-        or partial_pearson(*map(rankdata, (raw, values, before, words)), groups=groups),
+        curve=curve_of(level, answer, group, levels=levels, rising=rising, seed=seed),
+        spearman_given_baseline=of(partial_spearman, "baseline") if adjusted else None,
+        pearson_given_baseline=of(partial_pearson, "baseline") if adjusted else None,
+        spearman_given_baseline_and_words=of(_partial_of_ranks, "baseline", "words") if adjusted else None,
     )
 
 
-def _undefined(pair: Pair, raw: Floats, values: Floats) -> Estimate | None:
-    if len(values) < FEWEST_UNITS:
-        return Estimate.undefined(f"it takes at least {FEWEST_UNITS} units, and there are {len(values)}")
-    if not np.ptp(values):
-        return Estimate.undefined(f"everyone has the same answer to {pair.measure}")
-    return None if np.ptp(raw) else Estimate.undefined(f"everyone has the same score for {pair.indicator}")
+def _partial_of_ranks(*columns: Floats, groups: Integers) -> Estimate:
+    return partial_pearson(*map(rankdata, columns), groups=groups)
 
 
 def _corrected(linear: Estimate, reliabilities: Mapping[str, float]) -> Estimate:

@@ -1,10 +1,10 @@
 """Joining respondents to scored units."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -62,11 +62,16 @@ def join(answers: Answers, units: Sequence[Unit], log: Log) -> Joined:
     account = Joining(
         len(joined), int(groups.max()) + 1, len(unjoined), len(silent), tuple(unjoined), tuple(silent)
     )
-    recurring = _recurring(joined, groups)
-    _tell(account, recurring, log)
-    return Joined(
-        np.array([row[unit] for unit in joined], dtype=np.intp), groups, values, account, bool(recurring)
-    )
+    spread = pd.Series(groups).groupby(pd.Series([unit.speaker for unit in joined])).nunique()
+    recurring = list(spread.index[spread > 1])
+    if unjoined:
+        names = [f"{who.name} ({who.reason})" for who in unjoined]
+        log.warnings.append(f"Respondents without text were left out ({len(names):,}): {listed(names)}.")
+    if silent:
+        log.warnings.append(f"Units without answers were left out ({len(silent):,}): {listed(silent)}.")
+    if recurring:
+        log.warnings.append(f"The names that recur in several groups are {listed(recurring)}.")
+    return Joined(np.array([row[unit] for unit in joined]), groups, values, account, bool(recurring))
 
 
 def _unjoined(places: Mapping[UnitName, str], units: Sequence[Unit]) -> list[Unjoined]:
@@ -90,23 +95,3 @@ def _groups(units: Sequence[Unit], stated: Sequence[tuple[int, str]]) -> Integer
     size = int(others.max()) + 1
     links = coo_array((np.ones(len(others)), (own[list(members)], others)), shape=(size, size))
     return codes_of(connected_components(links, directed=False)[1][own])
-
-
-def _tell(account: Joining, recurring: Sequence[str], log: Log) -> None:
-    if account.unjoined_answers:
-        names = [f"{who.name} ({who.reason})" for who in account.unjoined_answers]
-        log.warnings.append(f"Respondents without text were left out ({len(names):,}): {listed(names)}.")
-    if account.unjoined_texts:
-        log.warnings.append(
-            f"Units without answers were left out ({len(account.unjoined_texts):,}): "
-            f"{listed(account.unjoined_texts)}."
-        )
-    if recurring:
-        log.warnings.append(f"The names that recur in several groups are {listed(recurring)}.")
-
-
-def _recurring(units: Sequence[Unit], groups: Integers) -> list[str]:
-    seats = {
-        (unit.speaker, group) for unit, group in zip(units, groups.tolist(), strict=True) if unit.speaker
-    }
-    return sorted(name for name, count in Counter(name for name, _ in seats).items() if count > 1)

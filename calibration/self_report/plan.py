@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
 
 from calibration.self_report.measures import baselines_by_name
-from calibration.self_report.result import Correlation, Role, Settings, Verdict
+from calibration.self_report.result import Correlation, Direction, Role, Settings, Verdict
 from coders.reference.names import squashed
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
@@ -17,17 +16,13 @@ from reliability.resampling import FEWEST_GROUPS
 from reliability.significance import holm, p_value
 
 SIGNIFICANCE = 0.05
-
-
-class Declared(NamedTuple):
-    role: Role
-    direction: Literal["positive", "negative"] | None
+_BY_MODEL: tuple[Verdict, str] = "inconclusive", "A model wrote these answers, so they are no evidence."
 
 
 @dataclass(frozen=True)
 class Plan:
     #: By indicator and measure.
-    declared: Mapping[tuple[str, str], Declared]
+    declared: Mapping[tuple[str, str], tuple[Role, Direction | None]]
     baselines: Mapping[str, str]
     indicator_reliability: Mapping[str, float]
     measure_reliability: Mapping[str, float]
@@ -61,23 +56,21 @@ def plan_of(
     problems: list[str] = []
 
     def named(written: str, names: Collection[str], what: str, option: str) -> str:
-        declaration = (
+        matches = (
             [written] if written in names else [name for name in names if squashed(name) == squashed(written)]
         )
-        if len(declaration) != 1:
+        if len(matches) != 1:
             problems.append(
                 f'{option}: there is no {what} "{written}". Choose from {listed(sorted(names), 20)}.'
             )
-        return declaration[0] if declaration else written
+        return matches[0] if matches else written
 
-    declared: dict[tuple[str, str], Declared] = {}
+    declared: dict[tuple[str, str], tuple[Role, Direction | None]] = {}
     roles: Mapping[Role, Pairs | None] = {"convergent": convergent, "discriminant": discriminant}
     for role, given in roles.items():
         for indicator, measure in pairs_of(given, f"--{role}", "INDICATOR=MEASURE"):
-            direction: Literal["positive", "negative"] = (
-                "negative" if measure.startswith(("-", "−")) else "positive"
-            )
-            declaration = Declared(role, direction if role == "convergent" else None)
+            direction: Direction = "negative" if measure.startswith(("-", "−")) else "positive"
+            declaration = role, direction if role == "convergent" else None
             pair = (
                 named(indicator, indicators, "indicator", f"--{role}"),
                 named(measure.lstrip("-−+"), measures, "measure", f"--{role}"),
@@ -108,22 +101,14 @@ def plan_of(
 def with_verdicts(
     correlations: Sequence[Correlation], settings: Settings, *, by_model: bool
 ) -> tuple[Correlation, ...]:
-    declared = [correlation for correlation in correlations if correlation.role != "exploratory"]
-    p_values = [_p_value(correlation, settings) for correlation in declared]
+    declared = {at: _p_value(c, settings) for at, c in enumerate(correlations) if c.role != "exploratory"}
     # A declared pair that could not be tested still counts among the tests.
-    adjusted = holm([1.0 if p is None else p for p in p_values])
-    judged = {}
-    for correlation, p, p_holm in zip(declared, p_values, adjusted, strict=True):
-        tested = replace(correlation, p_value=p, p_holm=None if p is None else p_holm)
-        verdict, explanation = _verdict(tested, settings)
-        if by_model:
-            verdict, explanation = "inconclusive", "A model wrote these answers, so they are no evidence."
-        judged[correlation.indicator, correlation.measure] = replace(
-            tested, verdict=verdict, explanation=explanation
-        )
-    return tuple(
-        judged.get((correlation.indicator, correlation.measure), correlation) for correlation in correlations
-    )
+    adjusted, judged = holm([1.0 if p is None else p for p in declared.values()]), list(correlations)
+    for (at, p), p_holm in zip(declared.items(), adjusted, strict=True):
+        tested = replace(judged[at], p_value=p, p_holm=None if p is None else p_holm)
+        verdict, explanation = _BY_MODEL if by_model else _verdict(tested, settings)
+        judged[at] = replace(tested, verdict=verdict, explanation=explanation)
+    return tuple(judged)
 
 
 def _p_value(correlation: Correlation, settings: Settings) -> float | None:
@@ -135,28 +120,21 @@ def _p_value(correlation: Correlation, settings: Settings) -> float | None:
 
 
 def _verdict(correlation: Correlation, settings: Settings) -> tuple[Verdict, str]:
-    value, limits = correlation.tested.estimate, correlation.tested.ci
+    value, limits, groups = correlation.tested.estimate, correlation.tested.ci, correlation.varying_groups
     if value is None or limits is None or correlation.p_holm is None:
-        return (
-            "inconclusive",
-            f"It could not be tested: {correlation.tested.reason or 'the correlation has no spread'}.",
-        )
-    if correlation.varying_groups < FEWEST_GROUPS:
-        return (
-            "inconclusive",
-            f"A verdict takes at least {FEWEST_GROUPS} groups that differ in score and in answer, and there "
-            f"are {correlation.varying_groups}.",
-        )
+        reason = correlation.tested.reason or "the correlation has no spread"
+        return "inconclusive", f"It could not be tested: {reason}."
+    if groups < FEWEST_GROUPS:
+        needed = f"at least {FEWEST_GROUPS} groups that differ in score and in answer"
+        return "inconclusive", f"A verdict takes {needed}, and there are {groups}."
     significant = correlation.p_holm < SIGNIFICANCE
     if correlation.role == "discriminant":
         return _discriminant(limits, significant, settings.max_discriminant)
     sign, bar = -1 if correlation.direction == "negative" else 1, settings.min_convergent
+    least, most = sorted(sign * limit for limit in limits)
+    if not significant and most < bar:
+        return "not supported", f"No relation is shown, and the interval rules out one as large as {bar:g}."
     if not significant:
-        if max(sign * limit for limit in limits) < bar:
-            return (
-                "not supported",
-                f"No relation is shown, and the interval rules out one as large as {bar:g}.",
-            )
         return (
             "inconclusive",
             f"The data fit both no relation and one as large as {bar:g}. More groups are needed.",
@@ -167,17 +145,10 @@ def _verdict(correlation: Correlation, settings: Settings) -> tuple[Verdict, str
     if given_words is None or min(sign * limit for limit in given_words) <= 0:
         return "may be length", "There is a relation, but it is not shown once word count is held constant."
     if sign * value < bar:
-        return (
-            "weak",
-            f"There is a relation in the declared direction, but at {value:.3f} it falls short of {bar:g} in "
-            "size.",
-        )
-    least = min(sign * limit for limit in limits)
-    doubt = f" Its interval allows one as small as {least:.2f}." if least < bar else ""
-    return (
-        "supported",
-        f"The estimate reaches {bar:g}, and a relation remains when word count is held constant.{doubt}",
-    )
+        short = f"at {value:.3f} it falls short of {bar:g} in size"
+        return "weak", f"There is a relation in the declared direction, but {short}."
+    said = f"The estimate reaches {bar:g}, and a relation remains when word count is held constant."
+    return "supported", f"{said} Its interval allows one as small as {least:.2f}." if least < bar else said
 
 
 def _discriminant(limits: tuple[float, float], significant: bool, margin: float) -> tuple[Verdict, str]:

@@ -2,24 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from instrument.results import Frame, Result, frame
 from reliability.estimate import Estimate
 
 FORMAT = 1
 Role = Literal["convergent", "discriminant", "exploratory"]
+Direction = Literal["positive", "negative"]
 Verdict = Literal["supported", "weak", "may be length", "not supported", "contradicted", "inconclusive"]
-CORRELATIONS = (
-    "spearman",
-    "pearson",
-    "spearman_given_words",
-    "pearson_given_words",
-    "disattenuated",
-    "spearman_given_baseline",
-    "pearson_given_baseline",
-    "spearman_given_baseline_and_words",
-)
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ class Correlation:
     spearman_given_baseline: Estimate | None = None
     pearson_given_baseline: Estimate | None = None
     spearman_given_baseline_and_words: Estimate | None = None
-    direction: Literal["positive", "negative"] | None = None
+    direction: Direction | None = None
     p_value: float | None = None
     p_holm: float | None = None
     verdict: Verdict | None = None
@@ -162,18 +153,15 @@ class Validation(Result):
 
     def to_frame(self) -> Frame:
         """A row per indicator and measure."""
-        return frame([_row(correlation) | {"rubric": self.rubric} for correlation in self.correlations])
+        rows = []
+        for c in self.correlations:
+            row = {
+                name: vars(c)[name] for name in ("indicator", "measure", "units", "groups", "role", "verdict")
+            }
+            for name, value in vars(c).items():
+                row |= value.columns(name) if isinstance(value, Estimate) else {}
+            rows.append(row | {"p_value": c.p_value, "p_holm": c.p_holm, "rubric": self.rubric})
+        return frame(rows)
 
     def __repr__(self) -> str:
         return f"<Validation of {self.rubric} against {len(self.measures)} self-report measures>"
-
-
-def _row(correlation: Correlation) -> dict[str, Any]:
-    row = {
-        name: getattr(correlation, name)
-        for name in ("indicator", "measure", "units", "groups", "role", "verdict")
-    }
-    for name in CORRELATIONS:
-        if (value := getattr(correlation, name)) is not None:
-            row |= value.columns(name)
-    return row | {"p_value": correlation.p_value, "p_holm": correlation.p_holm}

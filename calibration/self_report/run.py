@@ -1,24 +1,24 @@
 """From scores and answers to a `Validation`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from calibration.self_report import measures as measuring
 from calibration.self_report.answers import Answers
-from calibration.self_report.correlations import Pair, correlate
-from calibration.self_report.joining import Joined, join
+from calibration.self_report.correlations import correlate
+from calibration.self_report.joining import join
 from calibration.self_report.measures import Scales
-from calibration.self_report.plan import Declared, Plan, with_verdicts
+from calibration.self_report.plan import Plan, with_verdicts
 from calibration.self_report.result import Correlation, Joining, Measure, Settings, Validation
 from coders.reference.log import Log
 from instrument.prose import Caution, listed
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
 from instrument.scores import Scores
-from reliability.arrays import Floats
 
-EXPLORATORY = Declared("exploratory", None)
 NEARLY_ALL = 0.9
 FEW_GROUPS = 15
 USUAL_ALPHA = 0.7
@@ -55,6 +55,7 @@ def validation_of(
 ) -> Validation:
     """`notices` are what the texts' folders say of their data, which even a public copy repeats."""
     joined = join(answers, scores.units, log)
+    raw, level, words = (column[joined.rows] for column in (scores.raw, scores.level, scores.words))
     tables = {name: measuring.item_table(joined.values, items) for name, items in scales.items()}
     values = {
         name: measuring.scale_scores(tables[name], min_answered=settings.min_answered)
@@ -64,7 +65,7 @@ def validation_of(
     }
     measures = {}
     for name, own in values.items():
-        measure = measuring.described(own, scores.words[joined.rows].astype(float), joined.groups)
+        measure = measuring.described(own, words.astype(float), joined.groups)
         if name in scales:
             measure = measuring.with_items(measure, tables[name], scales[name], joined.groups)
         if before := plan.baselines.get(name):
@@ -72,17 +73,28 @@ def validation_of(
             measure = measuring.with_baseline(measure, before, own, joined.groups)
         measures[name] = measure
     correlations: list[Correlation] = []
-    for pair in _pairs(scores, joined, values, plan):
+    for (column, indicator), name in product(enumerate(scores.indicators), values):
         progress("Correlating", len(correlations), len(values) * len(scores.indicators))
-        declared = plan.declared.get((pair.indicator, pair.measure), EXPLORATORY)
-        known = _reliabilities(pair, measures[pair.measure], plan)
-        correlations.append(correlate(pair, declared, known, levels=len(rubric.levels), seed=settings.seed))
+        units = pd.DataFrame({"raw": raw[:, column], "level": level[:, column], "words": words})
+        units = units.assign(group=joined.groups, answer=values[name])
+        if before := plan.baselines.get(name):
+            units["baseline"] = values[before]
+        answered, known = units.dropna(subset="answer"), _reliabilities(indicator, name, measures[name], plan)
+        correlations.append(
+            correlate(indicator, name, answered, known, plan, levels=len(rubric.levels), seed=settings.seed)
+        )
+    commonest = (np.unique(own, return_counts=True)[1].max() for own in raw.T)
+    silent = [
+        name
+        for name, count in zip(scores.indicators, commonest, strict=True)
+        if count >= NEARLY_ALL * len(raw)
+    ]
     by_model = "model" in answers.answered_by
     said = (
         *notices,
         *[MODEL_WRITTEN] * by_model,
         *[NAMES_RECUR] * joined.names_recur,
-        *cautions(joined.account, measures, correlations, _silent(scores, joined)),
+        *cautions(joined.account, measures, correlations, silent),
     )
     return Validation(
         rubric=rubric.signature,
@@ -99,38 +111,13 @@ def validation_of(
     )
 
 
-def _pairs(scores: Scores, joined: Joined, values: Mapping[str, Floats], plan: Plan) -> Iterator[Pair]:
-    for column, indicator in enumerate(scores.indicators):
-        for measure, own in values.items():
-            has = np.isfinite(own)
-            rows, before = joined.rows[has], plan.baselines.get(measure)
-            yield Pair(
-                indicator,
-                measure,
-                raw=scores.raw[rows, column],
-                level=scores.level[rows, column],
-                words=scores.words[rows].astype(float),
-                values=own[has],
-                groups=joined.groups[has],
-                baseline=values[before][has] if before else None,
-            )
-
-
-def _reliabilities(pair: Pair, measure: Measure, plan: Plan) -> dict[str, float]:
+def _reliabilities(indicator: str, name: str, measure: Measure, plan: Plan) -> dict[str, float]:
     alpha = measure.alpha.estimate if measure.alpha else None
     known = {
-        "indicator": plan.indicator_reliability.get(pair.indicator),
-        "measure": plan.measure_reliability.get(pair.measure, alpha),
+        "indicator": plan.indicator_reliability.get(indicator),
+        "measure": plan.measure_reliability.get(name, alpha),
     }
     return {side: value for side, value in known.items() if value is not None}
-
-
-def _silent(scores: Scores, joined: Joined) -> list[str]:
-    return [
-        name
-        for name, raw in zip(scores.indicators, scores.raw[joined.rows].T, strict=True)
-        if np.unique(raw, return_counts=True)[1].max() >= NEARLY_ALL * len(raw)
-    ]
 
 
 def cautions(

@@ -6,7 +6,6 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,8 +59,7 @@ class Choice(NamedTuple):
         return name if self.backend in name.lower() else f"{self.backend}-{name}"
 
 
-@dataclass(frozen=True)
-class Recogniser:
+class Recogniser(NamedTuple):
     """A loaded model. `recognise` depends on nothing but its samples and the other fields."""
 
     recognise: Callable[[Samples], str]
