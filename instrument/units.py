@@ -36,6 +36,11 @@ def are_turns(units: Sequence[Unit]) -> bool:
     return bool(units) and units[0].turn is not None
 
 
+def unit_noun(units: Sequence[Unit]) -> Literal["speaker", "turn", "text"]:
+    """What kind these units are. Cuts that were fitted on one kind say little of another."""
+    return "turn" if are_turns(units) else "speaker" if units and units[0].conversation else "text"
+
+
 def unit_columns(units: Sequence[Unit]) -> tuple[str, ...]:
     """Only a table of turns has a `turn` column."""
     return Unit._fields if are_turns(units) else UNIT_COLUMNS

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from reliability.arrays import columns
@@ -9,6 +10,8 @@ from reliability.estimate import Estimate
 from reliability.rare_events import share_of_events
 from reliability.ratings import NO_PAIRS, Ratings
 from reliability.resampling import Design, Interval
+
+CURVE_POINTS = 100
 
 
 class SpecificAgreement(NamedTuple):
@@ -46,3 +49,18 @@ def detection(said: ArrayLike, coded: ArrayLike, **design: Unpack[Design]) -> di
         "recall": share_of_events(both, theirs, "no coder said yes", design),
         "f1": share_of_events(both, (ours + theirs) / 2, "neither the scorer nor a coder said yes", design),
     }
+
+
+def precision_recall_curve(
+    scores: ArrayLike, coded: ArrayLike, weights: ArrayLike
+) -> tuple[tuple[float, float], ...]:
+    """Recall and precision as the cut falls, with a row for each rating. At most about `CURVE_POINTS`."""
+    from sklearn import metrics
+
+    if not np.any(coded):
+        return ()
+    precision, recall, _ = metrics.precision_recall_curve(coded, scores, sample_weight=weights)
+    # The last point is no cut's, and stands there only to reach the axis.
+    recall, precision = recall[-2::-1], precision[-2::-1]
+    shown = np.unique(np.searchsorted(recall, np.linspace(1e-9, 1 - 1e-9, CURVE_POINTS)))
+    return tuple(zip(recall[shown].round(9).tolist(), precision[shown].round(9).tolist(), strict=True))

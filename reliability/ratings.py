@@ -1,6 +1,6 @@
 """Ratings in long form, so that memory grows with the ratings and never with units times coders."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -145,6 +145,16 @@ class Ratings:
             np.append(self.value, values),
             groups=self.groups,
             weights=self.weights,
+        )
+
+    def with_unit(self, values: Sequence[float]) -> "Ratings":
+        """With one more unit, of the usual weight and in a group of its own, which got these ratings."""
+        return Ratings(
+            np.append(self.unit, [self.units] * len(values)),
+            np.append(self.coder, np.arange(len(values))),
+            np.append(self.value, values),
+            np.append(self.groups, self.groups.max() + 1),
+            np.append(self.weights, np.median(self.weights)),
         )
 
     def rows_by_coder(self) -> dict[int, Integers]:

@@ -127,6 +127,17 @@ def t_quantile(groups: int) -> float:
     return float(stdtrit(groups - 1, 1 - TAIL))
 
 
+def ninety_per_cent(value: Estimate, groups: int, bounds: Bounds) -> tuple[float, float]:
+    """The limits of an estimate's 95% interval, drawn in to 90% on the scale where they are symmetric."""
+    assert value.estimate is not None and value.ci is not None
+    centre, share = value.estimate, float(stdtrit(groups - 1, 1 - 2 * TAIL)) / t_quantile(groups)
+    if not all(map(bounds.transforms, (centre, *value.ci))):
+        bounds = UNBOUNDED
+    forward, back = (float, float) if bounds == UNBOUNDED else (bounds.forward, bounds.back)
+    low, high = (back(forward(centre) + share * (forward(limit) - forward(centre))) for limit in value.ci)
+    return low, high
+
+
 def unseen_share(groups: int) -> float:
     """The highest share of groups that could hold something which none of these groups shows."""
     return 1 - math.pow(TAIL, 1 / groups)

@@ -49,8 +49,8 @@ def calibrate(
 ) -> Calibration:
     """Fit a rubric to coders' ratings, and judge the fit on groups that it has not seen.
 
-    Adopting an indicator's fit takes five or more groups, and a paired gain in held-out QWK whose whole
-    95% interval is positive, as is that of the fit's own QWK. Often the old rubric stays.
+    Adopting an indicator's fit takes five or more groups, a gain in held-out QWK, and a QWK whose whole 95%
+    interval is positive. Each indicator's `may_report` and `next_steps` say what follows from its verdict.
 
     Args:
         reference: The codes. `read_reference` describes this and the other `options`.
@@ -88,8 +88,7 @@ def calibrate(
     if nominal := [(name, scale) for name, scale in codes.scales.items() if scale.nominal]:
         raise InputError(
             f"The codes of {theirs} are categories ({listed(scale.labels, 12)}), and a score can stand for "
-            "only "
-            f'one. Say which, as in --map "{theirs}:{scale.labels[0]}={next(iter(parent.indicators))}".'
+            f'only one. Say which, as in --map "{theirs}:{scale.labels[0]}={next(iter(parent.indicators))}".'
             for theirs, scale in nominal
         )
     if use_sealed and not codes.sealed.any():

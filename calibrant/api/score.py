@@ -71,7 +71,7 @@ def stream_scores(
         progress("Units scored", units, None)
         yield held
         held = batch
-    yield replace(held, warnings=(*held.warnings, *log.warnings))
+    yield replace(held, warnings=(*held.warnings, *log.warnings, *loaded.misfit_cuts(held.units)))
 
 
 def score_text(text: str, *, rubric: RubricSource = "dialogue") -> Scores:

@@ -60,7 +60,9 @@ def command(
 
 
 def _lines(result: "Calibration", out: Path | None) -> Lines:
+    from calibrant.reports import advice, agreement
     from calibrant.reports import calibration as exhibits
+    from calibrant.reports.calibration_prose import changed
 
     used, excluded = result.evaluated, result.reference.account.excluded
     yield (
@@ -68,9 +70,10 @@ def _lines(result: "Calibration", out: Path | None) -> Lines:
         f"against {counted(used.ratings, 'rating')} of {counted(used.units, 'unit')} "
         f"in {counted(used.groups, 'group')}" + (f"; {excluded:,} excluded" if excluded else "")
     )
-    yield from result.reference.notes
     yield exhibits.verdicts(result)
-    yield ""
+    yield from advice.lines(result.indicators)
+    yield from (agreement.detection(result.tools), agreement.speakers(result.tools), "")
+    yield from result.reference.notes
     yield from (f"{name}: {' '.join(_decision(indicator))}" for name, indicator in result.indicators.items())
     if result.sealed and result.sealed.test:
         yield exhibits.sealed_test(result.sealed)
@@ -79,15 +82,12 @@ def _lines(result: "Calibration", out: Path | None) -> Lines:
         yield f"\nThe sealed share ({size}) was left out. When the rubric is final, add --use-sealed."
     if result.parent.stress and not result.scores:
         yield f"\n{result.parent.stress.notice}"
-    if result.scores:
-        yield "\nThe cuts are for the outside scores, so the rubric is unchanged."
-    elif result.rubric is result.parent:
-        yield f"\nNo fit was adopted: keep using {result.parent.signature}."
-    else:
-        yield f"\nAdopted {result.rubric.signature}."
-        if out:
-            yield f'Score with it: calibrant score TEXTS --rubric "{out / "rubric.toml"}"'
-            yield f'Release it: calibrant rubric publish "{out}"'
+    yield f"\n{changed(result)}"
+    if out and result.rubric is not result.parent:
+        unit = " --unit turn" * (result.reference.units[0].turn is not None)
+        yield f'Score with it: calibrant score TEXTS{unit} --rubric "{out / "rubric.toml"}"'
+    if out and result.is_fit_to_release:
+        yield f'Release it: calibrant rubric publish "{out}"'
     if out and result.settings.fit == "phrases" and result.settings.accepted is None:
         yield f"Review {out / 'proposals.csv'}, then run again with --accept and that file."
     yield where_reports_are(out, "Nothing was written. Add --out DIR for the rubric and the report.")
@@ -101,4 +101,4 @@ def _decision(indicator: "IndicatorFit") -> list[str]:
         if changes := Counter(marker.change for marker in indicator.markers if marker.change != "unchanged"):
             sentences.append(f"Markers: {', '.join(f'{n} {what}' for what, n in sorted(changes.items()))}.")
         sentences += indicator.notes
-    return sentences + [indicator.between.reading] * (indicator.between.outcome == "not met")
+    return sentences

@@ -37,8 +37,9 @@ def command(
 
 
 def _lines(result: "Reliability", out: Path | None) -> Lines:
+    from calibrant.reports import advice
     from calibrant.reports import reliability as exhibits
-    from calibrant.reports.agreement import between_coders, categories
+    from calibrant.reports.agreement import between_coders, categories, detection, speakers
 
     yield between_coders(result.indicators, result.pass_marks)
     for name, indicator in result.indicators.items():
@@ -47,7 +48,8 @@ def _lines(result: "Reliability", out: Path | None) -> Lines:
         remarks += [indicator.paradox] if indicator.paradox else []
         if remarks := remarks + exhibits.whom_to_retrain(indicator):
             yield "\n".join([f"\n{name}:", *(f"- {remark}" for remark in remarks)])
-    yield exhibits.tool_summary(result)
+    yield from (exhibits.tool_summary(result), detection(result.tools), speakers(result.tools))
+    yield from advice.lines(result.indicators)
     for name, indicator in result.indicators.items():
         yield from (exhibits.subgroups(name, by, result.pass_marks) for by in indicator.by)
     yield from ("", *result.reference.notes, *result.notes)

@@ -1,21 +1,30 @@
 """Exhibits that the reliability and calibration reports share. None of them names a coder."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from calibrant.exhibit import Cell, Confusion, Table, brief, named, share, strong, verdict
+from calibrant.exhibit import Cell, Chart, Confusion, Table, brief, named, share, strong, verdict
 from calibrant.formatting import estimate, label, number, percent
-from calibrant.reports.plots import GREY, INK, Series
+from calibrant.reports.plots import BLUE, GREY, INK, Series, panels
 from calibration.agreement.between import CoderAgreement
+from calibration.agreement.speakers import FEWEST_TURNS
 from calibration.agreement.tool import ToolAgreement
-from calibration.agreement.verdict import PassMarks
+from calibration.agreement.verdict import MARGIN, PassMarks
 from coders.reference.model import ReferenceSet
 from instrument.prose import counted
 from reliability.alt_test import AltTest
 from reliability.estimate import Estimate
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MOST_CATEGORIES_SHOWN = 14
 SECOND_CODER, WORD_COUNT = Series("A second coder", INK, "D"), Series("Word count", GREY, "v")
+PROVISIONAL_RULE = (
+    f"For “provisionally met”, every estimate had to, with its 90% interval within {MARGIN:g} of the mark "
+    "(for the mean difference, within twice the mark)."
+)
 CODER_STATISTICS = {
     "alpha_nominal": "Krippendorff’s alpha, nominal",
     "alpha_ordinal": "Krippendorff’s alpha, ordinal",
@@ -40,6 +49,10 @@ CODER_STATISTICS = {
 }
 TOOL_STATISTICS = {
     "qwk": "QWK with one coder",
+    "auc": "AUC of the raw score",
+    "precision": "Precision: the tool’s yes is a coder’s",
+    "recall": "Recall: a coder’s yes is the tool’s",
+    "f1": "F1",
     "pearson": "Pearson’s r with one coder",
     "spearman": "Spearman’s ρ, raw score with mean code",
     "smd": "Standardised mean difference",
@@ -51,6 +64,11 @@ TOOL_STATISTICS = {
     "prmse": "PRMSE: share of true-score variance explained",
     "alpha_as_coder": "Alpha, as one more coder",
 }
+
+
+def measure(tools: Iterable[ToolAgreement]) -> str:
+    """What these tools' agreement with a coder is called. On yes/no codes, QWK is Cohen's kappa."""
+    return " or ".join(sorted({"kappa" if "kappa" in tool.statistics else "QWK" for tool in tools})) or "QWK"
 
 
 def between_coders(indicators: Mapping[str, CoderAgreement], marks: PassMarks) -> Table:
@@ -135,13 +153,16 @@ def tool_statistics(tool: ToolAgreement) -> Table:
         coders = {"qwk_double_coded": coder_qwk, "alpha_as_coder": tool.second_coder["alpha"]}
     if all_twice:
         coders |= {"qwk": coder_qwk, "pearson": coder_qwk, **tool.second_coder}
+    called = measure([tool])
+    needless = {"qwk_double_coded"} if all_twice else set()
+    needless |= {"adjacent_agreement", "pearson", "spearman"} if called == "kappa" else set()
     rivals = tool.baselines["word_count"], tool.baselines["constant"]
     scorers = tool.statistics, coders, *(rival.statistics for rival in rivals)
     titles = TOOL_STATISTICS | {"alpha_as_coder": f"Alpha, as one more coder ({tool.alpha_level})"}
     rows = [
-        (title, *(_statistic(name, scorer.get(name, "")) for scorer in scorers))
+        (label(title.replace("QWK", called)), *(_statistic(name, scorer.get(name, "")) for scorer in scorers))
         for name, title in titles.items()
-        if not (all_twice and name == "qwk_double_coded")
+        if name in tool.statistics and name not in needless
     ]
     own, *others = map(_alt_test, (tool.alt_test, *(rival.alt_test for rival in rivals)))
     alt, lead = tool.alt_test, {name: estimate(value) for name, value in tool.beyond_word_count.items()}
@@ -152,21 +173,95 @@ def tool_statistics(tool: ToolAgreement) -> Table:
         "The tool beside a second coder and two scorers that read nothing",
         sample=f"{counted(tool.units, 'unit')} in {counted(tool.groups, 'group')}; "
         f"{tool.double_coded_units:,} coded twice or more.",
-        lead=f"The tool’s lead over word count is {lead['qwk']} in QWK and {lead['spearman']} in "
+        lead=f"The tool’s lead over word count is {lead['qwk']} in {called} and {lead['spearman']} in "
         f"Spearman’s ρ; with length held fixed, its ρ is {lead['partial_spearman']}.",
         baselines="Word count is cut into levels out of fold. The constant is the commonest level.",
         alt_test=f"No alt-test: {alt.reason}." if alt.passed is None else covered,
     )
 
 
+def detection(tools: Mapping[str, ToolAgreement], who: str = "Tool") -> Table:
+    """For the indicators with yes/no codes."""
+    rows, keys = [], ("auc", "precision", "recall", "f1", "kappa")
+    for name, tool in ((name, tool) for name, tool in tools.items() if "kappa" in tool.statistics):
+        scorers = {who: tool.statistics, "Word count": tool.baselines["word_count"].statistics}
+        if tool.second_coder:
+            scorers["A second coder"] = {**tool.second_coder, "kappa": tool.statistics["coder_qwk"]}
+        rows += [
+            (named(name) if scorer == who else "", scorer, *(figures.get(key, "") for key in keys))
+            for scorer, figures in scorers.items()
+        ]
+    return Table(
+        "Indicator | Scorer | AUC | Precision | Recall | F1 | Kappa",
+        rows,
+        "Against single coders’ yes and no",
+        yes="The tool says yes at level 1 or more. A second coder’s figures are on the units coded twice or "
+        "more.",
+    )
+
+
+def precision_recall(tools: Mapping[str, ToolAgreement]) -> Chart | None:
+    curves = {name: tool for name, tool in tools.items() if tool.curve}
+
+    def draw(figure: "Figure") -> None:
+        grid = panels(figure, len(curves), 2.5, sharex=True, sharey=True)
+        for axes, (name, tool) in zip(grid, curves.items(), strict=True):
+            axes.plot(*zip(*tool.curve, strict=True), ".-", color=BLUE, lw=1.2, ms=3, label="At other cuts")
+            axes.axhline(
+                tool.statistics["share_of_yes"].estimate or 0.0, color=GREY, ls="--", lw=0.8, label="Chance"
+            )
+            for series, figures in (
+                (Series("At its cut", BLUE, "s"), tool.statistics),
+                (SECOND_CODER, tool.second_coder),
+            ):
+                if figures and figures["precision"].estimate is not None:
+                    point = figures["recall"].estimate or 0.0, figures["precision"].estimate
+                    axes.plot(*point, series.marker, color=series.colour, label=series.name)
+            axes.set(title=label(name), xlabel="Recall", xlim=(0, 1.02), ylim=(0, 1.02))
+        grid[0].set_ylabel("Precision")
+        figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
+
+    caption = (
+        "A lower cut finds more of the coders’ yeses (recall), and more of its own are wrong (precision)."
+    )
+    return Chart(draw, caption) if curves else None
+
+
+def speakers(tools: Mapping[str, ToolAgreement]) -> Table:
+    """For the indicators whose codes are of turns."""
+    rows = [
+        (
+            *(named(name), own.speakers, own.rate_concordance, own.rate_spearman),
+            *(share(own.rate_difference, 1), brief(own.count_spearman), brief(own.turns_spearman)),
+        )
+        for name, tool in tools.items()
+        if (own := tool.speakers) and own.speakers
+    ]
+    return Table(
+        "Indicator | Speakers | Rates: concordance | Rates: ρ | Tool’s rate less coders’ | Counts: ρ | "
+        "Turns alone: ρ",
+        rows,
+        "From turns to speakers: how often each shows the behaviour, by the tool and by the coders",
+        rates=f"Over the coded turns of speakers who have {FEWEST_TURNS} or more. A claim about people "
+        "rests on the rates. Counts also agree because some people talk more, as the last column shows.",
+    )
+
+
 def pass_marks(tool: ToolAgreement, caption: str = "Pass marks") -> Table:
-    rows = ((label(c.description), c.mark, c.value, verdict(c.outcome)) for c in tool.criteria)
-    return Table("Criterion | Must be | Found | Outcome", rows, caption)
+    rows = ((label(c.description), verdict(c.outcome), c.value, c.mark) for c in tool.criteria)
+    return Table("Criterion | Outcome | Found | Must be", rows, caption)
+
+
+def level_names(tool: ToolAgreement, levels: Sequence[str] = ()) -> list[str]:
+    """Each with its number, unless the codes are yes and no."""
+    if "kappa" in tool.statistics:
+        return ["No", "Yes"]
+    return [f"{at} {levels[at]}" if levels else str(at) for at in range(len(tool.confusion))]
 
 
 def confusion(tool: ToolAgreement, caption: str, levels: Sequence[str] = ()) -> Table:
-    rows = [(f"{at} {levels[at]}" if levels else str(at), *row) for at, row in enumerate(tool.confusion)]
-    return Confusion(["Coder ↓ Tool →", *map(str, range(len(rows)))], rows, caption)
+    rows = [(name, *row) for name, row in zip(level_names(tool, levels), tool.confusion, strict=True)]
+    return Confusion(["Coder ↓ Tool →", *level_names(tool)], rows, caption)
 
 
 def account(reference: ReferenceSet, *, some_sealed: bool = False) -> Table:

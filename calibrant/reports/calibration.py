@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from calibrant.exhibit import Cell, Chart, Table, brief, exact, named, share, strong, verdict
 from calibrant.formatting import label
-from calibrant.reports import agreement
+from calibrant.reports import advice, agreement
 from calibrant.reports import calibration_prose as prose
 from calibrant.reports.evidence import marked
 from calibrant.reports.page import Report, Sheet, render
@@ -41,10 +41,14 @@ OLD_CUT: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (4, 2)), "linewidth
 def build(result: Calibration) -> Report:
     charts = {"agreement": scorers(result)}
     charts |= {f"scores_{name}": scores_by_level(result, each) for name, each in result.indicators.items()}
+    if curves := agreement.precision_recall(result.tools):
+        charts["precision_recall"] = curves
     held_out = Table(UNIT_COLUMNS, result.unit_rows())
     sheets: dict[str, Sheet] = {"summary": result.to_frame(), "held_out": held_out}
     files: dict[str, str | Sheet] = {"held_out.csv": held_out}
     files |= {"rubric.toml": rubric_text(result.rubric), "candidate.toml": rubric_text(result.candidate)}
+    if len(speakers := result.speakers()):
+        sheets["speakers"] = files["speakers.csv"] = speakers
     if result.settings.fit == "phrases":
         sheets["proposals"] = Table(PROPOSAL_COLUMNS, result.proposal_rows())
         if result.settings.accepted is None:
@@ -54,22 +58,27 @@ def build(result: Calibration) -> Report:
         name: worst_disagreements(indicator, result.reference, result.rubric, each_way=each_way)
         for name, indicator in result.indicators.items()
     }
-    page = partial(render, "calibration.html", result, charts=charts, agreement=agreement, prose=prose)
+    page = partial(
+        render, "calibration.html", result, charts=charts, agreement=agreement, advice=advice, prose=prose
+    )
     full = page(file_warnings=result.file_warnings, disagreements=worst)
     shareable = page(shareable=True, file_warnings=shareable_warnings(result.file_warnings))
     return Report(full, shareable, charts, sheets, files)
 
 
 def verdicts(result: Calibration) -> Table:
-    rows = []
+    rows, measure = [], agreement.measure(result.tools.values())
     for name, each in result.indicators.items():
         fit = map(brief, (each.between.alpha, each.held_out.before["qwk"], each.held_out.after["qwk"]))
         in_use = each.adopted.statistics["qwk"], brief(_word_count(each.adopted)["qwk"])
         rows.append((named(name), verdict(each.verdict), *fit, each.decision, *in_use))
+    bases = dict.fromkeys(agreement.alpha_basis(each.between) for each in result.indicators.values())
     return Table(
-        "Indicator | Verdict | Alpha | Old QWK | Fit QWK | Decision | QWK in use | Word count",
+        f"Indicator | Verdict | Alpha | Old {measure} | Fit {measure} | Decision | {label(measure)} in use | "
+        "Word count",
         rows,
-        columns="Alpha is between coders. The fit’s QWK is held out. The verdict is on the rubric in use.",
+        columns=f"The fit’s {measure} is held out, and the verdict is on the rubric in use. Alpha is between "
+        f"coders, on {' or '.join(bases)}.",
     )
 
 
@@ -93,46 +102,58 @@ def scorers(result: Calibration) -> Chart:
         "figure uses only the units that were coded twice or more."
     )
     marks = {"": [result.pass_marks.min_qwk]}
-    return interval_plot(points, caption, axis="QWK with one coder", marks=marks, covering=(0, 1))
+    return interval_plot(
+        points,
+        caption,
+        axis=f"{label(agreement.measure(result.tools.values()))} with one coder",
+        marks=marks,
+        covering=(0, 1),
+    )
 
 
 def leads(result: Calibration) -> Table:
-    rows = []
+    rows, measure = [], agreement.measure(result.tools.values())
     for name, indicator in result.indicators.items():
         tool, own = indicator.adopted, indicator.adopted.statistics
         spearman = own["spearman"], _word_count(tool)["spearman"]
         rows.append((named(name), own["qwk"], own["degradation"], tool.beyond_word_count["qwk"], *spearman))
     return Table(
-        "Indicator | Tool’s QWK | Less a second coder’s | Less word count’s | Tool’s ρ | Word count’s ρ",
+        f"Indicator | Tool’s {measure} | Less a second coder’s | Less word count’s | Tool’s ρ | Word "
+        "count’s ρ",
         rows,
         "The tool as adopted. Differences are paired on the same units.",
-        columns="QWK compares the tool’s level with single coders’ codes. Spearman’s ρ compares its raw "
-        "score with each unit’s mean code.",
+        columns=f"{label(measure)} compares the tool’s level with single coders’ codes. Spearman’s ρ "
+        "compares its raw score with each unit’s mean code.",
     )
 
 
 def before_and_after(result: Calibration, name: str) -> Table:
-    indicator, keys = result.indicators[name], ("qwk", "spearman", "mae", "smd", "sd_ratio")
-    held, unchanged = indicator.held_out, Cell("", detail="cuts cannot change it")
-    spearman = unchanged if result.settings.fit == "cuts" else held.gain["spearman"]
+    indicator, held = result.indicators[name], result.indicators[name].held_out
+    if indicator.fit.coded.scale.yes_no:
+        titles = {"kappa": "Kappa", "auc": "AUC", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+    else:
+        titles = {"qwk": "QWK", "spearman": "Spearman’s ρ", "mae": "Mean error, in levels"}
+        titles |= {"smd": "Mean difference", "sd_ratio": "Spread"}
+    ranking = held.gain["auc" if "auc" in titles else "spearman"]
+    unchanged = Cell("", detail="cuts cannot change it")
     rows = [
-        ("Before", *(held.before[key] for key in keys)),
-        ("After, held out", *(held.after[key] for key in keys)),
-        ("Paired gain", strong(held.gain["qwk"]), spearman),
+        ("Before", *(held.before[key] for key in titles)),
+        ("After, held out", *(held.after[key] for key in titles)),
+        ("Paired gain", strong(held.gain["qwk"]), unchanged if result.settings.fit == "cuts" else ranking),
     ]
     caption = f"{label(name)}: the fit is {'adopted' if indicator.decision == 'refit' else 'not adopted'}"
-    return Table(" | QWK | Spearman’s ρ | Mean error, in levels | Mean difference | Spread", rows, caption)
+    return Table(["", *titles.values()], rows, caption)
 
 
 def cuts(result: Calibration, indicator: IndicatorFit) -> Table:
     fitted, rows = indicator.cuts, []
-    for level, title in enumerate(result.parent.levels):
+    for level, title in enumerate(agreement.level_names(indicator.adopted, result.parent.levels)):
         old, new = (exact(at[level - 1]) if level and at else "" for at in (fitted.before, fitted.after))
         band = fitted.stability[level - 1] if level and fitted.stability else None
         doubt = (f"{band.low:g}\xa0to\xa0{band.high:g}", share(band.units_between)) if band else ("", "")
         shares = (share(s[level]) if s else "" for s in map(indicator.level_shares.get, SHARES))
         flag = verdict("unreachable") if level in fitted.unreachable_levels else ""
-        rows.append((f"{level} {title}", flag, old, new, *doubt, *shares))
+        rows.append((title, flag, old, new, *doubt, *shares))
     headings = "Level |  | Old cut | Fitted cut | Its 95% range | Units in doubt | Share: coders"
     return Table(f"{headings} | Before | After", rows)
 
@@ -142,7 +163,11 @@ def sealed_test(sealed: Sealed) -> Table:
     for name, tool in sealed.test.items():
         own = tool.criteria[0].value, tool.statistics["qwk"], tool.statistics["spearman"]
         rows.append((named(name), verdict(tool.verdict), tool.units, *own, _word_count(tool)["qwk"]))
-    headings = "Indicator | Verdict | Units | Coders’ alpha | Tool’s QWK | Spearman’s ρ | Word count’s QWK"
+    measure = agreement.measure(sealed.test.values())
+    headings = (
+        f"Indicator | Verdict | Units | Coders’ alpha | Tool’s {measure} | Spearman’s ρ | Word "
+        f"count’s {measure}"
+    )
     size, use = counted(sealed.units, "unit"), len(sealed.uses) or "not logged"
     return Table(headings, rows, f"The tool as adopted, on the sealed share ({size}), use {use}")
 
@@ -181,7 +206,8 @@ def scores_by_level(result: Calibration, indicator: IndicatorFit) -> Chart:
     """One panel if the fit left the raw scores alone, else one before and one after."""
     fit, fitted, same_raw = indicator.fit, indicator.cuts, result.settings.fit == "cuts"
     coded = np.floor(fit.coded.levels.means + 0.5 + 1e-9)
-    names = [f"{at} {title} (n = {(coded == at).sum():,})" for at, title in enumerate(result.parent.levels)]
+    titles = agreement.level_names(indicator.adopted, result.parent.levels)
+    names = [f"{title} (n = {(coded == at).sum():,})" for at, title in enumerate(titles)]
     per_words = result.parent.dialogue.per_words if result.parent.dialogue and not result.scores else None
     measure = f"Weighted hits per {per_words} words" if per_words else "Score"
 

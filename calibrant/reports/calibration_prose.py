@@ -4,39 +4,30 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from calibrant.formatting import estimate, label
-from calibrant.reports.agreement import alpha_basis
+from calibrant.reports.agreement import PROVISIONAL_RULE, alpha_basis, measure
+from calibration.agreement.advice import with_interval
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.result import Calibration
 from calibration.fit.search import LEAST_GROUPS
 from instrument.prose import counted
-from reliability.estimate import Estimate
+from instrument.units import are_turns
 
 HEADLINES = {
     "met": "Validated on these data: the tool meets every pass mark.",
+    "provisionally met": "Provisionally validated: every estimate meets its pass mark.",
     "not met": "Not validated: the tool falls short of the coders.",
     "inconclusive": "Not validated: these data cannot settle it.",
     "coders too unreliable to judge": "Not validated: the coders are too unreliable to judge the tool.",
-}
-ADVICE = {
-    "met": "That holds for texts like these. Check it again on other kinds.",
-    "not met": (
-        "Read the disagreements below before relying on these scores, and do not use them in place of coders."
-    ),
-    "inconclusive": "Treat the scores as provisional.",
-    "coders too unreliable to judge": (
-        "Sharpen the codebook, train the coders and code again. Until then, treat the scores as provisional."
-    ),
 }
 _OBJECTIVES = {
     "match": "by matching the distribution of the coders’ ratings",
     "qwk": "by exact maximisation of quadratic weighted kappa",
     "mae": "by minimising mean absolute error",
 }
-_MARKS = {
-    "alpha": "coders’ alpha",
-    "qwk": "QWK",
-    "degradation": "gap to a second coder",
-    "smd": "mean difference",
+ADOPTION = {
+    "cuts": "its out-of-fold gain in {} was positive",
+    "weights": "the 95% interval of its paired out-of-fold gain in {} lay above zero",
+    "phrases": "the 95% interval of its paired out-of-fold gain in {} lay above zero",
 }
 _CODERS = {"people": "human coder", "model": "coder", "unstated": "coder"}
 
@@ -53,19 +44,25 @@ def comparison(indicator: IndicatorFit) -> str:
         rivals.append(f"word count alone reaches {estimate(length)}")
     adopted = indicator.decision == "refit"
     return (
-        f"{'With the fit, the' if adopted else 'The'} tool agrees with one coder at QWK "
-        f"{estimate(qwk)}{' on held-out groups' if adopted else ''}"
+        f"{'With the fit, the' if adopted else 'The'} tool agrees with one coder at "
+        f"{indicator.fit.coded.measure} {estimate(qwk)}{' on held-out groups' if adopted else ''}"
         + (f"; {', and '.join(rivals)}." if rivals else ".")
     )
 
 
-def open_marks(indicator: IndicatorFit) -> str:
-    """In brief, the pass marks that stand in the way."""
-    sentences = []
-    for outcome, lead in (("not met", "Pass marks missed"), ("inconclusive", "Unsettled")):
-        if names := [_MARKS[c.name] for c in indicator.adopted.criteria if c.outcome == outcome]:
-            sentences.append(f" {lead}: {', '.join(names)}.")
-    return "".join(sentences)
+def changed(result: Calibration) -> str:
+    """What became of the rubric."""
+    refit = [label(name).lower() for name, each in result.indicators.items() if each.decision == "refit"]
+    if result.scores:
+        return "The cuts are for the outside scores, so the rubric is unchanged."
+    if not refit:
+        return f"No fit was adopted: keep using {result.parent.signature}."
+    fitted = {"cuts": "cuts", "weights": "weights and cuts", "phrases": "words and cuts"}[result.settings.fit]
+    turns = are_turns(result.reference.units)
+    return (
+        f"Adopted {result.rubric.signature}, with new {fitted} for {', '.join(refit)}."
+        + " The new cuts are for turns, and never label speakers." * turns
+    )
 
 
 def methods(result: Calibration) -> str:
@@ -121,11 +118,18 @@ def _fitting(result: Calibration) -> Iterator[str]:
             f"whole groups (seed {settings.seed})"
             + ("." if settings.fit == "cuts" else ", with selection and tuning repeated inside each fold.")
         )
+    marks, called = result.pass_marks, measure(result.tools.values())
+    spelt = "Cohen’s kappa" if called == "kappa" else "quadratic weighted kappa (QWK)"
     yield (
-        "It was adopted only where there were at least five groups and the 95% interval of the paired "
-        "out-of-fold gain in quadratic weighted kappa (QWK) lay above zero, as did that of its own QWK. "
-        "Intervals come from a jackknife that deletes one group at a time, holding the out-of-fold "
-        "predictions fixed."
+        f"It was adopted only where there were at least five groups, {ADOPTION[settings.fit].format(spelt)}, "
+        f"and the 95% interval of its own {called} lay above zero. Intervals come from a jackknife that "
+        "deletes one group at a time, holding the out-of-fold predictions fixed."
+    )
+    yield (
+        f"The pass marks were an alpha of {marks.min_alpha:g} between coders, and for the tool a {called} of "
+        f"{marks.min_qwk:g}, at most {marks.max_degradation:g} below a second coder’s, with a standardised "
+        f"mean difference within ±{marks.max_smd:g}. For “met”, every 95% interval had to satisfy its mark. "
+        f"{PROVISIONAL_RULE}"
     )
 
 
@@ -135,11 +139,17 @@ def _findings(result: Calibration) -> Iterator[str]:
         level = indicator.between.headline.removeprefix("alpha_")
         yield (
             f"For {label(name).lower()}, Krippendorff’s {level} alpha between coders was "
-            f"{_value(indicator.between.alpha)}, on {alpha_basis(indicator.between)}; QWK with single "
-            f"coders was {_value(before)} before and {_value(after)} out of fold, and the fit was "
+            f"{with_interval(indicator.between.alpha)}, on {alpha_basis(indicator.between)}; "
+            f"{indicator.fit.coded.measure} with single coders was {with_interval(before)} before and "
+            f"{with_interval(after)} out of fold, and the fit was "
             f"{'adopted' if indicator.decision == 'refit' else 'not adopted'} (verdict on the pass marks: "
             f"{indicator.verdict})."
         )
+        if (own := indicator.adopted.speakers) and own.speakers:
+            yield (
+                f"Across {counted(own.speakers, 'speaker')}, the tool’s and the coders’ rates had a "
+                f"concordance of {with_interval(own.rate_concordance)}."
+            )
     if not result.scores:
         kept = result.rubric is result.parent
         yield (
@@ -160,14 +170,9 @@ def _limits(result: Calibration) -> Iterator[str]:
     if not result.sealed:
         return
     for name, tool in result.sealed.test.items():
-        yield f"On the sealed share, QWK for {label(name).lower()} was {_value(tool.statistics['qwk'])}."
+        yield (
+            f"On the sealed share, {measure([tool])} for {label(name).lower()} was "
+            f"{with_interval(tool.statistics['qwk'])}."
+        )
     if result.sealed.uses:
         yield f"The sealed share has been evaluated {counted(len(result.sealed.uses), 'time')}."
-
-
-def _value(value: Estimate) -> str:
-    if value.estimate is None:
-        return "not available"
-    return f"{value.estimate:z.2f}" + (
-        f" (95% CI {value.ci[0]:z.2f} to {value.ci[1]:z.2f})" if value.ci else ""
-    )

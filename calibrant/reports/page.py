@@ -35,10 +35,12 @@ Sheet: TypeAlias = "Table | pd.DataFrame"
 #: A report's two pages mostly show the same charts, which are slow to draw.
 _SVG: WeakKeyDictionary[Chart, Markup] = WeakKeyDictionary()
 TONES = {
-    **dict.fromkeys(("met", "supported", "survives", "raw only", "passed"), "good"),
+    **dict.fromkeys(("met", "provisionally met", "supported", "survives", "raw only", "passed"), "good"),
     **dict.fromkeys(("inconclusive", "weak", "may be length", "groups only"), "caution"),
     **dict.fromkeys(("not passed", "retrain", "unreachable"), "caution"),
-    **dict.fromkeys(("not met", "not supported", "contradicted", "fails"), "bad"),
+    **dict.fromkeys(
+        ("not met", "coders too unreliable to judge", "not supported", "contradicted", "fails"), "bad"
+    ),
 }
 FIGURE_FORMATS = ("svg", "pdf", "png")
 #: The places just before a character that would be markup there.

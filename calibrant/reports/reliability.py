@@ -6,7 +6,7 @@ from functools import partial
 
 from calibrant.exhibit import Cell, Chart, Table, brief, named, share, verdict
 from calibrant.formatting import label, percent
-from calibrant.reports import agreement
+from calibrant.reports import advice, agreement
 from calibrant.reports.page import Report, render
 from calibrant.reports.plots import BLUE, INK, Point, Series, interval_plot
 from calibrant.reports.sharing import numbered, shareable_warnings, subgroup_stand_ins
@@ -25,8 +25,10 @@ MOST_CODES_SHOWN = 21
 
 def build(result: Reliability) -> Report:
     charts = {"agreement": overview(result)}
+    if curves := agreement.precision_recall(result.tools):
+        charts["precision_recall"] = curves
     sheets = {name: Table.of_records(result.rows(name)) for name in TABLES}
-    page = partial(render, "reliability.html", charts=charts, agreement=agreement)
+    page = partial(render, "reliability.html", charts=charts, agreement=agreement, advice=advice)
     return Report(
         page(result),
         page(_without_names(result), shareable=True),
@@ -37,7 +39,8 @@ def build(result: Reliability) -> Report:
 
 
 def overview(result: Reliability) -> Chart:
-    between, against = "Between coders: alpha", "Against one coder: QWK"
+    measure = agreement.measure(result.tools.values())
+    between, against = "Between coders: alpha", f"Against one coder: {measure}"
     points = []
     for name, indicator in result.indicators.items():
         points.append(Point(label(name), Series("", INK), indicator.alpha, between))
@@ -53,7 +56,7 @@ def overview(result: Reliability) -> Chart:
         "interval lies beyond it."
     )
     if any(point.panel == against for point in points):
-        caption += " The second coder’s QWK is on the units coded twice or more."
+        caption += " The second coder’s figure is on the units coded twice or more."
     marks = {between: [result.pass_marks.min_alpha], against: [result.pass_marks.min_qwk]}
     return interval_plot(points, caption, marks=marks, covering=(0, 1))
 
@@ -64,9 +67,13 @@ def tool_summary(result: Reliability) -> Table:
         if tool := indicator.tool:
             qwks = (tool.baselines[rival].statistics["qwk"] for rival in ("word_count", "constant"))
             beside = map(brief, (tool.statistics["degradation"], *qwks))
-            rows.append((named(name), tool.statistics["qwk"], *beside, verdict(tool.verdict)))
-    headings = "Indicator | Tool [95%] | Less a second coder’s | Word count | Constant | Verdict"
-    return Table(headings, rows, f"QWK with one coder, for {result.rubric}")
+            rows.append((named(name), verdict(tool.verdict), tool.statistics["qwk"], *beside))
+    headings = "Indicator | Verdict | Tool [95%] | Less a second coder’s | Word count | Constant"
+    return Table(
+        headings,
+        rows,
+        f"{label(agreement.measure(result.tools.values()))} with one coder, for {result.rubric}",
+    )
 
 
 def whom_to_retrain(indicator: IndicatorReliability) -> list[str]:

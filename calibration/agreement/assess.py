@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from calibration.agreement.advice import Advice
 from calibration.agreement.between import between_coders
 from calibration.agreement.coded import CodedIndicator, coded_indicator, unratable_notes
 from calibration.agreement.coders import coder_pairs, coder_profiles
@@ -65,6 +66,7 @@ def assess(
         warnings=(
             *reference.warnings,
             *(overlap_warnings(rubric, scorer.overlap) if scorer else ()),
+            *(rubric.misfit_cuts(reference.units) if scorer else ()),
             *_merged_warnings(indicators),
         ),
     )
@@ -85,13 +87,16 @@ class _Study:
         reference, marks, interval = self.reference, self.marks, self.interval
         between = between_coders(coded, marks=marks, interval=interval)
         unsealed = coded.keep_units(~reference.sealed[coded.rows])
-        compared, tool, level = unsealed.ratable(), None, None
+        compared, tool, level, advice = unsealed.ratable(), None, None, None
         if coded.name in self.scorers and compared.codes.units:
             scored, same = self.scorers[coded.name].scored(compared), unsealed.codes.units == between.units
             theirs = between if same else between_coders(unsealed, marks=marks, interval=interval)
             tool, level = (
                 judge(scored, compared, theirs, marks=marks, interval=interval),
                 scored.level.astype(float),
+            )
+            advice = Advice(
+                compared, theirs, tool, reference, marks, scored.seen, stronger_fit="--fit phrases"
             )
         return IndicatorReliability(
             **vars(between),
@@ -102,6 +107,8 @@ class _Study:
             confused_codes=confused_codes(coded),
             disputed_units=disputed_units(coded, sealed=reference.sealed, turns=self.turns),
             tool=tool,
+            may_report=advice.may_report() if advice else None,
+            next_steps=advice.next_steps() if advice else (),
             by=tuple(
                 breakdown(compared if tool else coded, column, labels, level, marks=marks, interval=interval)
                 for column, labels in self.labels.items()

@@ -14,7 +14,7 @@ from calibration.agreement.cautions import (
     sample_warnings,
 )
 from calibration.agreement.coded import CodedIndicator
-from calibration.agreement.verdict import DEFAULT_MARKS, Outcome, PassMarks, outcome_of
+from calibration.agreement.verdict import DEFAULT_MARKS, PASSED, Mark, Outcome, PassMarks
 from instrument.prose import Caution, code_of
 from instrument.results import Result
 from reliability import agreement as statistics
@@ -110,7 +110,7 @@ def between_coders(
     names = coded.scale.category_names if paired.units else ()
     paradox = paradox_notes(alpha, estimates["percent_agreement"], prevalence, mark=marks.min_alpha)
     confirmed = _confirmed(paired, level, alpha)
-    outcome, reading = _judged(alpha, marks.min_alpha, informative_groups(paired))
+    outcome, reading = _judged(alpha, marks.min_alpha, paired)
     return CoderAgreement(
         units=codes.units,
         groups=codes.group_count,
@@ -150,18 +150,20 @@ def informative_groups(codes: Ratings) -> int:
     return len(np.unique(codes.groups[codes.unit][telling]))
 
 
-def _judged(alpha: Estimate, mark: float, groups: int) -> tuple[Outcome, str]:
+def _judged(alpha: Estimate, mark: float, paired: Ratings) -> tuple[Outcome, str]:
     """The outcome, and the same in a sentence."""
-    outcome = outcome_of(alpha, mark)
+    outcome = Mark(mark).outcome(alpha, paired.group_count)
     unsettled = f"It is not settled whether the coders agree well enough: alpha is {alpha},"
     if alpha.estimate is None:
         return outcome, f"Agreement between coders is undefined: {alpha.reason}."
     if alpha.ci is None:
         return outcome, f"The coders' alpha is {alpha}, with {alpha.reason}."
-    if outcome == "met" and groups < FEWEST_GROUPS:
+    if outcome in PASSED and informative_groups(paired) < FEWEST_GROUPS:
         return "inconclusive", f"{unsettled} but their codes vary in fewer than {FEWEST_GROUPS} groups."
     return outcome, {
         "met": f"The coders agree well enough: alpha is {alpha}, above the mark of {mark:g}.",
+        "provisionally met": f"The coders seem to agree well enough: alpha is {alpha}, above the mark of "
+        f"{mark:g}. That rules out clearly poor agreement, but not a small shortfall.",
         "not met": f"The coders agree poorly: alpha is {alpha}, below the mark of {mark:g}, "
         "so one coder's code says little of what another would give.",
         "inconclusive": f"{unsettled} and its interval spans the mark of {mark:g}.",

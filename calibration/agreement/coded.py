@@ -9,6 +9,7 @@ import numpy as np
 from coders.reference.model import CodedBy, ReferenceSet
 from coders.reference.scale import Scale
 from instrument.prose import counted
+from instrument.units import Unit
 from reliability.agreement import MOST_CATEGORIES
 from reliability.arrays import Flags, Integers
 from reliability.ratings import Ratings
@@ -20,7 +21,7 @@ class CodedIndicator:
 
     name: str
     rows: Integers
-    unit_ids: tuple[str, ...]
+    units: tuple[Unit, ...]
     coder_names: tuple[str, ...]
     #: The codes as given.
     codes: Ratings
@@ -32,6 +33,15 @@ class CodedIndicator:
     unratable: Integers
     #: Whether each rating has a coder of its own, because nobody knows who gave it.
     anonymous: bool = False
+
+    @cached_property
+    def unit_ids(self) -> tuple[str, ...]:
+        return tuple(unit.unit_id for unit in self.units)
+
+    @property
+    def measure(self) -> str:
+        """What a scorer's agreement is called. On two levels, QWK is Cohen's kappa."""
+        return "kappa" if self.scale.yes_no else "QWK"
 
     @property
     def coder_count(self) -> int | None:
@@ -48,8 +58,8 @@ class CodedIndicator:
         return self.keep_units(~np.isin(self.rows, self.unratable)) if len(self.unratable) else self
 
     def keep_units(self, kept: Flags) -> Self:
-        unit_ids = tuple(self.unit_ids[position] for position in np.flatnonzero(kept))
-        return replace(self, rows=self.rows[kept], unit_ids=unit_ids, codes=self.codes.keep_units(kept))
+        units = tuple(self.units[position] for position in np.flatnonzero(kept))
+        return replace(self, rows=self.rows[kept], units=units, codes=self.codes.keep_units(kept))
 
 
 def unratable_notes(reference: ReferenceSet) -> list[str]:
@@ -80,7 +90,7 @@ def coded_indicator(reference: ReferenceSet, name: str) -> CodedIndicator:
     return CodedIndicator(
         name=name,
         rows=rows,
-        unit_ids=tuple(reference.units[row].unit_id for row in rows.tolist()),
+        units=tuple(reference.units[row] for row in rows.tolist()),
         coder_names=reference.coders,
         codes=codes,
         scale=scale,

@@ -25,6 +25,8 @@ class IndicatorReliability(CoderAgreement):
     confused_codes: tuple[ConfusedCodes, ...]
     disputed_units: tuple[DisputedUnit, ...]
     tool: ToolAgreement | None
+    may_report: str | None
+    next_steps: tuple[str, ...]
     by: tuple[Breakdown, ...]
 
     @property
@@ -46,6 +48,10 @@ class Reliability(Result):
     notes: tuple[str, ...]
     caveats: tuple[str, ...]
     warnings: tuple[str, ...]
+
+    @property
+    def tools(self) -> dict[str, ToolAgreement]:
+        return {name: each.tool for name, each in self.indicators.items() if each.tool}
 
     def to_frame(self, table: str = "agreement") -> Frame:
         """One of the tables that `out=` saves as CSV, such as `agreement`, `coders` or `tool`."""
@@ -110,6 +116,12 @@ def _confusion(indicator: IndicatorReliability) -> Iterator[Row]:
         yield from ({"coded_level": coded, "tool_level": level, "ratings": n} for level, n in enumerate(row))
 
 
+def _speakers(indicator: IndicatorReliability) -> Iterator[Row]:
+    if indicator.tool and indicator.tool.speakers:
+        rows = indicator.tool.speakers.table.to_dict("records")
+        yield from ({str(column): value for column, value in row.items()} for row in rows)
+
+
 def _subgroups(indicator: IndicatorReliability) -> Iterator[Row]:
     for by in indicator.by:
         explained = flat(by.variance_explained, "variance_explained_") if by.variance_explained else {}
@@ -128,5 +140,6 @@ TABLES: dict[str, Callable[[IndicatorReliability], Iterator[Row]]] = {
     "alt_test": _alt_test,
     "verdicts": _verdicts,
     "confusion": _confusion,
+    "speakers": _speakers,
     "subgroups": _subgroups,
 }

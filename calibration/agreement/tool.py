@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.agreement.between import CoderAgreement, headline_level, informative_groups
 from calibration.agreement.coded import CodedIndicator
+from calibration.agreement.speakers import SpeakerAgreement, by_speaker
 from calibration.agreement.verdict import (
     DEFAULT_MARKS,
     Criterion,
@@ -19,17 +20,19 @@ from calibration.scorers.baselines import constant_scorer, nearest_levels, word_
 from calibration.scorers.scored import Scored
 from instrument.prose import Caution
 from instrument.results import Result
+from instrument.units import are_turns
 from reliability.alpha import Level, alpha
 from reliability.alt_test import AltTest, alt_test
 from reliability.arrays import Integers, sum_by
-from reliability.association import pearson, qwk, qwk_difference, smd
+from reliability.association import pearson, qwk_difference, smd
 from reliability.averages import share
+from reliability.categories import detection, precision_recall_curve, specific_agreement
 from reliability.estimate import Estimate
 from reliability.kappa import pairwise_agreement
-from reliability.ranks import partial_spearman, spearman, spearman_difference
+from reliability.ranks import auc, partial_spearman, spearman, spearman_difference
 from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, Interval
-from reliability.scorer import against_one_coder, prmse
+from reliability.scorer import kappas, prmse
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class ToolAgreement(Result):
     `baselines` holds `word_count` and `constant`. `beyond_word_count` holds the tool's paired lead in
     `qwk` and `spearman`, and its `partial_spearman` with length held fixed. `confusion` counts ratings,
     with a row for each coded level (rounded) and a column for each of the tool's.
+    Yes/no codes add `kappa`, `auc`, `precision`, `recall` and `f1` to the statistics, and have the `curve` of
+    recall and precision at other cuts. Codes of turns have `speakers`.
     """
 
     units: int
@@ -63,6 +68,8 @@ class ToolAgreement(Result):
     baselines: Mapping[str, Baseline]
     beyond_word_count: Mapping[str, Estimate]
     confusion: tuple[tuple[int, ...], ...]
+    curve: tuple[tuple[float, float], ...]
+    speakers: SpeakerAgreement | None
     notes: tuple[str, ...]
 
 
@@ -75,7 +82,7 @@ def judge(
     interval: Interval = JACKKNIFE,
 ) -> ToolAgreement:
     """`between` has these units and the unratable ones. A model's codes or `seen` texts bar "met"."""
-    codes = coded.levels
+    codes, yes_no = coded.levels, coded.scale.yes_no
     # Mid-ranks would put the tool's whole levels apart from codes that map to fractions.
     alpha_level = headline_level(coded) if _same_points(coded) else "interval"
     rivals = {
@@ -85,11 +92,16 @@ def judge(
 
     def measured(scorer: Scored) -> Baseline:
         test = alt_test(scorer.level.astype(float), codes, epsilon=marks.epsilon)
-        return Baseline(_statistics(scorer, codes, alpha_level, interval), test)
+        statistics = _statistics(
+            scorer, codes, alpha_level, interval, guarded=scorer is not rivals["constant"]
+        )
+        return Baseline(
+            statistics | (_detection(scorer, codes, statistics, interval) if yes_no else {}), test
+        )
 
     own, baselines = measured(tool), {name: measured(rival) for name, rival in rivals.items()}
     beyond = _lead(tool, rivals["word_count"], codes, interval)
-    criteria = criteria_of(between.alpha, own.statistics, marks)
+    criteria = criteria_of(between.alpha, between.outcome, own.statistics, marks, groups=codes.group_count)
     verdict, explanation = verdict_of(criteria, doubts=tuple(_doubts(coded, tool.seen)))
     return ToolAgreement(
         units=codes.units,
@@ -100,11 +112,15 @@ def judge(
         criteria=criteria,
         statistics=own.statistics,
         alpha_level=alpha_level,
-        second_coder=_second_coder(codes, alpha_level, interval),
+        second_coder=_second_coder(codes, alpha_level, interval, yes_no=yes_no),
         alt_test=own.alt_test,
         baselines=baselines,
         beyond_word_count=beyond,
         confusion=_confusion(tool.level, codes, coded.scale.levels),
+        curve=precision_recall_curve(tool.raw[codes.unit], codes.value, codes.weights[codes.unit])
+        if yes_no
+        else (),
+        speakers=by_speaker(tool.level, coded, interval) if are_turns(coded.units) else None,
         notes=tuple(_notes(coded, tool, own, baselines, beyond)),
     )
 
@@ -113,21 +129,36 @@ def _same_points(coded: CodedIndicator) -> bool:
     return len(coded.categories or ()) == coded.scale.levels
 
 
-def _second_coder(codes: Ratings, alpha_level: Level, interval: Interval) -> dict[str, Estimate]:
+def _second_coder(
+    codes: Ratings, alpha_level: Level, interval: Interval, *, yes_no: bool
+) -> dict[str, Estimate]:
     if not (codes.counts > 1).any():
         return {}
     # Each rating counts once, as it does for the tool.
     by_rating = replace(codes, value=nearest_levels(codes), weights=codes.weights * codes.counts)
     exact, adjacent = pairwise_agreement(by_rating, interval=interval).values()
+    figures = {"exact_agreement": exact, "adjacent_agreement": adjacent}
+    if yes_no:
+        # Each coder is in turn the scorer and the reference, so the three are one figure.
+        positive = specific_agreement(codes, interval=interval).positive_agreement
+        figures |= dict.fromkeys(("precision", "recall", "f1"), positive)
+    return figures | {"alpha": alpha(codes, alpha_level, interval=interval)}
+
+
+def _detection(
+    scorer: Scored, codes: Ratings, statistics: Mapping[str, Estimate], interval: Interval
+) -> dict[str, Estimate]:
+    design = codes.rating_design(interval)
     return {
-        "exact_agreement": exact,
-        "adjacent_agreement": adjacent,
-        "alpha": alpha(codes, alpha_level, interval=interval),
+        "kappa": statistics["qwk"],
+        "auc": auc(scorer.raw[codes.unit], codes.value > 0, **design),
+        "share_of_yes": share(codes.value > 0, **design),
+        **detection(scorer.level[codes.unit], codes.value, **design),
     }
 
 
 def _statistics(
-    scorer: Scored, codes: Ratings, alpha_level: Level, interval: Interval
+    scorer: Scored, codes: Ratings, alpha_level: Level, interval: Interval, *, guarded: bool
 ) -> dict[str, Estimate]:
     by_unit = scorer.level.astype(float)
     level, by_rating = by_unit[codes.unit], codes.rating_design(interval)
@@ -135,13 +166,12 @@ def _statistics(
     # On the units that the coders' own alpha uses, if there are any, so that the two can be compared.
     joined = codes.with_coder(by_unit)
     return {
-        "qwk": qwk(level, codes.value, **by_rating),
+        **kappas(by_unit, codes, interval=interval, guarded=guarded),
         "pearson": pearson(level, codes.value, **by_rating),
         "spearman": spearman(scorer.raw, codes.means.round(10), **codes.design(interval)),
         "smd": smd(level, codes.value, **by_rating),
         "exact_agreement": share(miss == 0, **by_rating),
         "adjacent_agreement": share(miss <= 1, **by_rating),
-        **against_one_coder(by_unit, codes, interval=interval)._asdict(),
         "prmse": prmse(by_unit, codes, interval=interval),
         "alpha_as_coder": alpha(
             joined.keep_units(pairable) if pairable.any() else joined, alpha_level, interval=interval

@@ -43,13 +43,14 @@ class Cutter:
     def fit(self, raw: Floats, copies: Floats | Flags) -> tuple[float, ...]:
         """`copies` says how often each unit counts: 0 leaves it out."""
         codes = self.coded.levels.keep_ratings(copies[self.coded.levels.unit] > 0)
+        ceilings = self.engine.ceilings if self.engine else None
         cuts = best_cuts(
             raw[codes.unit],
             codes.value,
             (codes.weights * copies)[codes.unit],
             levels=self.coded.scale.levels,
             objective=self.objective,
-            ceilings=self.engine.ceilings if self.engine else None,
+            ceilings=ceilings and ceilings[: self.coded.scale.levels - 1],
         )
         return (
             tuple(float(math.ceil(cut)) for cut in cuts) if self.engine and self.engine.whole_scores else cuts

@@ -6,21 +6,24 @@ from typing import Literal
 
 import numpy as np
 
+from calibration.agreement.advice import Advice
 from calibration.agreement.between import CoderAgreement
 from calibration.agreement.tool import ToolAgreement, judge
 from calibration.agreement.verdict import PassMarks, Verdict
 from calibration.fit.crossfit import CrossFit
 from calibration.fit.cuts import unreachable_levels
 from calibration.fit.markers import MarkerFit, marker_fits
+from calibration.fit.settings import Fit, Settings
 from calibration.fit.stability import CutStability, cut_stability
 from calibration.scorers.scored import Scored
+from coders.reference.model import ReferenceSet
 from instrument.results import UNEXPORTED, Result
 from instrument.scores import levels_of
 from reliability.arrays import Floats, Integers
 from reliability.association import qwk_difference
 from reliability.averages import mean
 from reliability.estimate import Estimate
-from reliability.ranks import spearman_difference
+from reliability.ranks import auc_difference, spearman_difference
 from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, resample_sums
 
@@ -30,32 +33,33 @@ ONE_GROUP = "there is only one group, so nothing can be held out"
 NO_CUTS = "the scorer had no cuts"
 
 
-def decide(gain: Estimate, qwk: Estimate | None, *, groups: int) -> tuple[Decision, str]:
-    """`gain` is the paired out-of-fold gain in QWK. Its point estimate alone would often adopt noise.
+def decide(
+    gain: Estimate, own: Estimate | None, *, groups: int, fit: Fit = "cuts", measure: str = "QWK"
+) -> tuple[Decision, str]:
+    """`gain` is the paired out-of-fold gain in QWK, and `own` the fit's QWK.
 
-    `qwk` is the fit's own. A few stray hits put an old rubric just below 0, where even a constant gains.
+    Cuts cannot learn noise that would beat chance, so for them any gain will do. The fit must beat chance
+    because a few stray hits put an old rubric just below 0, where even a constant gains.
     """
     if groups < FEWEST_GROUPS:
         return "kept", (
             f"Adopting a fit takes at least {FEWEST_GROUPS} groups, and there "
             f"{'is only one' if groups == 1 else f'are only {groups}'}."
         )
-    if gain.ci is None:
-        return "kept", f"The held-out gain in QWK cannot be judged: {gain.reason}."
-    low, high = gain.ci
-    # Two digits would show a limit of 0.003 as 0.00, and the decision would look arbitrary.
-    digits = 2 if min(abs(low), abs(high)) >= 0.005 or low == high else 3
-    shown = f"{gain.estimate:+z.{digits}f} [{low:+z.{digits}f}, {high:+z.{digits}f}]"
-    if low > 0 and not (qwk and qwk.ci and qwk.ci[0] > 0):
-        return "kept", (
-            f"The held-out gain in QWK is {shown}, but the fit is not shown to beat chance: its own QWK is "
-            f"{qwk}."
-        )
-    if low > 0:
-        return "refit", f"The held-out gain in QWK is {shown}, and its whole interval lies above 0."
-    if high < 0:
-        return "kept", f"The fit did worse on held-out groups: QWK changed by {shown}."
-    return "kept", f"The held-out gain in QWK is {shown}, and its interval does not lie above 0."
+    if gain.estimate is None or gain.ci is None:
+        return "kept", f"The held-out gain in {measure} cannot be judged: {gain.reason}."
+    least = gain.estimate if fit == "cuts" else gain.ci[0]
+    # Two digits would show 0.003 as 0.00, and the decision would look arbitrary.
+    digits = 3 if 0 < abs(least) < 0.005 else 2
+    figures = (f"{value:+z.{digits}f}" for value in (gain.estimate, *gain.ci))
+    found = "The held-out gain in {} is {} [{}, {}]".format(measure, *figures)
+    if gain.estimate <= 0:
+        return "kept", f"{found}, so the fit did no better."
+    if least <= 0:
+        return "kept", f"{found}, and its interval does not lie above 0."
+    if not (own and own.ci and own.ci[0] > 0):
+        return "kept", f"{found}, but the fit is not shown to beat chance: its own {measure} is {own}."
+    return "refit", f"{found}."
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class HeldOut:
 class IndicatorFit(Result):
     """`verdict` and `adopted` describe what the written rubric does, held out; `reason` explains `decision`.
 
+    `may_report` is a sentence for a paper, and the first of `next_steps` is what would help most.
     `level_shares` gives the share of ratings at each level for the `coders`, `before` and `after`.
     """
 
@@ -92,6 +97,8 @@ class IndicatorFit(Result):
     decision: Decision
     reason: str
     verdict: Verdict
+    may_report: str
+    next_steps: tuple[str, ...]
     agreement: Statistics
     cuts: Cuts
     held_out: HeldOut
@@ -115,7 +122,9 @@ class IndicatorFit(Result):
         )
 
 
-def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: int) -> IndicatorFit:
+def evaluate(
+    fit: CrossFit, between: CoderAgreement, reference: ReferenceSet, settings: Settings, *, marks: PassMarks
+) -> IndicatorFit:
     coded, codes = fit.coded, fit.coded.levels
 
     scored = {"before": fit.parent} if fit.parent.cuts else {}
@@ -124,12 +133,18 @@ def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: 
     tools = {when: judge(scores, coded, between, marks=marks) for when, scores in scored.items()}
     figures = {when: {**tools[when].statistics, **_spread(scored[when].level, codes)} for when in scored}
     gain = _gain(fit)
-    decision, reason = decide(gain["qwk"], figures.get("after", {}).get("qwk"), groups=codes.group_count)
+    own = figures.get("after", {}).get("qwk")
+    decision, reason = decide(
+        gain["qwk"], own, groups=codes.group_count, fit=settings.fit, measure=coded.measure
+    )
     adopted = tools.get("after" if decision == "refit" or not fit.parent.cuts else "before")
     adopted = adopted or judge(replace(fit.candidate, seen=True), coded, between, marks=marks)
+    stronger = "--fit phrases" if fit.parent.hits is not None and settings.fit != "phrases" else None
+    seen = fit.parent.seen or not tools
+    advice = Advice(coded, between, adopted, reference, marks, seen, adopted is tools.get("after"), stronger)
     names = (*adopted.statistics, "mae", "sd_ratio")
     before = figures.get("before") or dict.fromkeys(names, Estimate.undefined(NO_CUTS)) | {
-        "spearman": adopted.statistics["spearman"]
+        name: adopted.statistics[name] for name in ("spearman", "auc") if name in names
     }
     after = figures.get("after") or dict.fromkeys(names, Estimate.undefined(ONE_GROUP))
     unreachable = unreachable_levels(fit.candidate.cuts, lowest=min(0.0, fit.candidate.raw.min()))
@@ -143,8 +158,10 @@ def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: 
         decision=decision,
         reason=reason,
         verdict=adopted.verdict,
+        may_report=advice.may_report(),
+        next_steps=advice.next_steps(),
         agreement=between.agreement,
-        cuts=Cuts(fit.parent.cuts, fit.candidate.cuts, cut_stability(fit, seed=seed), unreachable),
+        cuts=Cuts(fit.parent.cuts, fit.candidate.cuts, cut_stability(fit, seed=settings.seed), unreachable),
         held_out=HeldOut(len(fit.by_fold), before, after, gain),
         level_shares={who: _shares(given, codes, coded.scale.levels) for who, given in levels.items()},
         adopted=adopted,
@@ -158,16 +175,20 @@ def evaluate(fit: CrossFit, between: CoderAgreement, *, marks: PassMarks, seed: 
 
 def _gain(fit: CrossFit) -> dict[str, Estimate]:
     """A scorer without cuts gives every unit one level, so the gain over it is the candidate's QWK."""
+    codes, yes_no = fit.coded.levels, fit.coded.scale.yes_no
     if not fit.by_fold:
-        return dict.fromkeys(("qwk", "spearman"), Estimate.undefined(ONE_GROUP))
-    codes = fit.coded.levels
-    new, old = fit.held_out.level[codes.unit], fit.parent.level[codes.unit]
-    return {
-        "qwk": qwk_difference(new, old, codes.value, **codes.rating_design(JACKKNIFE)),
-        "spearman": spearman_difference(
-            fit.held_out.raw, fit.parent.raw, codes.means.round(10), **codes.design(JACKKNIFE)
-        ),
+        return dict.fromkeys(("qwk", "spearman", *("kappa", "auc") * yes_no), Estimate.undefined(ONE_GROUP))
+    new, old, unit, design = fit.held_out, fit.parent, codes.unit, codes.rating_design(JACKKNIFE)
+    gain = {
+        "qwk": qwk_difference(new.level[unit], old.level[unit], codes.value, **design),
+        "spearman": spearman_difference(new.raw, old.raw, codes.means.round(10), **codes.design(JACKKNIFE)),
     }
+    if yes_no:
+        gain |= {
+            "kappa": gain["qwk"],
+            "auc": auc_difference(new.raw[unit], old.raw[unit], codes.value > 0, **design),
+        }
+    return gain
 
 
 def _spread(level: Integers, codes: Ratings) -> dict[str, Estimate]:

@@ -16,11 +16,12 @@ import numpy as np
 from coders.reference.model import ReferenceSet
 from instrument.prose import Caution
 from instrument.rubric.model import Rubric
-from instrument.units import turn_unit_ids
+from instrument.units import are_turns, turn_unit_ids
 
 HASH_LENGTH = 10
 #: Shorter texts ("thank you") recur by chance.
 DISTINCTIVE_WORDS = 8
+TURNS_COMPARED = 10
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -50,7 +51,25 @@ def unit_turns(reference: ReferenceSet) -> list[list[str]]:
 
 def unit_fingerprints(reference: ReferenceSet) -> list[Fingerprint]:
     """That of each unit's longest turn."""
-    return [max(map(_fingerprint, turns or [""])) for turns in unit_turns(reference)]
+    return [prints[0] for prints in _fingerprints(reference)]
+
+
+def _fingerprints(reference: ReferenceSet) -> list[list[Fingerprint]]:
+    """Of each unit's turns, the longest first. A turn goes by its speaker's, so that a rubric need not list
+    thousands."""
+    if not are_turns(reference.units):
+        return [sorted(map(_fingerprint, turns or [""]), reverse=True) for turns in unit_turns(reference)]
+    spoken = defaultdict(list)
+    for conversation in reference.conversations or ():
+        for speaker, text in zip(conversation.speakers, conversation.texts, strict=True):
+            spoken[conversation.id, speaker].append(text)
+    longest = {
+        key: sorted(map(_fingerprint, sorted(texts, key=len)[-TURNS_COMPARED:]), reverse=True)
+        for key, texts in spoken.items()
+    }
+    return [
+        longest.get((unit.conversation or "", unit.speaker), [_fingerprint("")]) for unit in reference.units
+    ]
 
 
 def fitted_on(reference: ReferenceSet, units: Iterable[int], indicators: Iterable[str]) -> dict[str, Any]:
@@ -82,7 +101,7 @@ def overlap(rubric: Rubric, reference: ReferenceSet) -> dict[str, Overlap]:
     ]
     if not entries or reference.conversations is None:
         return {}
-    prints = [[mark for mark in map(_fingerprint, turns) if mark.words] for turns in unit_turns(reference)]
+    prints = _fingerprints(reference)
     overlaps = {}
     for name in reference.indicators:
         groups = (group for entry in entries if name in entry["indicators"] for group in entry["groups"])

@@ -19,6 +19,7 @@ from instrument.rubric.catalog import built_in_names
 from instrument.rubric.editing import next_version
 from instrument.rubric.model import NAME_PATTERN, Indicator, Rubric
 from instrument.rubric.wording import Marker
+from instrument.units import are_turns, unit_noun
 
 FORMAT = 1
 LONGEST_NAME = 50
@@ -53,11 +54,17 @@ def fitted_rubric(
     """The parent's next minor version, with the candidates of these indicators."""
     rubric = parent
     for indicator, result in fits.items():
-        candidate = result.fit.candidate
-        rubric = rubric.with_indicator(
-            indicator, markers=tuple(candidate.markers), cuts=candidate.cuts, cuts_origin="fitted"
+        candidate, units = result.fit.candidate, result.fit.coded.units
+        # A yes/no fit has one cut, the least for level 1. The higher levels keep theirs, if above it.
+        higher = parent.indicators[indicator].cuts_for(units)[len(candidate.cuts) :]
+        cuts = (*candidate.cuts, *(max(cut, candidate.cuts[-1]) for cut in higher))
+        fitted: dict[str, Any] = (
+            {"turn_cuts": cuts}
+            if are_turns(units)
+            else {"cuts": cuts, "cuts_origin": "fitted", "cuts_fitted_on": unit_noun(units)}
         )
-    units = np.unique(np.concatenate([result.fit.coded.rows for result in fits.values()]))
+        rubric = rubric.with_indicator(indicator, markers=tuple(candidate.markers), **fitted)
+    rows = np.unique(np.concatenate([result.fit.coded.rows for result in fits.values()]))
     provenance = {
         "format": FORMAT,
         "lineage": [*parent.lineage, parent.signature],
@@ -66,7 +73,7 @@ def fitted_rubric(
         "reading": reference.read_with,
         "settings": settings.to_dict(),
         "indicators": {key: _record(result, parent.indicators[key]) for key, result in fits.items()},
-        "fitted_on": [*fitted_entries(parent), fitted_on(reference, units.tolist(), fits)],
+        "fitted_on": [*fitted_entries(parent), fitted_on(reference, rows.tolist(), fits)],
     }
     by_model = reference.coded_by == "model" and MODEL_CAVEAT not in parent.caveats
     return rubric.revised(
@@ -138,13 +145,19 @@ def _record(result: IndicatorFit, old: Indicator) -> dict[str, Any]:
     markers = {marker.name: marker for marker in old.markers}
     undo = {
         "cuts": list(old.cuts),
+        "turn_cuts": list(old.turn_cuts or ()),
         "weights": {name: markers[name].weight for name in changed["reweighted"]},
         "lacked": changed["added"],
         "retired": [
             markers[name].model_dump(mode="json", exclude_defaults=True) for name in changed["retired"]
         ],
     }
-    counts = {"units": result.units, "groups": result.groups, "coders": result.coders or "unnamed"}
+    counts = {
+        "unit": unit_noun(result.fit.coded.units),
+        "units": result.units,
+        "groups": result.groups,
+        "coders": result.coders or "unnamed",
+    }
     parent = {key: value for key, value in undo.items() if value}
     return counts | {"decision": result.decision, "verdict": result.verdict, "parent": parent}
 
@@ -158,5 +171,6 @@ def _undone(indicator: Indicator, undo: Mapping[str, Any]) -> dict[str, Any]:
     )
     return {
         "cuts": tuple(undo["cuts"]),
+        "turn_cuts": tuple(undo.get("turn_cuts", ())) or None,
         "markers": (*kept, *map(Marker.model_validate, undo.get("retired", ()))),
     }

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from calibration.agreement.tool import ToolAgreement
-from calibration.agreement.verdict import PassMarks
+from calibration.agreement.verdict import PASSED, PassMarks
 from calibration.fit import proposals
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.overlap import Overlap
@@ -85,6 +86,17 @@ class Calibration(Result):
         )
 
     @property
+    def tools(self) -> dict[str, ToolAgreement]:
+        """Each indicator's agreement, as adopted."""
+        return {name: indicator.adopted for name, indicator in self.indicators.items()}
+
+    @property
+    def is_fit_to_release(self) -> bool:
+        """Whether there is a new rubric, and all that changed in it passed."""
+        refit = [each.verdict for each in self.indicators.values() if each.decision == "refit"]
+        return not self.scores and bool(refit) and set(refit) <= set(PASSED)
+
+    @property
     def caveats(self) -> tuple[str, ...]:
         """The adopted rubric's own, which say nothing of an outside scorer."""
         return () if self.scores else self.rubric.caveats
@@ -109,6 +121,15 @@ class Calibration(Result):
     def held_out_scores(self) -> Frame:
         """A row per coded unit and indicator. `after` comes from the fit that left out the unit's fold."""
         return frame(self.unit_rows(), UNIT_COLUMNS)
+
+    def speakers(self) -> Frame:
+        """For codes of turns: each speaker's count and rate, by the coders and by the tool as adopted."""
+        tables = {n: own.table for n, fit in self.indicators.items() if (own := fit.adopted.speakers)}
+        return (
+            pd.concat(tables, names=["indicator"]).reset_index(0).reset_index(drop=True)
+            if tables
+            else frame(())
+        )
 
     def proposals(self) -> Frame:
         """The phrases to add and the markers to retire. Edit `accept`, and pass it back as `accept=`."""

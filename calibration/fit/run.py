@@ -1,5 +1,6 @@
 """A whole calibration: every coded indicator fitted and judged, and the rubrics that result."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -56,7 +57,7 @@ def run_calibration(
     for key in names:
         fit, between = fitter.fit(codes[key].ratable()), between_coders(codes[key], marks=marks)
         progress(f"Evaluating {key}", len(fits), len(names))
-        fits[key] = evaluate(fit, between, marks=marks, seed=settings.seed)
+        fits[key] = evaluate(fit, between, usable, settings, marks=marks)
     rubric, candidate = (parent, parent) if outside else _rubrics(parent, fits, reference, settings, name)
     cautions = [*_design_cautions(reference, fits), *_fit_cautions(parent, settings, fits, outside)]
     return Calibration(
@@ -166,13 +167,19 @@ def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) 
             f"({', '.join(few)}), so no fit can be adopted and the "
             "intervals are rough. Code more conversations.",
         )
-    if against := [n for n, f in fits.items() if (ci := f.held_out.before["spearman"].ci) and ci[1] < 0]:
+    if against := [name for name, fit in fits.items() if _runs_backwards(fit)]:
         yield Caution(
             "reversed_scale",
             f"Scores fall as codes rise ({', '.join(against)}), and cuts "
             "cannot mend that. If the codes run the "
             "other way, reverse them with --scale HI..LO.",
         )
+
+
+def _runs_backwards(fit: IndicatorFit) -> bool:
+    """Where a behaviour is rare, the interval alone often says so by chance."""
+    rho = fit.held_out.before["spearman"]
+    return bool(rho.ci and rho.ci[1] < 0 and (rho.estimate or 0.0) * math.sqrt(fit.units - 1) < -1.96)
 
 
 def _fit_cautions(

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from calibration.agreement.coded import CodedIndicator
 from calibration.fit.overlap import overlap
-from calibration.scorers.scored import Scored
+from calibration.scorers.scored import Scored, cuts_against
 from coders.reference.model import ReferenceSet
 from instrument.rubric.model import Rubric
 from instrument.scanner.hits import Scan
@@ -32,11 +32,12 @@ class RubricScorer:
         all_raw, words, hits = self._counted
         raw = all_raw[rows, list(self.rubric.indicators).index(coded.name)]
         own = [self._markers.index((coded.name, marker.name)) for marker in indicator.markers]
+        cuts = cuts_against(indicator, coded)
         return Scored(
             raw,
-            levels_of(raw, indicator.cuts),
+            levels_of(raw, cuts),
             words[rows],
-            cuts=indicator.cuts,
+            cuts=cuts,
             seen=coded.name in self.overlap,
             markers=indicator.markers,
             hits=sparse.csc_array(hits[rows][:, own]),

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 from scipy import sparse
 
 from calibration.agreement.coded import CodedIndicator
+from instrument.rubric.model import Indicator
 from instrument.rubric.wording import Marker
 from instrument.scores import levels_of
 from reliability.arrays import Floats, Integers
@@ -33,3 +34,8 @@ class Scored:
 
 class Scorer(Protocol):
     def scored(self, coded: CodedIndicator) -> Scored: ...
+
+
+def cuts_against(indicator: Indicator, coded: CodedIndicator) -> tuple[float, ...]:
+    """Those for this kind of unit. Against yes/no codes only the first counts: yes is level 1 or more."""
+    return indicator.cuts_for(coded.units)[: coded.scale.levels - 1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from calibration.agreement.coded import CodedIndicator
 from calibration.fit.overlap import unit_turns
-from calibration.scorers.scored import Scored
+from calibration.scorers.scored import Scored, cuts_against
 from coders.reference.model import ReferenceSet
 from coders.reference.names import ROLES, squashed
 from instrument.files.errors import InputError
@@ -18,12 +18,13 @@ from instrument.files.tables import Row, Table, TableSource, read_table
 from instrument.joining import UnitName, Units
 from instrument.names import tidy
 from instrument.prose import listed
-from instrument.rubric.model import Rubric
+from instrument.rubric.model import Indicator, Rubric
 from instrument.scores import levels_of
+from instrument.units import are_turns
 from reliability.arrays import Floats, Integers
 
 _COLUMNS = {
-    **{role: list(ROLES[role]) for role in ("unit_id", "conversation", "speaker", "segment")},
+    **{role: list(ROLES[role]) for role in ("unit_id", "conversation", "speaker", "segment", "turn")},
     "indicator": [],
     "raw": ["score", "value", "prediction", "probability"],
     "rubric": [],
@@ -36,8 +37,8 @@ class TableScorer:
 
     reference: ReferenceSet
     values: Mapping[str, Floats]
-    #: Each indicator's cuts, if the file is the rubric's own output.
-    cuts: Mapping[str, tuple[float, ...]]
+    #: The rubric's indicators, whose cuts apply, if the file is its own output.
+    indicators: Mapping[str, Indicator]
     warnings: tuple[str, ...]
 
     @property
@@ -53,7 +54,8 @@ class TableScorer:
 
     def scored(self, coded: CodedIndicator) -> Scored:
         """It has cuts already only if its numbers are levels or codes, or came from the rubric."""
-        raw, scale, cuts = self.values[coded.name][coded.rows], coded.scale, self.cuts.get(coded.name, ())
+        raw, scale = self.values[coded.name][coded.rows], coded.scale
+        cuts = cuts_against(self.indicators[coded.name], coded) if coded.name in self.indicators else ()
         if not cuts and not scale.reversed and np.isin(raw, scale.categories).all():
             cuts = tuple(round(scale.to_code(k - 0.5), 9) for k in range(1, scale.levels))
         return Scored(raw, levels_of(raw, cuts), self._words[coded.rows], cuts)
@@ -67,17 +69,18 @@ class TableScorer:
 def read_outside(source: TableSource, reference: ReferenceSet, rubric: Rubric) -> TableScorer:
     """A row per unit and indicator, or a row per unit with a column per indicator."""
     table = read_table(source, columns=_COLUMNS)
-    if "unit_id" not in table and not ("conversation" in table and "speaker" in table):
+    within = "turn" if are_turns(reference.units) else "speaker"
+    if "unit_id" not in table and not ("conversation" in table and within in table):
         raise InputError(
-            f"{table.name} does not say whose scores these are. Add a "
-            "column unit_id, or conversation and speaker."
+            f"{table.name} does not say whose scores these are. Add a column unit_id, or conversation and "
+            f"{within}."
         )
     names = {
         squashed(given): name
         for name in reference.indicators
         for given in (reference.mapped_from.get(name, name), name)
     }
-    columns, rows = _score_columns(table, names), [(_unit_name(row), row) for row in table]
+    columns, rows = _score_columns(table, names), [(_unit_name(row, within), row) for row in table]
     joined = Units(reference.units, complete=False).join({name: row.place() for name, row in rows})
     positions = {unit: position for position, unit in enumerate(reference.units)}
     values = {name: np.full(len(reference.units), np.nan) for name in reference.indicators}
@@ -104,8 +107,8 @@ def read_outside(source: TableSource, reference: ReferenceSet, rubric: Rubric) -
         )
     if problems:
         raise InputError(problems)
-    cuts = {name: own.cuts for name, own in rubric.indicators.items() if made_by == {rubric.signature}}
-    return TableScorer(reference, values, cuts, tuple(_gaps(reference, values, sorted(strangers))))
+    own = rubric.indicators if made_by == {rubric.signature} else {}
+    return TableScorer(reference, values, own, tuple(_gaps(reference, values, sorted(strangers))))
 
 
 def _score_columns(table: Table, names: Mapping[str, str]) -> dict[str, int]:
@@ -131,10 +134,10 @@ def _ambiguous_commas(table: Table, columns: Iterable[int]) -> list[str]:
     return [f"{place}: {doubt}" for place, doubt in doubts] if all(doubt for _, doubt in doubts) else []
 
 
-def _unit_name(row: Row) -> UnitName:
-    return UnitName(
-        tidy(row["unit_id"]), tidy(row["conversation"]), tidy(row["speaker"]), tidy(row["segment"])
-    )
+def _unit_name(row: Row, within: str) -> UnitName:
+    turn = parse_number(row["turn"]) if within == "turn" else None
+    names = (tidy(row["unit_id"]), tidy(row["conversation"]), tidy(row["speaker"]), tidy(row["segment"]))
+    return UnitName(*names, turn=None if turn is None else int(turn))
 
 
 def _store(row: Row, column: int, values: Floats, position: int) -> str | None:

@@ -96,7 +96,10 @@ def checked_codes(
     checks.check_twins(codes, log)
     log.stop_on_problems()
     checks.warn_of_lookalikes(codes, log)
-    return codes, {name: replace(scale, continuous=name in continuous) for name, scale in scales.items()}
+    scales = {name: replace(scale, continuous=name in continuous) for name, scale in scales.items()}
+    return codes, {
+        name: replace(scale, levels=2) if scale.yes_no else scale for name, scale in scales.items()
+    }
 
 
 def reference_set(
@@ -190,6 +193,7 @@ def reference_set(
         codebook_version=", ".join(versions) or None,
         account=_account(codes, log),
         coded_without_text=texts.coded_without_text,
+        uncoded_conversations=texts.uncoded_conversations,
         text_without_codes=texts.text_without_codes,
         notes=tuple(dict.fromkeys(log.notes)),
         warnings=tuple(dict.fromkeys(log.warnings)),

@@ -144,8 +144,11 @@ def _kinds(codes: pd.DataFrame, certain: set[str], log: Log) -> Iterator[tuple[s
         shared = table[people].notna()[table[name].notna()]
         peers = [peer for peer in people if peer != name and 4 * shared[peer].sum() >= len(shared)]
         least = outvoted[peers][table[name].notna()].sum().min() if len(peers) > 1 else 0
-        in_series = any(_unnumbered(peer) == _unnumbered(name) for peer in peers)
-        enough = ENOUGH_IN_A_SERIES if in_series else ENOUGH_TO_SHOW_A_RESOLUTION
+        enough = ENOUGH_TO_SHOW_A_RESOLUTION
+        if any(_unnumbered(peer) == _unnumbered(name) for peer in peers):
+            # An equal who is called in only where the others differ cannot be outvoted.
+            chances = (_unanimous(table[people].drop(columns=name)) & table[name].notna()).sum()
+            least, enough = min(least, chances), ENOUGH_IN_A_SERIES
         sides_with_others = not outvoted[name].any() and least >= enough
         if sides_with_others and (squashed(name) in unmarked or any(map(names_a_resolution, words(name)))):
             yield name, "resolved"
@@ -213,14 +216,16 @@ def _formulas(codes: Floats, *, picking: bool) -> Iterator[Floats]:
         yield from (first - second, second - first, np.abs(first - second), first == second, first != second)
 
 
+def _unanimous(table: pd.DataFrame) -> "pd.Series[bool]":
+    return (table.count(axis=1) > 1) & (table.min(axis=1) == table.max(axis=1))
+
+
 def _outvoted(table: pd.DataFrame) -> pd.DataFrame:
     """Where a coder differs from two or more others, who all agree."""
     others = {name: table.drop(columns=name) for name in table}
     return pd.DataFrame(
         {
-            name: (rest.count(axis=1) > 1)
-            & (rest.min(axis=1) == rest.max(axis=1))
-            & (table[name] - rest.min(axis=1)).abs().gt(0)
+            name: _unanimous(rest) & (table[name] - rest.min(axis=1)).abs().gt(0)
             for name, rest in others.items()
         }
     )

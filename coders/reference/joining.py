@@ -29,6 +29,7 @@ class Texts:
     segments: tuple[int, ...] = (1,)
     coded_without_text: tuple[str, ...] = ()
     text_without_codes: tuple[str, ...] = ()
+    uncoded_conversations: int = 0
 
 
 def join_texts(
@@ -151,7 +152,9 @@ def _from_transcripts(
     kept = [replace(conversations[at], group_id=group) for at, group in group_of.items()]
     kept += [_standing_alone(row, own[row.Index]) for row in standing]
     uncoded = [] if coded[0].turn else sorted(unit.unit_id for unit in spoken_in if unit not in matched)
-    return _texts(own, kept, [row for row in unmatched if row.Index not in own], log, uncoded, counts)
+    texts = _texts(own, kept, [row for row in unmatched if row.Index not in own], log, uncoded, counts)
+    left = {one.id for one in conversations} - {conversations[at].id for at in group_of}
+    return replace(texts, uncoded_conversations=len(left))
 
 
 def _check_turns(

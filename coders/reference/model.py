@@ -97,6 +97,8 @@ class ReferenceSet(Result):
     frozen_path: Path | None = None
     #: Whether nobody knows who gave which rating. Each then has a coder of its own.
     anonymous: bool = False
+    #: How many of the transcripts have no coded unit.
+    uncoded_conversations: int = 0
 
     @property
     def indicators(self) -> tuple[str, ...]:

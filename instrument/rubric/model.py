@@ -10,12 +10,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from instrument.files.errors import InputError
+from instrument.prose import Caution
 from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share, Table, Word
 from instrument.rubric.dialogue_rules import DialogueRules, Signal
 from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander, TemplateError
 from instrument.rubric.wording import Language, Marker
-from instrument.units import Unit, are_turns
+from instrument.units import Unit, are_turns, unit_noun
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]*$"
 VERSION_PATTERN = r"^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$"
@@ -42,6 +43,8 @@ class Indicator(Table):
     lower_is_better: Annotated[bool, Role.PROSE] = False
     cuts: tuple[Number, ...]
     cuts_origin: Origin = "authored"
+    #: The kind of unit that `cuts` were fitted on, if that is known.
+    cuts_fitted_on: Annotated[Literal["speaker", "text"] | None, Role.PROSE] = None
     #: The cuts for single turns. Without them, a turn is scored as a short text.
     turn_cuts: tuple[Number, ...] | None = None
     confidence_cap: Share = 1.0
@@ -122,6 +125,21 @@ class Rubric(Table):
             raise InputError(f"{self} has no indicator {name!r}. Choose from: {known}." for name in unknown)
         return tuple(name for name in self.indicators if not names or name in names)
 
+    def misfit_cuts(self, units: Sequence[Unit]) -> tuple[str, ...]:
+        """A warning, if some of these units' levels come from cuts that were meant for another kind."""
+        kind = unit_noun(units)
+        if kind == "turn":
+            names = [name for name, own in self.indicators.items() if self.dialogue and not own.turn_cuts]
+            why = "has no cuts for turns"
+        else:
+            names = [name for name, own in self.indicators.items() if own.cuts_fitted_on not in (None, kind)]
+            why = f"has cuts that were fitted on {'speaker' if kind == 'text' else 'text'}s"
+        text = (
+            f"{self.name}@{self.version} {why} ({', '.join(names)}), so the levels of {kind}s may lie far "
+            f"too high or low. Use the raw scores, or calibrate it on coded {kind}s."
+        )
+        return (Caution("misfit_cuts", text),) if names and units else ()
+
     def revised(self, **changes: Any) -> Self:
         """A copy with other values for some fields."""
         return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)
@@ -159,11 +177,13 @@ class Rubric(Table):
     def _indicator_problems(self) -> Iterator[str]:
         levels = len(self.levels)
         for name, indicator in self.indicators.items():
-            place, cuts = f"indicators.{name}", list(indicator.cuts)
-            if len(cuts) != levels - 1:
-                yield f"{place}.cuts: {levels} levels need {levels - 1} cuts, but there are {len(cuts)}"
-            if cuts != sorted(cuts):
-                yield f"{place}.cuts: {cuts} descend; put them in rising order"
+            place = f"indicators.{name}"
+            for key in ("cuts", "turn_cuts") if indicator.turn_cuts is not None else ("cuts",):
+                cuts = list(getattr(indicator, key))
+                if len(cuts) != levels - 1:
+                    yield f"{place}.{key}: {levels} levels need {levels - 1} cuts, but there are {len(cuts)}"
+                if cuts != sorted(cuts):
+                    yield f"{place}.{key}: {cuts} descend; put them in rising order"
             if len(indicator.anchors) != levels:
                 yield f"{place}.anchors: {levels} levels need one each; found {len(indicator.anchors)}"
             signals = [signal for signal in self.signals if signal.indicator == name]

@@ -9,9 +9,10 @@ from calibration.agreement.between import between_coders
 from calibration.agreement.coded import coded_indicator
 from calibration.agreement.subgroups import breakdown
 from calibration.agreement.tool import judge
-from calibration.agreement.verdict import outcome_of
+from calibration.agreement.verdict import Mark, outcome_of
 from calibration.scorers.baselines import constant_scorer, word_count_scorer
 from calibration.scorers.scored import Scored
+from reliability.bounds import UNBOUNDED
 from reliability.estimate import Estimate
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE
@@ -87,8 +88,27 @@ def test_the_users_own_marks_decide(good):
         PassMarks(min_qwk=70)
 
 
-def test_a_small_study_is_inconclusive():
-    assert judged(coded(codes(units=24))).verdict == "inconclusive"
+def test_a_small_study_passes_provisionally_at_most():
+    assert judged(coded(codes(units=24))).verdict == "provisionally met"
+    assert judged(coded(codes(units=24, noise=0.6)), noise=0.6).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("estimate", "half_width", "outcome"),
+    [
+        (-0.02, 0.05, "met"),
+        # At 20 groups a 90% interval is 1.729 / 2.093 of the 95% one: it reaches -0.194, and then -0.202.
+        (-0.02, 0.21, "provisionally met"),
+        (-0.02, 0.22, "inconclusive"),
+        (-0.11, 0.02, "inconclusive"),
+        (-0.15, 0.02, "not met"),
+    ],
+)
+def test_provisionally_met_takes_the_estimate_and_a_90_per_cent_interval_within_the_margin(
+    estimate, half_width, outcome
+):
+    value = Estimate(estimate, (estimate - half_width, estimate + half_width))
+    assert Mark(-0.1, bounds=UNBOUNDED).outcome(value, 20) == outcome
 
 
 def test_unreliable_coders_can_neither_pass_nor_fail_the_tool():
@@ -111,7 +131,7 @@ def test_a_behaviour_seen_in_a_few_groups_passes_neither_coders_nor_tool(showing
     indicator, marks = coded(np.tile(true[:, None], 3)), PassMarks(min_qwk=0, max_degradation=1, min_alpha=0)
     between = between_coders(indicator, marks=marks)
     tool = judge(Scored(true, true, np.full(UNITS, 50)), indicator, between, marks=marks)
-    assert {criterion.outcome for criterion in tool.criteria} == {"met"}
+    assert {criterion.outcome for criterion in tool.criteria[1:]} == {"met"}
     assert (between.outcome, tool.verdict) == (outcome, outcome)
 
 

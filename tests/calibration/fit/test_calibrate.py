@@ -68,11 +68,17 @@ def test_noise_leaves_the_parent_unchanged_and_the_verdict_describes_it(study, t
 
 
 @pytest.mark.parametrize(
-    ("interval", "groups", "decision"),
-    [((0.001, 0.2), 5, "refit"), ((0.0, 0.2), 50, "kept"), ((0.05, 0.2), 4, "kept"), (None, 9, "kept")],
+    ("gain", "own", "groups", "decision"),
+    [
+        (Estimate(0.1, (-0.1, 0.3)), (0.01, 0.6), 5, "refit"),
+        (Estimate(0.0, (-0.1, 0.1)), (0.4, 0.6), 50, "kept"),
+        (Estimate(0.1, (0.05, 0.2)), (0.0, 0.6), 50, "kept"),
+        (Estimate(0.1, (0.05, 0.2)), (0.4, 0.6), 4, "kept"),
+        (Estimate(0.1, None), (0.4, 0.6), 9, "kept"),
+    ],
 )
-def test_the_adoption_rule(interval, groups, decision):
-    assert decide(Estimate(0.1, interval), Estimate(0.5, (0.4, 0.6)), groups=groups)[0] == decision
+def test_cuts_are_adopted_if_they_gain_and_beat_chance(gain, own, groups, decision):
+    assert decide(gain, Estimate(0.5, own), groups=groups)[0] == decision
 
 
 def test_a_constant_does_not_replace_a_rubric_whose_few_hits_all_miss():
@@ -82,7 +88,7 @@ def test_a_constant_does_not_replace_a_rubric_whose_few_hits_all_miss():
         {"unit_id": unit, "text": texts, "coder": "a", "indicator": "contempt", "code": 3 * (unit % 5 == 0)}
     )
     found = calibrate(codes, objective="qwk").indicators["contempt"]
-    assert found.held_out.before["qwk"].ci[1] < found.held_out.after["qwk"].estimate == 0
+    assert found.held_out.before["qwk"].estimate < found.held_out.after["qwk"].estimate == 0
     assert (found.decision, "not shown to beat chance" in found.reason) == ("kept", True)
 
 
