@@ -42,9 +42,11 @@ def _doubts(rubric: Rubric) -> Iterator[str]:
     for name, indicator in rubric.indicators.items():
         if not indicator.pairs:
             yield f"{name} has no minimal pairs, so nothing stops a fit from changing what it measures."
-        if indicator.cuts[0] <= 0:
+        if indicator.cuts[0] <= (indicator.scorecard.base if indicator.scorecard else 0):
             yield f"{name}: the first cut is {indicator.cuts[0]:g}, so text with no hits is above level 0."
-        if not any(marker.weight > 0 for marker in indicator.markers):
+        if (clear := indicator.scorecard and indicator.scorecard.clear) and indicator.cuts[0] > clear:
+            yield f"{name}: the first cut is above {clear:g}, so a clear instance can stay at level 0."
+        if not indicator.scorecard and not any(marker.weight > 0 for marker in indicator.markers):
             yield f"{name} has no marker with a positive weight."
         if unexplained := [marker.name for marker in indicator.markers if not marker.note]:
             yield f"{name}: readers of evidence will find no note for {', '.join(unexplained)}."

@@ -10,10 +10,12 @@ from instrument.conversation import Conversation
 from instrument.results import Frame, Result, frame, plain
 from instrument.rubric.base import Role, Table
 from instrument.rubric.model import Rubric
+from instrument.rubric.scorecard_rules import Scorecard
 from instrument.scores import Scores
 from instrument.scoring import batches, score_batch
 
 _NOT_COMPARED = {"name", "version", "parent", "provenance"}
+_NO_ROWS: dict[str, Any] = {"measures": {}, "runs": {}}
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,9 @@ def _fields(old: Table, new: Table, place: str, scoring: bool) -> Iterator[Chang
             before, after = ({marker.name: marker for marker in side} for side in (before, after))
             for key in before | after:
                 yield from _compare(before.get(key), after.get(key), f"{inner}[{key}]", counts)
+        elif name == "scorecard" and (before is None) != (after is None):  # row by row, not as one change
+            empty = (before or after).model_construct(**dict.fromkeys(Scorecard.model_fields) | _NO_ROWS)
+            yield from _fields(before or empty, after or empty, inner, counts)
         elif name == "pairs" or Role.PHRASES in field.metadata or Role.UNORDERED in field.metadata:
             yield from _items(before, after, inner, counts)
         elif inner not in _NOT_COMPARED:

@@ -121,8 +121,11 @@ def extract(
 
 
 def rule_notes(rubric: Rubric) -> dict[tuple[str, str], str]:
-    """What each marker and signal means, by indicator and name."""
+    """What each marker, signal and row of a scorecard means, by indicator and name."""
     notes = {(indicator, marker.name): marker.note for indicator, marker in rubric.markers}
+    notes |= {
+        (name, row): note for name, card in rubric.scorecards.items() for row, note in card.notes().items()
+    }
     if rubric.stress:
         notes |= {
             (name, "emphasis"): "Repeated exclamation marks or a run of capitals."

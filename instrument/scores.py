@@ -19,6 +19,8 @@ class Evidence(NamedTuple):
     """One hit. `turn` counts from 0, and offsets count code points in that turn's text.
 
     `skipped` is None for a hit that counts, else why not: quoted, negated, reported, suppressed or capped.
+    A scorecard's rows have `run: ` or `measure: ` before their names, and a measure may have no text. Under a
+    scorecard, `weight` is the points earned here, and those of a turn add up to its score, less any `base`.
     """
 
     indicator: str

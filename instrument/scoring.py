@@ -9,6 +9,7 @@ import numpy as np
 
 from instrument.conversation import Conversation
 from instrument.engines import dialogue, stress
+from instrument.engines.adjusted_stress import adjusted
 from instrument.files.errors import InputError
 from instrument.rubric.model import MinimalPair, Passage, Rubric
 from instrument.scanner.hits import Scan
@@ -38,9 +39,10 @@ def scan(conversations: Sequence[Conversation], rubric: Rubric, *, segments: int
 
 def combine(scanned: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     """Hits to `raw`. The rubric may have other weights than the scanned one, and fewer markers."""
-    if rubric.engine == "stress":
-        return stress.combine(scanned, rubric, explain=explain)
-    return dialogue.combine(scanned, rubric)
+    if rubric.engine == "dialogue":
+        return dialogue.combine(scanned, rubric, explain=explain)
+    tally = stress.combine(scanned, rubric, explain=explain)
+    return adjusted(scanned, rubric, tally, explain=explain) if rubric.scorecards else tally
 
 
 def score_batch(

@@ -7,6 +7,7 @@ from calibrant import formatting
 from instrument.evidence import rule_notes
 from instrument.prose import counted
 from instrument.rubric import Rubric
+from instrument.rubric.scorecard_rules import MEASURE, MEASURES, RUN, Scorecard
 from instrument.rubric.stress_rules import COMPONENTS, StressRules
 from instrument.scores import Evidence, Scores
 
@@ -16,7 +17,8 @@ Detail = Mapping[str, Any]
 
 def explanation(scores: Scores, rubric: Rubric) -> Iterator[str]:
     """How the one unit in `scores`, which must hold evidence, came by its result."""
-    yield from _stress(scores, rubric.stress) if rubric.stress else _dialogue(scores, rubric)
+    card = next(iter(rubric.scorecards.values()), None)
+    yield from _stress(scores, rubric.stress, card) if rubric.stress else _dialogue(scores, rubric)
     yield f"\n{counted(int(scores.words[0]), 'word')}, scored by {rubric.signature}."
     for caveat in rubric.caveats:
         if rubric.stress is None or caveat != rubric.stress.notice:
@@ -34,11 +36,32 @@ def _dialogue(scores: Scores, rubric: Rubric) -> Iterator[str]:
             f"confidence {formatting.number(confidence)}{' (low)' if rules.is_thin(confidence) else ''}"
         )
         hits = [hit for hit in _evidence(scores) if hit.indicator == name]
-        yield from [_hit(hit, notes.get((name, hit.marker), "")) for hit in hits] or ["  Nothing matched."]
+        ruled = [hit for hit in hits if not hit.marker.startswith((RUN, MEASURE))]
+        lines = [_hit(hit, notes.get((name, hit.marker), "")) for hit in ruled]
+        lines += _scorecard(hits, indicator.scorecard) if indicator.scorecard else ()
+        yield from lines or ["  Nothing matched."]
         yield ""
-    yield f"Raw is weighted hits per {rules.per_words} words, dividing by at least {rules.least_words} words."
+    if rubric.scorecards:
+        yield "Under a scorecard, raw is the sum of the points."
+    if len(rubric.scorecards) < len(rubric.indicators):
+        per, least = rules.per_words, rules.least_words
+        yield f"Raw is weighted hits per {per} words, dividing by at least {least} words."
     if any(map(rules.is_thin, scores.confidence[0])):
         yield "Where confidence is low, there are few words or hits: read the evidence before the score."
+
+
+def _scorecard(hits: Sequence[Evidence], card: Scorecard) -> Iterator[str]:
+    """Its runs on one line, strongest first, and each measure on a line."""
+    if runs := sorted((hit for hit in hits if hit.marker.startswith(RUN)), key=lambda hit: -abs(hit.weight)):
+        shown = [f"{_quoted(hit.text)} {hit.weight:+.2f}" for hit in runs[:MOST_QUOTES_SHOWN]]
+        shown += [f"and {len(runs) - len(shown)} more"] * (len(runs) > len(shown))
+        yield f"  {sum(hit.weight for hit in runs):+.2f} for wording: {', '.join(shown)}"
+    for name in card.measures:
+        if own := [hit for hit in hits if hit.marker == MEASURE + name]:
+            words = "".join(f"{_quoted(hit.text)} " for hit in own if hit.text)
+            yield f"  {sum(hit.weight for hit in own):+.2f} {words}[{name}] {MEASURES[name]}"
+    if card.base:
+        yield f"  {card.base:+.2f} for any turn"
 
 
 def _hit(hit: Evidence, note: str) -> str:
@@ -48,7 +71,7 @@ def _hit(hit: Evidence, note: str) -> str:
     return f"  {hit.weight:+g} {words} {note}".rstrip()
 
 
-def _stress(scores: Scores, rules: StressRules) -> Iterator[str]:
+def _stress(scores: Scores, rules: StressRules, card: Scorecard | None) -> Iterator[str]:
     assert scores.details is not None
     [result] = scores.details[0].values()
     yield f"Stress language: {scores.raw[0, 0]:g} of {rules.bounds.total}, {result['label']}"
@@ -56,6 +79,9 @@ def _stress(scores: Scores, rules: StressRules) -> Iterator[str]:
     if result["safety_flag"]:
         yield f"\nSafety flag: {_quotes(result['safety_evidence'])}\n{result['safety_message']}"
     yield ""
+    if card:
+        yield f"Scorecard, added to {card.engine_share:g} × {result['before_scorecard']} from the parts below"
+        yield from (*_scorecard(_evidence(scores), card), "")
     for component in COMPONENTS:
         yield _component_heading(component, result, rules)
         yield from _contributions(component, result, rules, _evidence(scores))

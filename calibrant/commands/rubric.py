@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from instrument.comparison import Change, RubricDiff
     from instrument.rubric.summaries import RubricDescription
 
+RUNS_SHOWN = 12
 PHRASES_SHOWN = 4
 MOVES_SHOWN = 15
 Registry = Annotated[
@@ -180,6 +181,8 @@ def _description(described: "RubricDescription", *, all_phrases: bool) -> Lines:
         yield "\nMarkers"
         for rule in (*indicator["markers"], *indicator["signals"]):
             yield from _rule(rule, all_phrases=all_phrases)
+        if indicator["scorecard"]:
+            yield from _scorecard(indicator["scorecard"], all_phrases=all_phrases)
         pairs = [f"{_passage(pair['higher'])} > {_passage(pair['lower'])}" for pair in indicator["pairs"]]
         yield from _bullets("Must score higher > lower", pairs)
         yield from _bullets("Limits", indicator["limits"])
@@ -200,6 +203,17 @@ def _rule(rule: dict[str, Any], *, all_phrases: bool) -> Lines:
         more = f"; and {len(phrases) - len(shown)} more (--all)" if len(shown) < len(phrases) else ""
         if shown:
             yield f"       {key}: {'; '.join(shown)}{more}"
+
+
+def _scorecard(card: dict[str, Any], *, all_phrases: bool) -> Lines:
+    clear = f"; a clear instance has {card['clear']:g}" if card["clear"] else ""
+    yield f"\nScorecard ({card['origin']}): a turn starts from {card['base']:g} points{clear}"
+    yield from (f"  {points:+g} {name} (a measure)" for name, points in card["measures"].items())
+    runs = [f"{row} {points:+g}" for row, points in sorted(card["runs"].items(), key=lambda row: -row[1])]
+    if (hidden := len(runs) - 2 * RUNS_SHOWN) > 0 and not all_phrases:
+        runs[RUNS_SHOWN:-RUNS_SHOWN] = [f"{hidden:,} more (--all)"]
+    if runs:
+        yield f"  runs: {'; '.join(runs)}"
 
 
 def _differences(compared: "RubricDiff") -> Lines:

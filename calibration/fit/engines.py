@@ -76,6 +76,8 @@ class _Dialogue:
         return True
 
     def design(self, scanned: ScannedUnits, counted: Counted) -> Design:
+        if counted.effects is not None:
+            return _of_scorecard(counted, counted.effects)
         per_hit = self.rules.per_words / np.maximum(scanned.words, self.rules.least_words)
         signals, damping = counted.signals * per_hit, self.rules.damping
 
@@ -159,6 +161,15 @@ class _Stress:
             np.unique((hits.row.astype(np.int64) * len(markers) + pool)[order], return_index=True)[1]
         ]
         return sparse.csc_array((np.ones(len(first)), (hits.row[first], hits.col[first])), hits.shape)
+
+
+def _of_scorecard(counted: Counted, effects: sparse.csc_array) -> Design:
+    """Runs, measures and signals add to each unit what they added when it was counted."""
+    rest = counted.raw - effects @ np.array([marker.weight for marker in counted.markers], dtype=float)
+    ones = np.ones(len(rest))
+    return Design(
+        effects, _negative(counted), lambda earned, lost: Response(earned - lost + rest, ones, -ones)
+    )
 
 
 def _negative(counted: Counted) -> Floats:

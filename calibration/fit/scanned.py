@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from calibration.scorers.rubric import hit_counts
+from instrument.engines.scorecard import Turns
 from instrument.evidence import Sentences
 from instrument.rubric.model import Rubric
 from instrument.rubric.wording import Marker
@@ -22,13 +23,15 @@ from reliability.arrays import Floats, Integers
 class Counted:
     """The engine's result for some markers. `hits` has a row per unit and a column per marker.
 
-    `signals` is the weight that each unit earned from the engine's own signals.
+    `signals` is the weight that each unit earned from the engine's own signals. Under a scorecard,
+    `effects` is like `hits`, and holds what one more point of a marker's weight adds to a unit.
     """
 
     markers: Sequence[Marker]
     raw: Floats
     hits: sparse.csc_array
     signals: Floats
+    effects: sparse.csc_array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ class ScannedUnits:
         """Run the real engine with these of the scanned markers, at their given weights."""
         rubric = self.rubric.with_indicator(self.indicator, markers=tuple(markers))
         keys = [(self.indicator, marker.name) for marker in markers]
-        raws, tables, signals, known = [], [], [], set(keys)
+        raws, tables, signals, effects, known = [], [], [], [], set(keys)
         for part in self.scans:
             tally = combine(part, rubric)
             own = {
@@ -70,8 +73,20 @@ class ScannedUnits:
             raws.append(tally.raw[:, list(rubric.indicators).index(self.indicator)])
             tables.append(hit_counts(part, tally, keys))
             signals.append(hit_counts(part, tally, list(own)) @ np.array(list(own.values()), dtype=float))
-        hits = sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
-        return Counted(markers, np.concatenate(raws)[self.rows], hits, np.concatenate(signals)[self.rows])
+            if tally.shares is not None:
+                slopes = Turns.of(part).slopes(
+                    tally.turn_points[self.indicator], rubric.scorecards[self.indicator]
+                )
+                effects.append(
+                    hit_counts(part, tally, keys, tally.shares * slopes[part.tokens.turn[tally.hits.start]])
+                )
+        raw, from_signals = np.concatenate(raws)[self.rows], np.concatenate(signals)[self.rows]
+        return Counted(
+            markers, raw, self._stacked(tables), from_signals, self._stacked(effects) if effects else None
+        )
+
+    def _stacked(self, tables: Sequence[sparse.csr_array]) -> sparse.csc_array:
+        return sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
 
     def touching(self, markers: Sequence[Marker], others: Sequence[Marker]) -> sparse.csc_array:
         """By row and marker, how many of its hits share a word with a hit of one of the others."""
@@ -85,7 +100,7 @@ class ScannedUnits:
             touches = (place >= 0) & overlapping(hits.spans, hits.spans.take(is_other))
             cells = part.unit_at(hits.start[touches]), place[touches]
             tables.append(sparse.csr_array((np.ones(touches.sum()), cells), (len(part.words), len(markers))))
-        return sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
+        return self._stacked(tables)
 
     def examples(self, names: Sequence[str], *, most: int) -> dict[str, list[str]]:
         """Sentences in which each marker counts, from different coded units, spread evenly over them."""
@@ -117,5 +132,5 @@ def _own_hits(scanned: Scan, indicator: str) -> Scan:
 def alone(rubric: Rubric, indicator: str) -> Rubric:
     """Indicators do not affect each other, so the others' markers need not be looked for."""
     for other in rubric.indicators.keys() - {indicator}:
-        rubric = rubric.with_indicator(other, markers=())
+        rubric = rubric.with_indicator(other, markers=(), scorecard=None)
     return rubric

@@ -10,6 +10,7 @@ from calibration.retest.alignment import Alignment
 from calibration.retest.script import Script
 from instrument.conversation import Conversation
 from instrument.rubric.model import Rubric
+from instrument.rubric.scorecard_rules import MEASURE, RUN
 from instrument.scores import levels_of
 from instrument.scoring import score_conversations
 
@@ -96,11 +97,12 @@ def score_versions(
                 ]
                 strongest = max(weights) / sum(weights) if weights else 0.0
                 scores.append(Score(name, raw, int(levels_of(raw, indicator.cuts)), raw * strongest))
-            # A cap moves on to the next hit, which is no change of wording.
+            # A cap moves on to the next hit, which is no change of wording. Nearly any misheard word would
+            # change a scorecard's runs, so only markers are followed.
             hits += [
                 Hit(e.indicator, e.marker, speaker, *script.span(e.turn, e.start, e.end))
                 for e in evidence
-                if e.skipped in (None, "capped")
+                if e.skipped in (None, "capped") and not e.marker.startswith((RUN, MEASURE))
             ]
         yield scores, hits
 

@@ -1,13 +1,17 @@
-"""The dialogue engine: suppress hits, cap them, add the signals of turn structure, normalise and damp."""
+"""The dialogue engine: suppress hits, cap them, add the signals of turn structure, normalise and damp.
 
-from dataclasses import dataclass
-from functools import lru_cache
+Under a scorecard, the hits' weights are points of their turns, and are neither normalised nor damped.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from instrument.engines.scorecard import Sheet, repeat_shares
+from instrument.engines.stems import NO_STEM, stem_numbers
 from instrument.rubric.dialogue_rules import Confidence, FollowUp, Reciprocation
 from instrument.rubric.model import Rubric
 from instrument.scanner.context import Skip
@@ -21,12 +25,11 @@ Floats = NDArray[np.float64]
 DECIMALS = 12
 NO_CAP = np.iinfo(np.intp).max
 
-NO_STEM = -1
 # Follow-ups do not depend on weights, and a fit combines one scan many times.
 _follow_ups: WeakKeyDictionary[Scan, tuple[FollowUp, Spans]] = WeakKeyDictionary()
 
 
-def combine(scan: Scan, rubric: Rubric) -> Tally:
+def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     """The rubric may differ from the scanned one in weights, and may lack some of its markers."""
     assert rubric.dialogue is not None
     rules, table = rubric.dialogue, _RuleTable.of(scan, rubric)
@@ -55,7 +58,25 @@ def combine(scan: Scan, rubric: Rubric) -> Tally:
     raw = np.maximum(net, 0) * rules.per_words / np.maximum(scan.words, rules.least_words)[:, None]
     caps = np.array([indicator.confidence_cap for indicator in rubric.indicators.values()])
     confidence = np.minimum(_confidence(scan.words, total(table.weight > 0), rules.confidence), caps)
-    return Tally(raw.round(DECIMALS), confidence.round(DECIMALS), table.rules, hits)
+    tally = Tally(raw.round(DECIMALS), confidence.round(DECIMALS), table.rules, hits)
+    return _by_scorecards(scan, rubric, table, tally, explain=explain) if rubric.scorecards else tally
+
+
+def _by_scorecards(scan: Scan, rubric: Rubric, table: "_RuleTable", tally: Tally, *, explain: bool) -> Tally:
+    sheet, hits, raw = Sheet(scan, rubric), tally.hits, tally.raw.copy()
+    has_card = np.array([name in rubric.scorecards for name in rubric.indicators])
+    column, turns = table.indicator[hits.marker], len(scan.layout.unit)
+    shares = np.where(has_card[column], repeat_shares(scan, hits), 1.0)
+    earned = table.weight[hits.marker] * shares * (hits.skipped == 0)
+    cells = column * turns + scan.tokens.turn[hits.start]
+    from_markers = np.bincount(cells, earned, len(has_card) * turns).reshape(len(has_card), turns)
+    points = {}
+    for name, card in rubric.scorecards.items():
+        number = list(rubric.indicators).index(name)
+        points[name] = (from_markers[number] + sheet.points(name)).round(DECIMALS)
+        raw[:, number] = sheet.turns.rolled_up(points[name], card).round(DECIMALS) + 0.0
+    evidence = sheet.evidence() if explain else ()
+    return replace(tally, raw=raw, shares=shares, other_evidence=evidence, turn_points=points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,50 +170,10 @@ def _find_follow_ups(scan: Scan, rules: FollowUp) -> Spans:
     asked, question = questions.positions()
     heard, _ = scan.stretch_spans(previous[starts_run(previous)]).positions()
 
-    stem = np.full(len(tokens.words), NO_STEM)
-    used = np.flatnonzero(np.bincount(tokens.word[np.concatenate((asked, heard))]))
-    stemmer = _stemmer(rules.model_dump_json())
-    numbers: dict[str, int] = {"": NO_STEM}
-    stem[used] = [numbers.setdefault(stemmer[tokens.words[word]], len(numbers)) for word in used.tolist()]
-
-    width, asked_stem, heard_stem = len(numbers), stem[tokens.word[asked]], stem[tokens.word[heard]]
+    stem = stem_numbers(tokens, tokens.word[np.concatenate((asked, heard))], rules)
+    width, asked_stem, heard_stem = len(stem) + 2, stem[tokens.word[asked]], stem[tokens.word[heard]]
     heard_keys = (scan.layout.stretch[tokens.turn[heard]] * width + heard_stem)[heard_stem != NO_STEM]
     question, asked_stem = question[asked_stem != NO_STEM], asked_stem[asked_stem != NO_STEM]
     shared = np.isin(previous[question] * width + asked_stem, heard_keys, kind="sort")
     distinct = np.unique(question[shared] * width + asked_stem[shared])
     return questions.take(np.bincount(distinct // width, minlength=len(previous)) >= rules.shared_words)
-
-
-class _Stemmer(dict[str, str]):
-    """Strips the rubric's suffixes; a stop word has the empty stem.
-
-    A stemming library would change released scores whenever it changed its rules.
-    """
-
-    MOST_REMEMBERED = 200_000
-
-    def __init__(self, rules: FollowUp) -> None:
-        self._rules = rules
-        self._stop_words = frozenset(rules.stop_words)
-        self._suffixes = sorted(rules.suffixes, key=len, reverse=True)
-
-    def __missing__(self, word: str) -> str:
-        if len(self) > self.MOST_REMEMBERED:
-            self.clear()
-        self[word] = "" if word in self._stop_words else self._stem(self._rules.irregular.get(word, word))
-        return self[word]
-
-    def _stem(self, word: str) -> str:
-        # Twice, so that "meetings" meets "meeting", and "buses" meets "bus".
-        for _ in range(2):
-            room = len(word) - self._rules.shortest_stem
-            word = word.removesuffix(
-                next((s for s in self._suffixes if len(s) <= room and word.endswith(s)), "")
-            )
-        doubled = len(word) > self._rules.shortest_stem and word[-1:] == word[-2:-1] and word.isalpha()
-        return word[:-1] if doubled else word
-
-
-@lru_cache(maxsize=2)
-def _stemmer(rules_json: str) -> _Stemmer:
-    return _Stemmer(FollowUp.model_validate_json(rules_json))

@@ -13,6 +13,7 @@ from instrument.files.errors import InputError
 from instrument.prose import Caution
 from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share, Table, Word
 from instrument.rubric.dialogue_rules import DialogueRules, Signal
+from instrument.rubric.scorecard_rules import Scorecard
 from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander, TemplateError
 from instrument.rubric.wording import Language, Marker
@@ -50,6 +51,7 @@ class Indicator(Table):
     confidence_cap: Share = 1.0
     markers: Annotated[tuple[Marker, ...], Role.UNORDERED]
     pairs: Annotated[tuple[MinimalPair, ...], Role.PROSE] = ()
+    scorecard: Scorecard | None = None
 
     def cuts_for(self, units: Sequence[Unit]) -> tuple[float, ...]:
         return self.turn_cuts if self.turn_cuts and are_turns(units) else self.cuts
@@ -102,6 +104,11 @@ class Rubric(Table):
         return [(name, marker) for name, indicator in self.indicators.items() for marker in indicator.markers]
 
     @property
+    def scorecards(self) -> dict[str, Scorecard]:
+        """By indicator, for those that have one."""
+        return {name: own.scorecard for name, own in self.indicators.items() if own.scorecard}
+
+    @property
     def signals(self) -> tuple[Signal, ...]:
         """The rules whose hits come from turn structure."""
         return self.dialogue.signals if self.dialogue else ()
@@ -109,7 +116,7 @@ class Rubric(Table):
     @cached_property
     def marker_order(self) -> str:
         """What the digest leaves out but hits depend on: which marker has which name and number."""
-        return self.model_dump_json(include={"indicators", "lists"})
+        return self.model_dump_json(include={"indicators": {"__all__": {"markers"}}, "lists": True})
 
     @property
     def lineage(self) -> list[str]:
@@ -186,6 +193,10 @@ class Rubric(Table):
                     yield f"{place}.{key}: {cuts} descend; put them in rising order"
             if len(indicator.anchors) != levels:
                 yield f"{place}.anchors: {levels} levels need one each; found {len(indicator.anchors)}"
+            if card := indicator.scorecard:
+                yield from (f"{place}.scorecard.{problem}" for problem in card.problems(self.language))
+                if card.engine_share != 1 and self.engine != "stress":
+                    yield f"{place}.scorecard.engine_share: only the stress engine reads it; remove it"
             signals = [signal for signal in self.signals if signal.indicator == name]
             names = Counter([marker.name for marker in indicator.markers] + [s.name for s in signals])
             for repeated in (marker for marker, count in names.items() if count > 1):

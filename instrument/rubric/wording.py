@@ -129,6 +129,19 @@ class Context(Table):
     elisions: Words = ()
 
 
+class Uptake(Table):
+    """How a scorecard hears a turn take up the one before: by the stems of all but the stop words."""
+
+    # Only so many words at the end of the other's turn can be taken up.
+    heard_words: PositiveCount
+    first_person: Words
+    second_person: Words
+    stop_words: Words
+    suffixes: Words = ()
+    shortest_stem: PositiveCount
+    irregular: dict[Word, Word] = {}
+
+
 class Language(Table):
     spellings: dict[Word, Word] = {}
     endings: dict[Word, Word] = {}
@@ -144,3 +157,4 @@ class Language(Table):
     longest_sentence: Count = 0
     stutters: Stutters | None = None
     context: Context | None = None
+    uptake: Uptake | None = None

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from instrument.scanner.context import Scopes
+from instrument.scanner.context import Scopes, Skip
 from instrument.scanner.layout import NO_SPEAKER, Layout
-from instrument.scanner.spans import Flags, Ints, Spans
+from instrument.scanner.spans import Flags, Ints, Spans, spans_of
 from instrument.scanner.tokens import Tokens
 from instrument.units import NO_UNIT
 
@@ -51,6 +51,15 @@ class Scan:
     def unit_at(self, positions: Ints) -> Ints:
         """NO_UNIT for the words of a speaker who is left out."""
         return self.layout.unit[self.tokens.turn[positions]]
+
+    def covered(self, reason: Skip) -> Flags:
+        """By position, whether the word is quoted, reported or negated."""
+        return self.scopes.by_reason.get(reason, spans_of([])).cover(len(self.tokens))
+
+    @cached_property
+    def asking(self) -> Flags:
+        """By position, whether the word is in a question."""
+        return self.questions.cover(len(self.tokens))
 
     def stretch_spans(self, stretches: Ints) -> Spans:
         """The words of each stretch."""

@@ -22,6 +22,15 @@ class Spans(NamedTuple):
         owner = np.repeat(np.arange(len(lengths)), lengths)
         return np.arange(len(owner)) + (self.start - np.cumsum(lengths) + lengths)[owner], owner
 
+    def cover(self, size: int) -> Flags:
+        """By position, whether it lies in a span."""
+        covered = np.zeros(size, dtype=bool)
+        # Each span starts where those before it end, so that no position is listed twice.
+        spans = self.take(np.argsort(self.start))
+        start = np.maximum(spans.start, np.append(0, np.maximum.accumulate(spans.end)[:-1]))
+        covered[Spans(start, np.maximum(start, spans.end)).positions()[0]] = True
+        return covered
+
 
 def spans_of(pairs: list[tuple[int, int]]) -> Spans:
     table = np.array(pairs, dtype=np.intp).reshape(-1, 2)

@@ -1,6 +1,6 @@
 """A batch of turns as one array of plain words, with the pause before each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -56,6 +56,10 @@ class Tokens:
 
     def is_one_of(self, positions: Ints, numbers: Ints) -> Flags:
         return np.isin(self.word[positions], numbers)
+
+    def among(self, words: Iterable[str]) -> Flags:
+        """By position, whether the word is one of these."""
+        return np.fromiter(map(frozenset(words).__contains__, self.words), bool, len(self.words))[self.word]
 
     def plain(self, start: int, end: int) -> list[str]:
         return [self.words[number] for number in self.word[start:end].tolist()]
