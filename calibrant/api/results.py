@@ -4,8 +4,8 @@ from calibrant.api.example import Example
 from calibration.agreement.from_table import Agreement
 from calibration.agreement.result import Reliability
 from calibration.retest.study import Retest
-from coders.study.adjudication import Queue
-from coders.study.assigning import Assignment
+from coders.study.adjudication import Queue, Resolved
+from coders.study.assigning import Assignment, CodebookChange
 from coders.study.drift import Drift
 from coders.study.freezing import Frozen
 from coders.study.gold import GoldAdded
@@ -13,8 +13,7 @@ from coders.study.importing import History, Import
 from coders.study.packets.writing import Packets
 from coders.study.planning import Plan
 from coders.study.qualification import Qualification
-from coders.study.resolving import Resolved
-from coders.study.starting import CodebookChange, Sample
+from coders.study.sampling import Sample
 from coders.study.status import Status
 from instrument.checking import RubricCheck
 from instrument.comparison import RubricDiff

@@ -1,15 +1,22 @@
-"""`calibrant study ...`. What each subcommand prints is in `study_lines`."""
+"""`calibrant study ...`"""
 
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import calibrant
 from calibrant.commands import options
-from calibrant.commands import study_lines as lines
 from calibrant.commands.options import CODES, FORCE, Given, Json, OptionSet, Seed, argument, option
-from calibrant.commands.terminal import Lines, finish, progress
+from calibrant.commands.terminal import Lines, finish, progress, show
+from calibrant.exhibit import Cell, Table
+from calibrant.formatting import number
+from instrument.prose import counted
 
+MOST_CORRECTIONS_SHOWN = 20
+NO_FLAGS = (
+    "No coder is flagged. Where intervals are wide, that says only that there are too few codes to tell."
+)
 Study = Annotated[Path, argument("STUDY", "The study's folder.")]
 GoBack = Annotated[bool, option("--force", "Go back to a file that has been corrected since.")]
 SEAL = (float, "--seal SHARE", "The share of groups to seal as a test set.", 0.2)
@@ -85,13 +92,33 @@ FREEZE = OptionSet(
 def status(study: Study = Path(), as_json: Json = False) -> None:
     """Say what is done, and which command comes next."""
     result = calibrant.study_status(study)
-    finish(result, lines.status(result), as_json=as_json)
+    told: Lines = [
+        f"Rubric {result.rubric}, codebook {result.codebook}",
+        Table("Step | State | ", map(astuple, result.steps)),
+        Table(
+            "Coder | Packet | Units | Finished", (astuple(p) for p in result.packets if p.finished < p.units)
+        ),
+    ]
+    finish(result, [*told, *_advice(result)], as_json=as_json)
 
 
 def plan(settings: Annotated[Given, PLAN], as_json: Json = False) -> None:
     """Say how many conversations a wanted interval width needs."""
     result = calibrant.plan_study(**settings)
-    finish(result, lines.plan(result), as_json=as_json)
+    needed, given = result.needed, result.assumptions
+    rows = ((*row[:-1], row[-1] or "") for row in sorted(map(astuple, [needed, *result.others])))
+    told: list[str | Table] = [
+        f"Code {counted(needed.conversations, 'conversation')} ({counted(needed.units, 'unit')}), of which "
+        f"{needed.sealed_conversations:,} will be sealed. The rest give a QWK of about "
+        f"{number(given['agreement'])} a 95% interval {number(needed.width)} wide "
+        f"(±{number(needed.width / 2)}).",
+        Table("Conversations | Units | Width | Sealed | Width on the sealed", rows),
+    ]
+    if given["zeros"] is None:
+        told.append("\nThis assumes that all five levels occur. For a rare behaviour, add --zeros 0.85, say.")
+    size = f"--conversations {needed.conversations} --seal {given['seal']:g}"
+    told.append(_step("Draw the sample.", f"calibrant study sample STUDY TRANSCRIPTS {size}"))
+    finish(result, told, as_json=as_json)
 
 
 def sample(
@@ -104,7 +131,17 @@ def sample(
     """Start a study: draw conversations and seal a test share."""
     with progress() as report:
         result = calibrant.sample_study(study, transcripts, seed=seed, progress=report, **settings)
-    finish(result, _with_advice(lines.sample(result), study), as_json=as_json)
+    told: list[str | Table] = [
+        f"Drew {len(result.conversations):,} of {counted(result.population, 'conversation')} with seed "
+        f"{result.seed}: {counted(result.units, 'unit')} in {counted(result.groups, 'group')}, "
+        f"with {counted(result.sealed_groups, 'group')} sealed."
+    ]
+    if len(result.strata) > 1:
+        rows = ((s.name, s.population, s.drawn, Cell(s.probability, digits=3)) for s in result.strata)
+        told.append(Table("Stratum | Population | Drawn | Probability", rows))
+        size = number(result.effective_size, 1)
+        told.append(f"\nWeighted, they count as {size} conversations drawn with equal chances.")
+    _finish_with_advice(study, result, told, as_json)
 
 
 def gold(
@@ -115,7 +152,12 @@ def gold(
 ) -> None:
     """Add settled codes, to train coders and to watch for drift."""
     result = calibrant.add_gold(study, files, **settings)
-    finish(result, _with_advice(lines.gold(result), study), as_json=as_json)
+    added = (
+        f"Added {counted(result.codes, 'gold code')} of {counted(result.units, 'unit')}: "
+        f"{counted(result.training, 'conversation')} for training, and {result.hidden:,} to hide in batches."
+    )
+    told = [*result.notes, added if result.codes else "The study has this gold already."]
+    _finish_with_advice(study, result, told, as_json)
 
 
 def assign(
@@ -126,14 +168,27 @@ def assign(
 ) -> None:
     """Share the sample among rotating pairs of coders."""
     result = calibrant.assign_coders(study, coders, **settings)
-    finish(result, _with_advice(lines.assignment(result), study), as_json=as_json)
+    headings = "Coder | Packet | Passages | Units | Of them repeats | Of them gold | Words to read"
+    told: list[str | Table] = [Table(headings, map(astuple, result.workloads))]
+    if counts := sorted(pair.conversations for pair in result.pairs):
+        each = (f"{counts[0]} to " if counts[0] < counts[-1] else "") + counted(counts[-1], "conversation")
+        told.append(f"\n{counted(len(counts), 'pair')} of coders, with {each} each.")
+    _finish_with_advice(study, result, told, as_json)
 
 
 def packets(study: Study, settings: Annotated[Given, PACKETS], as_json: Json = False) -> None:
     """Write each coder's blind packet: a page and a workbook."""
+    from coders.study.store import command_line
+
     with progress() as report:
         result = calibrant.write_packets(study, progress=report, **settings)
-    finish(result, lines.packets(result, study, settings.get("out")), as_json=as_json)
+    importing = command_line("study", "import", study, "RETURNED_FILE")
+    told: Lines = [
+        f"In {settings.get('out', study / 'packets')}:",
+        Table("Coder | Units | Files", ((p.coder, p.units, "  ".join(p.files)) for p in result.packets)),
+        _step("Send each coder theirs, and import what comes back.", importing),
+    ]
+    finish(result, told, as_json=as_json)
 
 
 def import_(
@@ -144,9 +199,27 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Record returned codes. Earlier ones are never lost."""
+    from coders.study.model import BLANK, code_text
+
     with progress() as report:
         result = calibrant.import_codes(study, files, force=force, progress=report, **settings)
-    finish(result, _with_advice(lines.imported(result), study), as_json=as_json)
+    rows = (
+        (c.coder, c.unit_id, c.indicator, code_text(c.before), BLANK if c.withdrawn else code_text(c.after))
+        for c in result.corrections[:MOST_CORRECTIONS_SHOWN]
+    )
+    shown = f", of which the first {MOST_CORRECTIONS_SHOWN}" * (
+        len(result.corrections) > MOST_CORRECTIONS_SHOWN
+    )
+    caption = f"{counted(len(result.corrections), 'correction')}{shown}; `study history` keeps every code."
+    told: Lines = [
+        *result.notes,
+        Table("Coder | New codes | Corrected | Unchanged | Units awaited", map(astuple, result.coders)),
+        Table("Coder | Unit | Indicator | Was | Now", rows, caption),
+        f"\nRecorded as import {result.number}."
+        if result.number
+        else "\nNothing was new: the study is unchanged.",
+    ]
+    _finish_with_advice(study, result, told, as_json)
 
 
 def qualify(
@@ -156,14 +229,30 @@ def qualify(
     as_json: Json = False,
 ) -> None:
     """Score a trainee against the gold, with feedback on each miss."""
+    from calibrant.reports.qualification import marks
+
     result = calibrant.qualify_coder(study, coder, **settings)
-    finish(result, _with_advice(lines.qualification(result, settings.get("out")), study), as_json=as_json)
+    misses, out = counted(len(result.misses), "miss", "misses"), settings.get("out")
+    told: Lines = [
+        f"{result.coder} {'passed' if result.passed else 'did not pass'} attempt {result.attempt}.",
+        marks(result),
+        f"\nFeedback on {misses} is in {out}."
+        if out
+        else f"\nFor feedback on {misses}, add --out FILE.html.",
+    ]
+    _finish_with_advice(study, result, told, as_json)
 
 
 def drift(study: Study, settings: Annotated[Given, PAGE], as_json: Json = False) -> None:
     """Chart each coder's drift by batch."""
-    result = calibrant.coder_drift(study, **settings)
-    finish(result, lines.drift(result, settings.get("out")), as_json=as_json)
+    from calibrant.reports.drift import summary
+
+    result, out = calibrant.coder_drift(study, **settings), settings.get("out")
+    flags = [flag.message for flag in result.flags] or [NO_FLAGS]
+    charts = (
+        f"The charts are in {out}." if out else "For charts by batch and indicator, add --out drift.html."
+    )
+    finish(result, [summary(result), "", *flags, charts], as_json=as_json)
 
 
 def codebook(
@@ -173,14 +262,26 @@ def codebook(
 ) -> None:
     """Revise the codebook for work that is assigned from now on."""
     result = calibrant.revise_codebook(study, rubric)
-    finish(result, _with_advice(lines.codebook(result), study), as_json=as_json)
+    changed = f"The codebook is now {result.codebook}. Reworded: {', '.join(result.reworded)}."
+    same = f"The wording is the same, so the codebook stays {result.codebook}."
+    _finish_with_advice(study, result, [changed if result.reworded else same], as_json)
 
 
 def adjudicate(study: Study, settings: Annotated[Given, ADJUDICATE], as_json: Json = False) -> None:
     """Queue the disagreements in a workbook to fill in."""
+    from coders.study.store import command_line
+
     result = calibrant.queue_disagreements(study, **settings)
-    told = lines.queue(result, study)
-    finish(result, told if result.file else _with_advice(told, study), as_json=as_json)
+    smaller = f"Under {result.gap} levels apart, and not queued: {result.smaller:,}. --gap 1 adds them."
+    told = [smaller] if result.smaller else []
+    if result.file:
+        queued = f"Queued {counted(len(result.disagreements), 'disagreement')} in {result.file}."
+        resolving = command_line("study", "resolve", study, result.file, "--by", "NAME")
+        finish(
+            result, [queued, *told, _step("Fill in the queue, then record it.", resolving)], as_json=as_json
+        )
+    else:
+        _finish_with_advice(study, result, ["There is nothing to queue.", *told], as_json)
 
 
 def resolve(
@@ -192,13 +293,26 @@ def resolve(
 ) -> None:
     """Record resolutions and their reasons, keeping the originals."""
     result = calibrant.resolve_disagreements(study, file, by=by, force=force)
-    finish(result, _with_advice(lines.resolved(result), study), as_json=as_json)
+    told = (
+        f"Resolutions: {len(result.recorded) - result.changed:,} new, {result.changed:,} changed, "
+        f"{result.unchanged:,} on record already, {result.blank:,} left blank. Still queued: "
+        f"{result.queued:,}."
+    )
+    _finish_with_advice(study, result, [told], as_json)
 
 
 def freeze(study: Study, settings: Annotated[Given, FREEZE], as_json: Json = False) -> None:
     """Freeze a reference set, which calibrate takes directly."""
     result = calibrant.freeze_study(study, **settings)
-    finish(result, _with_advice(lines.frozen(result, study), study), as_json=as_json)
+    who = "people" if result.coded_by == "people" else "a model"
+    told = [
+        f"{'Froze' if result.is_new else 'Nothing has changed since'} {study / result.folder}.",
+        f"Digest {result.digest}, codebook {result.codebook_version}, coded by {who}.",
+        f"{counted(result.ratings, 'independent code')} of {counted(result.units, 'unit')} "
+        f"({result.sealed_units:,} sealed), with {result.repeats:,} repeated and {result.adjudicated:,} "
+        "adjudicated.",
+    ]
+    _finish_with_advice(study, result, told, as_json)
 
 
 def history(study: Study, as_json: Json = False) -> None:
@@ -206,12 +320,22 @@ def history(study: Study, as_json: Json = False) -> None:
     result = calibrant.code_history(study)
     finish(result, (), as_json=as_json)
     if not as_json:
-        lines.write_history(result, sys.stdout)
+        result.write_csv(sys.stdout)
 
 
-def _with_advice(told: Lines, study: Path) -> Lines:
-    yield from told
-    yield from lines.advice(calibrant.study_status(study))
+def _finish_with_advice(study: Path, result: object, told: Lines, as_json: bool) -> None:
+    finish(result, told, as_json=as_json)
+    if not as_json:
+        show(_advice(calibrant.study_status(study)))
+
+
+def _advice(status: "calibrant.Status") -> Lines:
+    yield _step(status.next.why, status.next.command)
+    yield from (_step(step.why, step.command, lead="Or") for step in status.alternatives)
+
+
+def _step(why: str, command: str, lead: str = "Next") -> str:
+    return f"\n{lead}: {why}\n  {command}"
 
 
 HELP = "Run a coding study, from transcripts to a frozen reference set."

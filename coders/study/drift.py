@@ -1,18 +1,16 @@
 """How each coder's codes move, batch by batch, against the gold and against the other coders."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass, replace
-from itertools import groupby
-from operator import attrgetter
-from statistics import fmean
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from coders.reference.addresses import address_stand_ins
 from coders.study.gold import gold_warnings
-from coders.study.store import Study
+from coders.study.model import grouped
+from coders.study.store import CASE, Study
 from instrument.files.errors import InputError
 from instrument.results import Frame, Result, frame
 from reliability.arrays import divide
@@ -27,6 +25,8 @@ SMALLEST_FLAGGED = 0.25
 #: Stricter than usual, since t is too bold in its far tails on a few groups of whole codes.
 SIGNIFICANCE = 0.01
 COMPARED_WITH = {"gold": "the gold", "others": "the other coders", "self": "their own first codes"}
+#: What a code is compared with, by its role. Training is left out.
+_AGAINST = {"gold": "gold", "sample": "others", "repeat": "self"}
 
 
 @dataclass(frozen=True)
@@ -72,125 +72,59 @@ class Drift(Result):
     warnings: tuple[str, ...]
 
     def to_frame(self) -> Frame:
-        return frame(
-            (
-                s.coder,
-                s.against,
-                s.indicator,
-                p.batch,
-                p.codes,
-                p.bias.estimate,
-                *(p.bias.ci or (None, None)),
-                p.exact.estimate,
-            )
+        rows = (
+            (s.coder, s.against, s.indicator, p.batch, p.codes, p.bias.estimate, *ci, p.exact.estimate)
             for s in self.series
             for p in s.batches
-        ).set_axis(
-            ["coder", "against", "indicator", "batch", "codes", "bias", "low", "high", "exact"], axis=1
+            for ci in [p.bias.ci or (None, None)]
+        )
+        return frame(
+            rows, ["coder", "against", "indicator", "batch", "codes", "bias", "low", "high", "exact"]
         )
 
 
-class _Gap(NamedTuple):
-    indicator: str
-    batch: int
-    group: str
-    size: float
-    exact: float
-
-
 def drift(study: Study) -> Drift:
-    study = _without_addresses(study)
-    series = _all_series(study, set())
+    names = address_stand_ins(answer.coder for answer in study.history)
+    codes = study.codes.assign(coder=study.codes["coder"].map(lambda coder: names.get(coder, coder)))
+    series = list(_all_series(study, codes, set()))
     if not series:
         raise InputError(
             "There is nothing to chart yet. Drift needs codes from a batch, with hidden gold or another "
             "coder's codes of the same units to compare them with. Import more with: "
             + study.command("import", "RETURNED_FILE")
         )
-    flags = _without_echoes(study, _all_flags(series))
+    flags = _without_echoes(study, codes, _all_flags(series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
     return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(study, series, codebooks)))
 
 
-def _without_addresses(study: Study) -> Study:
-    names = address_stand_ins(code.coder for code in study.history)
-    return replace(
-        study,
-        items=tuple(replace(item, coder=names.get(item.coder, item.coder)) for item in study.items),
-        history=tuple(replace(code, coder=names.get(code.coder, code.coder)) for code in study.history),
-    )
+def _gaps(study: Study, codes: pd.DataFrame, distrusted: Set[str]) -> pd.DataFrame:
+    """Each code's mean `gap` from those that it is compared with, and the share that it equals."""
+    codes = codes.assign(against=codes["role"].map(_AGAINST)).dropna(subset=["code", "against"])
+    firsts = codes[(codes["role"] == "sample") & ~codes["coder"].isin(distrusted)]
+    gold = pd.DataFrame(list(study.gold_codes.values()), dtype=object)
+    others = pd.concat([firsts, gold])[[*CASE, "coder", "code"]]
+    pairs = codes.dropna(subset="batch").merge(others, on=CASE, suffixes=("", "_other"))
+    # A repeat is compared with the coder's own first code, and any other code with someone else's.
+    pairs = pairs[(pairs["coder"] == pairs["coder_other"]) == (pairs["against"] == "self")]
+    gap = (pairs["code"] - pairs["code_other"]).astype(float)
+    by_code = pairs.assign(gap=gap, exact=gap == 0).groupby(["coder", "against", *CASE, "batch", "group_id"])
+    return by_code[["gap", "exact"]].mean().reset_index()
 
 
-def _all_series(study: Study, distrusted: Set[str]) -> list[Series]:
+def _all_series(study: Study, codes: pd.DataFrame, distrusted: Set[str]) -> Iterator[Series]:
     names = study.codebook.indicators
-    return [
-        _series(coder, against, indicator, chosen)
-        for (coder, against), own in sorted(_gaps(study, distrusted).items())
-        for indicator in ((None, *names) if len(names) > 1 else (None,))
-        if (chosen := [gap for gap in own if indicator in (None, gap.indicator)])
-    ]
+    for (coder, against), own in _gaps(study, codes, distrusted).groupby(["coder", "against"]):
+        yield _series(coder, against, None, own)
+        for name in names if len(names) > 1 else ():
+            if len(chosen := own[own["indicator"] == name]):
+                yield _series(coder, against, name, chosen)
 
 
-def _all_flags(series: Sequence[Series]) -> list[Flag]:
-    return [flag for _, own in groupby(series, key=attrgetter("coder")) for flag in _flags(list(own))]
-
-
-def _without_echoes(study: Study, flags: list[Flag]) -> list[Flag]:
-    """When one coder drifts up, their partners seem to drift down. Such a flag must survive without them.
-
-    The gold says who has moved. Without it, among three or more coders, it is the one who differs most.
-    """
-    among_coders = [flag for flag in flags if flag.against == "others"]
-    moved = {flag.coder for flag in flags if flag.against == "gold"}
-    if (
-        among_coders
-        and not moved
-        and len({slot.coder for slot in study.codes if slot.unit_id in study.sampled_units}) > 2
-    ):
-        moved = {max(among_coders, key=lambda flag: abs(flag.size.estimate or 0)).coder}
-    if not (moved and among_coders):
-        return flags
-    standing = {(flag.coder, flag.against, flag.kind) for flag in _all_flags(_all_series(study, moved))}
-    return [
-        flag for flag in flags if flag.coder in moved or (flag.coder, flag.against, flag.kind) in standing
-    ]
-
-
-def _gaps(study: Study, distrusted: Set[str]) -> dict[tuple[str, Against], list[_Gap]]:
-    training = {(item.coder, item.unit_id) for item in study.items if item.role == "training"}
-    firsts: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-    for slot, code in sorted(study.codes.items()):
-        if slot.occasion == 1 and code.code is not None and slot.coder not in distrusted:
-            firsts[slot.unit_id, slot.indicator][slot.coder] = code.code
-    gaps = defaultdict(list)
-    for slot, code in sorted(study.codes.items()):
-        if code.code is None or code.batch is None or (slot.coder, slot.unit_id) in training:
-            continue
-        key = slot.unit_id, slot.indicator
-        against: Against
-        if slot.occasion > 1:
-            against, others = "self", [first for coder, first in firsts[key].items() if coder == slot.coder]
-        elif slot.unit_id in study.sampled_units:
-            against, others = "others", [first for coder, first in firsts[key].items() if coder != slot.coder]
-        else:
-            against, others = "gold", [study.gold_codes[key].code] if key in study.gold_codes else []
-        if others:
-            group, exact = study.units[slot.unit_id].group_id, others.count(code.code) / len(others)
-            gaps[slot.coder, against].append(
-                _Gap(slot.indicator, code.batch, group, code.code - fmean(others), exact)
-            )
-    return gaps
-
-
-def _series(coder: str, against: Against, indicator: str | None, gaps: Sequence[_Gap]) -> Series:
-    _, batch, group, size, exact = (np.array(column) for column in zip(*gaps, strict=True))
-    points = tuple(
-        Point(
-            number, int(own.sum()), mean(size[own], groups=group[own]), share(exact[own], groups=group[own])
-        )
-        for number in np.unique(batch).tolist()
-        for own in [batch == number]
-    )
+def _series(coder: Any, against: Any, indicator: str | None, gaps: pd.DataFrame) -> Series:
+    batch, group, size = (np.array(gaps[column].tolist()) for column in ("batch", "group_id", "gap"))
+    batches = (own for _, own in gaps.groupby("batch"))
+    points = tuple(Point(own["batch"].tolist()[0], len(own), *_bias_and_exact(own)) for own in batches)
     if len(points) > 1:
         time = (batch - batch.min()) / np.ptp(batch)
         sums = resample_sums([np.ones(len(time)), time, size, time * time, time * size], groups=group)
@@ -201,8 +135,34 @@ def _series(coder: str, against: Against, indicator: str | None, gaps: Sequence[
         )
     else:
         change = Estimate.undefined("there is only one batch")
-    bias, agreeing = mean(size, groups=group), share(exact, groups=group)
-    return Series(coder, against, indicator, len(gaps), len(set(group)), bias, agreeing, change, points)
+    bias, exact = _bias_and_exact(gaps)
+    return Series(coder, against, indicator, len(gaps), len(set(group)), bias, exact, change, points)
+
+
+def _bias_and_exact(gaps: pd.DataFrame) -> tuple[Estimate, Estimate]:
+    groups = gaps["group_id"].to_numpy(str)
+    return mean(gaps["gap"].to_numpy(), groups=groups), share(gaps["exact"].to_numpy(), groups=groups)
+
+
+def _all_flags(series: Iterable[Series]) -> list[Flag]:
+    return [flag for own in grouped(series, lambda one: one.coder).values() for flag in _flags(own)]
+
+
+def _without_echoes(study: Study, codes: pd.DataFrame, flags: list[Flag]) -> list[Flag]:
+    """When one coder drifts up, their partners seem to drift down. Such a flag must survive without them.
+
+    The gold says who has moved. Without it, among three or more coders, it is the one who differs most.
+    """
+    among_coders = [flag for flag in flags if flag.against == "others"]
+    moved = {flag.coder for flag in flags if flag.against == "gold"}
+    if among_coders and not moved and codes["coder"][codes["role"] == "sample"].nunique() > 2:
+        moved = {max(among_coders, key=lambda flag: abs(flag.size.estimate or 0)).coder}
+    if not (moved and among_coders):
+        return flags
+    standing = {
+        (flag.coder, flag.against, flag.kind) for flag in _all_flags(_all_series(study, codes, moved))
+    }
+    return [f for f in flags if f.coder in moved or (f.coder, f.against, f.kind) in standing]
 
 
 def _flags(series: Sequence[Series]) -> Iterator[Flag]:

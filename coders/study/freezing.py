@@ -1,28 +1,30 @@
 """Freezing the codes as a reference set, which is never changed afterwards."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from coders.reference.frozen import FORMAT, MANIFEST, file_digest
 from coders.reference.options import who_coded
 from coders.reference.reading import read_codes
-from coders.study import store
-from coders.study.adjudication import queue
+from coders.study.adjudication import queue_of
+from coders.study.arguments import Folder, Names, as_names, refuse
 from coders.study.independence import converging
-from coders.study.model import Code, Resolution, code_text
+from coders.study.model import Drawn, code_text
 from coders.study.records import digest_of, read_document
-from coders.study.store import Study
+from coders.study.store import CODE_FIELDS, FROZEN, Study, changing
 from instrument.files.csv_output import csv_text
 from instrument.files.errors import InputError
 from instrument.files.folders import NOTICE
 from instrument.files.output import output_folder
+from instrument.names import loose
 from instrument.prose import listed
 from instrument.results import Result, to_json
 
 CODES, TURNS = "codes.csv", "turns.csv"
+_TURN_COLUMNS = ("conversation_id", "group_id", "speaker", "text", "segment")
 _CODE_COLUMNS = (
     "unit_id", "conversation", "speaker", "segment", "group_id", "coder", "indicator", "code", "occasion",
     "batch", "adjudicated", "note", "inclusion_probability", "sealed", "stratum", "coded_by",
@@ -59,51 +61,78 @@ class Frozen(Summary, Result):
     warnings: tuple[str, ...]
 
 
-def freeze(study: Study, *, coded_by: str | None, models: Sequence[str], partial: bool) -> Frozen:
-    if not any(code.code is not None for code in study.sample_codes):
-        raise InputError(
-            f"The study has no codes to freeze. See what comes first with: {study.command('status')}"
-        )
-    if (lacking := _lacking(study)) and not partial:
-        raise InputError(f"The coding is not finished: {lacking}. Import the rest, or freeze with --partial.")
-    coders = _who_coded(study, coded_by, models)
-    earlier = frozen_sets(study)
-    is_new = not earlier or (earlier[-1].contents, earlier[-1].coders) != (contents_digest(study), coders)
-    if is_new:
-        number = max(_numbers(study), default=0) + 1
-        with output_folder(study.path / store.FROZEN / str(number), force=False) as staging:
-            summary = _write(study, staging, number, coders)
-    else:
-        summary = earlier[-1]
-    folder = f"{store.FROZEN}/{summary.number}"
-    return Frozen(**vars(summary), folder=folder, is_new=is_new, warnings=tuple(_warnings(study, summary)))
+def freeze_study(
+    study: Folder, *, coded_by: str | None = None, models: Names = (), partial: bool = False
+) -> Frozen:
+    """Write the codes, texts, probabilities and seal as the study's next reference set, in `frozen/N`.
+
+    Args:
+        coded_by: "people" or "model". Needed unless the imported files said so.
+        models: Coders or adjudicators who are models, where the others are people.
+        partial: Freeze although codes are still awaited.
+    """
+    with changing(study) as opened:
+        if opened.sample_codes["code"].isna().all():
+            status = opened.command("status")
+            raise InputError(f"The study has no codes to freeze. See what comes first with: {status}")
+        if (lack := _lacking(opened)) and not partial:
+            raise InputError(f"The coding is not finished: {lack}. Import the rest, or give --partial.")
+        coders, earlier = _who_coded(opened, coded_by, as_names(models)), frozen_sets(opened)
+        is_new = (contents_digest(opened), coders) not in [(s.contents, s.coders) for s in earlier[-1:]]
+        if is_new:
+            number = max(_numbers(opened), default=0) + 1
+            with output_folder(opened.path / FROZEN / str(number), force=False) as staging:
+                summary = _write(staging, opened, number, coders)
+        else:
+            summary = earlier[-1]
+    warnings = tuple(_warnings(opened, summary))
+    return Frozen(**vars(summary), folder=f"{FROZEN}/{summary.number}", is_new=is_new, warnings=warnings)
 
 
 def frozen_sets(study: Study) -> list[Summary]:
-    manifests = (study.path / store.FROZEN / str(number) / MANIFEST for number in _numbers(study))
+    manifests = (study.path / FROZEN / str(number) / MANIFEST for number in _numbers(study))
     return [read_document(manifest, Summary) for manifest in manifests if manifest.is_file()]
 
 
 def contents_digest(study: Study) -> str:
     """Resolutions of "cannot rate" count twice, so that a set frozen without them shows as outdated."""
     unratable = [resolution for resolution in study.resolved.values() if resolution.code is None]
-    return digest_of([*study.sample_codes, *study.resolutions, *unratable])
+    return digest_of([*study.sample_codes[CODE_FIELDS].to_dict("records"), *study.resolutions, *unratable])
 
 
-def unstated_coders(study: Study) -> list[str]:
-    """Those whose files did not say whether they are people or a model."""
-    return sorted(name for name, kind in _stated(study).items() if kind == "unstated")
+def stated_kinds(study: Study) -> dict[str, str]:
+    """What the files said each coder and adjudicator is. One that says `model` outweighs any that do not."""
+    stated = {resolution.by: "unstated" for resolution in study.resolved.values()}
+    for coder, said in study.sample_codes.groupby("coder")["coded_by"]:
+        stated[str(coder)] = min(said, key=["model", "people", "unstated"].index)
+    return dict(sorted(stated.items()))
+
+
+def _who_coded(study: Study, coded_by: str | None, models: Sequence[str]) -> dict[str, str]:
+    stated, default = stated_kinds(study), who_coded(coded_by or "unstated")
+    if default is None:
+        raise InputError(f"--coded-by {coded_by!r} is not known. Give people or model.")
+    named = set(map(loose, models))
+    refuse(
+        f"--model {name}: nobody of that name coded or adjudicated. There are {listed(list(stated), 12)}."
+        for name in sorted(named - set(map(loose, stated)))
+    )
+    coders = {name: default if kind == "unstated" else kind for name, kind in stated.items()}
+    coders |= {name: "model" for name in stated if default == "model" or loose(name) in named}
+    if unknown := [name for name, kind in coders.items() if kind == "unstated"]:
+        raise InputError(
+            f"Reports must say who coded ({listed(unknown)}). Add --coded-by people, or --coded-by model."
+        )
+    return coders
 
 
 def _numbers(study: Study) -> list[int]:
-    return sorted(
-        int(folder.name) for folder in study.path.glob(f"{store.FROZEN}/*") if folder.name.isdecimal()
-    )
+    return sorted(int(folder.name) for folder in study.path.glob(f"{FROZEN}/*") if folder.name.isdecimal())
 
 
-def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> Summary:
+def _write(folder: Path, study: Study, number: int, coders: dict[str, str]) -> Summary:
     """The set is read back as `--reference` will read it, so the digest is the one that reports show."""
-    files = _reference_files(study, coders)
+    files = {CODES: _codes_csv(study, coders)} | _turns_csv(study)
     for name, text in files.items():
         (folder / name).write_bytes(text.encode("utf-8", "backslashreplace"))
     if study.design.notices:
@@ -117,7 +146,7 @@ def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> S
     }
     (folder / MANIFEST).write_bytes(to_json(manifest).encode())
     reference = read_codes([folder], study.rubric, text="required")
-    if lost := sorted({code.unit_id for code in study.sample_codes} - {u.unit_id for u in reference.units}):
+    if lost := sorted(set(study.sample_codes["unit_id"]) - {u.unit_id for u in reference.units}):
         raise InputError(
             f"These units would not read back as they were coded, so nothing was frozen: {listed(lost)}. "
             "Their codes are safe, and `study history` lists them. Please report this."
@@ -134,12 +163,12 @@ def _write(study: Study, folder: Path, number: int, coders: dict[str, str]) -> S
         ratings=len(reference.ratings),
         repeats=reference.account.repeats,
         adjudicated=len(reference.of_kind("adjudicated", "unratable")),
-        unresolved=len(queue(study).disagreements),
+        unresolved=len(queue_of(study).disagreements),
         complete=not _lacking(study),
         contents=contents_digest(study),
     )
     provenance = {"design": study.design, "codebooks": study.codebooks}
-    (folder / MANIFEST).write_bytes(to_json(manifest | dataclasses.asdict(summary) | provenance).encode())
+    (folder / MANIFEST).write_bytes(to_json(manifest | vars(summary) | provenance).encode())
     return summary
 
 
@@ -153,45 +182,10 @@ def _lacking(study: Study) -> str:
     return ", and ".join(parts)
 
 
-def _stated(study: Study) -> dict[str, str]:
-    """One file that says `model` outweighs any that do not."""
-    weight = {"unstated": 0, "people": 1, "model": 2}
-    stated: dict[str, str] = {resolution.by: "unstated" for resolution in study.resolved.values()}
-    for code in study.sample_codes:
-        stated[code.coder] = max(stated.get(code.coder, "unstated"), code.coded_by, key=weight.__getitem__)
-    return dict(sorted(stated.items()))
-
-
-def _who_coded(study: Study, coded_by: str | None, models: Sequence[str]) -> dict[str, str]:
-    stated, default = _stated(study), who_coded(coded_by or "unstated")
-    named = {name.casefold() for name in models}
-    problems = [
-        f"--model {name}: nobody of that name coded or adjudicated. There are {listed(list(stated), 12)}."
-        for name in sorted(named - set(map(str.casefold, stated)))
-    ]
-    coders = {
-        name: "model"
-        if name.casefold() in named or default == "model"
-        else kind
-        if kind != "unstated"
-        else str(default)
-        for name, kind in stated.items()
-    }
-    if default is None:
-        problems.append(f"--coded-by {coded_by!r} is not known. Give people or model.")
-    elif unknown := [name for name, kind in coders.items() if kind == "unstated"]:
-        problems.append(
-            f"Reports must say who coded ({listed(unknown)}). Add --coded-by people, or --coded-by model."
-        )
-    if problems:
-        raise InputError(problems)
-    return coders
-
-
 def _warnings(study: Study, summary: Summary) -> Iterator[str]:
     if lacking := _lacking(study):
         yield f"The set is partial: {lacking}. Its weights hold only if what is missing is missing by chance."
-    reached = {study.drawn[source].stratum for source in _coded_sources(study)}
+    reached = {drawn.stratum for drawn in _coded(study)}
     if empty := [stratum.name for stratum in study.design.strata if stratum.name not in reached]:
         yield f"Nothing was coded in these strata, so estimates say nothing of them: {listed(empty)}."
     if summary.unresolved:
@@ -201,69 +195,50 @@ def _warnings(study: Study, summary: Summary) -> Iterator[str]:
         yield f"Reports will call this set model-labelled, because of {listed(models)}."
 
 
-def _coded_sources(study: Study) -> set[str]:
-    return {study.sampled_units[code.unit_id].id for code in study.sample_codes}
+def _coded(study: Study) -> set[Drawn]:
+    return {study.sampled_units[unit_id] for unit_id in study.sample_codes["unit_id"]}
 
 
-def _reference_files(study: Study, coded_by: Mapping[str, str]) -> dict[str, str]:
-    """`coded_by` says of each coder and adjudicator whether they are `people` or a `model`."""
-    rows = list(_code_rows(study, coded_by))
-    header = [name for name in _CODE_COLUMNS if any(row.get(name) not in (None, "") for row in rows)]
-    files = {CODES: csv_text(header, ([row.get(name) for name in header] for row in rows))}
-    coded = _coded_sources(study)
-    parts = [
-        (text, part) for text in study.texts if text.id in coded and not text.is_text for part in text.parts
+def _turns_csv(study: Study) -> dict[str, str]:
+    """No file where all texts stand alone, since they are beside their codes."""
+    coded = {drawn.id for drawn in _coded(study)}
+    turns = [
+        (text.id, text.group_id, *turn, part.segment)
+        for text in study.texts
+        if text.id in coded and not text.is_text
+        for part in text.parts
+        for turn in part.turns
     ]
-    if parts:
-        width = 5 if any(part.segment for _, part in parts) else 4
-        turns = (
-            (text.id, text.group_id, *turn, part.segment)[:width]
-            for text, part in parts
-            for turn in part.turns
-        )
-        files[TURNS] = csv_text(("conversation_id", "group_id", "speaker", "text", "segment")[:width], turns)
-    return files
+    header = _TURN_COLUMNS if any(turn[-1] for turn in turns) else _TURN_COLUMNS[:-1]
+    return {TURNS: csv_text(header, (turn[: len(header)] for turn in turns))} if turns else {}
 
 
-def _code_rows(study: Study, coded_by: Mapping[str, str]) -> Iterator[dict[str, object]]:
+def _codes_csv(study: Study, coded_by: Mapping[str, str]) -> str:
+    """`coded_by` says of each coder and adjudicator whether they are `people` or a `model`."""
+    codes = study.sample_codes.rename(columns={"codebook": "codebook_version"}).assign(adjudicated="no")
+    rows: list[dict[Any, Any]] = codes.to_dict("records")
+    rows += [
+        vars(one) | {"coder": one.by, "occasion": 1, "adjudicated": "yes", "note": one.reason}
+        for _, one in sorted(study.resolved.items())
+    ]
     # Coded over population. Work goes out in random order, so a study cut short is a smaller sample.
-    coded = Counter(study.drawn[source].stratum for source in _coded_sources(study))
+    coded = Counter(drawn.stratum for drawn in _coded(study))
     probability = {stratum.name: coded[stratum.name] / stratum.population for stratum in study.design.strata}
-    resolutions = [resolution for _, resolution in sorted(study.resolved.items())]
-    records: list[Code | Resolution] = [*study.sample_codes, *resolutions]
-    for record in records:
-        own: dict[str, object]
-        if isinstance(record, Resolution):
-            own = {"coder": record.by, "occasion": 1, "adjudicated": "yes", "note": record.reason}
-        else:
-            item = study.item_of(record.slot)
-            own = {
-                "coder": record.coder,
-                "occasion": record.occasion,
-                "adjudicated": "no",
-                "note": record.note,
-                "batch": record.batch,
-                "codebook_version": item.codebook if item else study.codebook.version,
-            }
-        drawn = study.sampled_units[record.unit_id]
-        yield (
-            own
-            | _unit_cells(study, record.unit_id)
-            | {
-                "indicator": record.indicator,
-                "code": code_text(record.code),
-                "inclusion_probability": probability[drawn.stratum],
-                "sealed": "yes" if drawn.sealed else "no",
-                "stratum": drawn.stratum if len(study.design.strata) > 1 else None,
-                "coded_by": coded_by[str(own["coder"])],
-            }
-        )
+    for row in rows:
+        drawn = study.sampled_units[row["unit_id"]]
+        row |= _unit_cells(study, row["unit_id"]) | {
+            "code": code_text(row["code"]),
+            "inclusion_probability": probability[drawn.stratum],
+            "sealed": "yes" if drawn.sealed else "no",
+            "stratum": drawn.stratum if len(probability) > 1 else None,
+            "coded_by": coded_by[row["coder"]],
+        }
+    header = [name for name in _CODE_COLUMNS if any(row.get(name) not in (None, "") for row in rows)]
+    return csv_text(header, ([row.get(name) for name in header] for row in rows))
 
 
 def _unit_cells(study: Study, unit_id: str) -> dict[str, object]:
     unit, passage = study.units[unit_id], study.passage_of[unit_id]
-    cells: dict[str, object] = {"segment": unit.segment, "group_id": unit.group_id}
     if passage.is_text:
-        return cells | {"unit_id": passage.source, "text": passage.turns[0][1]}
-    named = {"conversation": unit.conversation, "speaker": unit.speaker}
-    return cells | named | ({} if unit.speaker else {"unit_id": unit_id})
+        return unit._asdict() | {"unit_id": passage.source, "text": passage.turns[0][1]}
+    return unit._asdict() | {"unit_id": None if unit.speaker else unit_id}

@@ -1,25 +1,25 @@
 """Gold: conversations with settled codes, for training coders and for checking them unawares."""
 
-import math
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Unpack
+
+import pandas as pd
 
 from coders.reference.model import ReferenceSet
-from coders.study import store
+from coders.reference.options import ReferenceOptions
+from coders.reference.reading import read_codes
+from coders.study.arguments import Folder, each, other_names, out_of_range, refuse
 from coders.study.draws import shuffled
-from coders.study.matching import whole_level_problems
-from coders.study.model import Gold, GoldCode, Text
-from coders.study.passages import passages_of
-from coders.study.records import append_records
-from coders.study.store import Study
+from coders.study.model import Case, Gold, GoldCode, Text
+from coders.study.returned import whole_level
+from coders.study.store import Study, changing
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.prose import listed
 from instrument.results import Result
 from instrument.texts.options import Groups
-
-Key = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -35,47 +35,47 @@ class GoldAdded(Result):
 
 
 def add_gold(
-    study: Study, reference: ReferenceSet, *, training: float, known_as: dict[str, str]
+    study: Folder, reference: Any, *, training: float = 0.5, **options: Unpack[ReferenceOptions]
 ) -> GoldAdded:
-    if not 0 <= training <= 1:
-        raise InputError(f"--training is {training:g}. Give a share from 0 to 1, such as 0.5.")
-    if problems := whole_level_problems(reference):
-        raise InputError(problems)
-    settled, unsettled = _settled(reference, study.codebook.indicators)
-    golden: dict[str, tuple[Text, tuple[GoldCode, ...]]] = {}
-    for name, text in Text.all_of(_like_the_sample(study, reference)).items():
-        units = [unit.unit_id for part in passages_of(text, study.design.segments) for unit in part.units]
-        keys = ((unit_id, indicator) for unit_id in units for indicator in study.codebook.indicators)
-        if codes := tuple(settled[key] for key in keys if key in settled):
-            golden[name] = text, codes
-    sampled = {drawn.group_id for drawn in study.sample} | study.drawn.keys()
-    inside = sorted(name for name, (text, _) in golden.items() if name in sampled or text.group_id in sampled)
-    if len(inside) == len(golden):
-        raise InputError(_nothing_usable(study, bool(inside)))
-    held = {gold.text.id: (gold.text, gold.codes) for gold in study.gold}
-    fresh = shuffled(golden.keys() - inside - held.keys(), study.salt, "split")
-    for_training = set(fresh[: int(len(fresh) * training + 0.5)])
-    added = [
-        Gold(golden[name][0], name in for_training, reference.coded_by, golden[name][1], known_as)
-        for name in sorted(fresh)
-    ]
-    append_records(study.path / store.GOLD, study.gold, added)
-    differing = sorted(name for name in held.keys() & golden.keys() if held[name] != golden[name])
+    """Add conversations from outside the sample whose codes are settled.
+
+    The share `training` is kept for trainees, and the rest is hidden in batches. Where the file has several
+    coders, the adjudicated code counts, or else the majority's. Its notes become the trainees' feedback.
+    `reference` and the options are those of `read_reference`.
+    """
+    refuse(out_of_range(0, 1, training=training))
+    with changing(study) as opened:
+        read = read_codes(reference, opened.rubric, text="required", **options)
+        each(whole_level, read.codes.itertuples())
+        indicators, offered = opened.codebook.indicators, {}
+        settled, unsettled = _settled(read, indicators)
+        for text in Text.all_of(_like_the_sample(opened, read)):
+            cases = product([unit.unit_id for unit in text.units(opened.design.segments)], indicators)
+            if codes := tuple(settled[case] for case in cases if case in settled):
+                offered[text.id] = Gold(text, False, read.coded_by, codes, other_names(options))
+        sampled = {name for drawn in opened.sample for name in (drawn.id, drawn.group_id)}
+        inside = sorted(name for name, gold in offered.items() if {name, gold.text.group_id} & sampled)
+        if len(inside) == len(offered):
+            raise InputError(_nothing_usable(opened, bool(inside)))
+        held = {gold.text.id: (gold.text, gold.codes) for gold in opened.gold}
+        fresh = shuffled(offered.keys() - inside - held.keys(), opened.salt, "split")
+        for_training = fresh[: int(len(fresh) * training + 0.5)]
+        added = [replace(offered[name], training=name in for_training) for name in sorted(fresh)]
+        opened.add("gold", added)
+    differing = sorted(n for n, gold in offered.items() if n in held and held[n] != (gold.text, gold.codes))
     return GoldAdded(
         training=len(for_training),
         hidden=len(added) - len(for_training),
         units=len({code.unit_id for gold in added for code in gold.codes}),
         codes=sum(len(gold.codes) for gold in added),
-        notes=reference.notes,
-        warnings=(*reference.warnings, *_warnings(inside, differing, unsettled)),
+        notes=read.notes,
+        warnings=(*read.warnings, *_warnings(inside, differing, unsettled)),
     )
 
 
-def gold_warnings(study: Study, *, training: bool) -> list[str]:
-    by_model = any(gold.coded_by == "model" for gold in study.gold if gold.training == training)
-    return (
-        ["The gold is model-labelled: it shows agreement with a model, not with experts."] if by_model else []
-    )
+def gold_warnings(study: Study, *, training: bool) -> Iterator[str]:
+    if any(gold.coded_by == "model" for gold in study.gold if gold.training == training):
+        yield "The gold is model-labelled: it shows agreement with a model, not with experts."
 
 
 def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversation]:
@@ -91,24 +91,18 @@ def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversa
         )
 
 
-def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict[Key, GoldCode], int]:
+def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict[Case, GoldCode], int]:
     """The adjudicated code, else the one that most coders gave. Also how many have neither."""
-    given: dict[Key, list[tuple[float, str]]] = {}
+    given: dict[Any, pd.DataFrame] = {}
     for kind in ("rating", "adjudicated", "unratable"):
-        own = defaultdict(list)
-        for row in reference.of_kind(kind).to_dict("records"):
-            if row["indicator"] in indicators:
-                own[reference.units[row["unit"]].unit_id, row["indicator"]].append(
-                    (row["level"], row["note"])
-                )
-        given |= own
-    given = {key: codes for key, codes in given.items() if not math.isnan(codes[0][0])}
+        given |= dict(iter(reference.of_kind(kind).groupby(["unit", "indicator"], observed=True)))
+    given = {case: own for case, own in given.items() if case[1] in indicators and own["level"].notna().all()}
     settled = {}
-    for key, codes in given.items():
-        [(code, votes)] = Counter(round(level) for level, _ in codes).most_common(1)
-        if 2 * votes > len(codes):
-            notes = dict.fromkeys(note for level, note in codes if round(level) == code and note)
-            settled[key] = GoldCode(*key, code, " ".join(notes))
+    for (unit, indicator), own in given.items():
+        levels, case = own["level"].round(), (reference.units[unit].unit_id, indicator)
+        if (agreeing := levels == levels.mode()[0]).mean() > 0.5:
+            notes = filter(None, own["note"][agreeing].unique())
+            settled[case] = GoldCode(*case, int(levels.mode()[0]), " ".join(notes))
     return settled, len(given) - len(settled)
 
 

@@ -2,20 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TextIO, Unpack
 
-from coders.reference.model import ReferenceSet
-from coders.study import store
+from coders.reference.options import ReferenceOptions, Settings
+from coders.reference.reading import read_codes
+from coders.reference.sources import paths_of
+from coders.study.arguments import Folder, Names, each
 from coders.study.independence import converging, twins
-from coders.study.matching import Matched, Matcher
-from coders.study.merging import Merge, merge_downloads, merge_tables
-from coders.study.model import Answer, Code, CodedBy, Slot, code_text, codes_in
-from coders.study.records import append_records
-from coders.study.returned import Download
-from coders.study.store import Study
+from coders.study.merging import Merge
+from coders.study.model import Answer, Code, Slot, code_text
+from coders.study.returned import SOLE_CODER, Returned
+from coders.study.store import Study, changing, open_study
+from instrument.files.csv_output import write_csv
 from instrument.files.errors import InputError
+from instrument.files.folders import list_files
+from instrument.files.frames import is_frame
+from instrument.names import loose
 from instrument.prose import counted, listed
-from instrument.results import Frame, Result, frame
+from instrument.results import Frame, Progress, Result, frame, no_progress
+from instrument.texts.options import pairs_of
 
 
 @dataclass(frozen=True)
@@ -65,89 +72,121 @@ class HistoryRow(Code):
     blank: bool
 
 
+HISTORY_COLUMNS = [field.name for field in fields(HistoryRow)]
+
+
 @dataclass(frozen=True)
 class History(Result):
     codes: tuple[HistoryRow, ...]
     warnings: tuple[str, ...] = ()
 
     def to_frame(self) -> Frame:
-        return frame(self.codes, HistoryRow.__dataclass_fields__).astype({"code": "Int64"})
+        return frame(self.codes, HISTORY_COLUMNS).astype({"code": "Int64"})
+
+    def write_csv(self, stream: TextIO) -> None:
+        def in_words(row: HistoryRow) -> dict[str, str]:
+            flags = {name: "yes" if getattr(row, name) else "no" for name in ("counts", "blank")}
+            return flags | {"code": "" if row.blank else code_text(row.code)}
+
+        write_csv(stream, HISTORY_COLUMNS, ((vars(row) | in_words(row)).values() for row in self.codes))
 
 
 def import_codes(
-    study: Study,
-    files: Sequence[tuple[str, ReferenceSet | Download]],
+    study: Folder,
+    files: Any,
     *,
-    renames: Mapping[str, str],
-    coded_by: CodedBy,
-    force: bool,
-    latest: bool,
+    coder: Names | Mapping[str, str] = (),
+    force: bool = False,
+    latest: bool = False,
+    progress: Progress = no_progress,
+    **options: Unpack[ReferenceOptions],
 ) -> Import:
-    """All the files go in, or none does. `coded_by` is for downloads, which do not say."""
-    matched, merge = _matched(Matcher(study, renames), files, coded_by), Merge(study, force, latest)
-    merge_downloads(merge, [file for file in matched if file.has_revisions])
-    merge_tables(merge, [file for file in matched if not file.has_revisions])
-    added = list(_news(study, merge.finish()))
-    append_records(study.path / store.CODES, study.history, added)
-    before = codes_in(study.history)
+    """Record the codes in returned packets, or in any other layout that `read_reference` reads.
+
+    Importing a file again changes nothing. A changed code is recorded as a correction, and the earlier one
+    stays on record. Among a page's downloads the newest answer wins, and one that was cleared is withdrawn.
+    A blank in any other file erases nothing. If any file has a problem, nothing is imported.
+
+    Args:
+        files: A file, a folder or list of them, or a DataFrame.
+        coder: Whose codes a file holds, or {"name in the file": "name in the study"}.
+        force: Go back to the codes of a file that has been corrected since.
+        latest: Where the files cannot show it, take them as the coder's last word: in a conflict with the
+            record, in a return to earlier codes, and in a workbook's blanks.
+        options: Those of `read_reference`, such as `column`, `missing`, `scale` and `coded_by`.
+    """
+    with changing(study) as before:
+        returned = _read(before, files, _renames(before, coder), options, progress)
+        merge = Merge(before, returned, force=force, latest=latest)
+        added = list(_news(before, merge.merged))
+        after = before.add("history", added)
+    was = {slot: answer for slot, answer in before.answers.items() if not answer.blank}
     corrections = [
-        Correction(new.coder, new.unit_id, new.indicator, before[new.slot].code, new.code, new.blank)
+        Correction(new.coder, new.unit_id, new.indicator, was[new.slot].code, new.code, new.blank)
         for new in added
-        if new.slot in before and code_text(before[new.slot].code) != new.said
+        if new.slot in was and was[new.slot].said != new.said
     ]
-    after = replace(study, history=(*study.history, *added))
-    warnings = [
-        *(warning for file in matched for warning in file.warnings),
-        *merge.warnings,
-        *_warnings(study, after, added, corrections),
-    ]
-    notes = [*(note for file in matched for note in file.notes), *_lone_notes(study, after, added)]
+    notes = [*(note for file in returned for note in file.notes), *_lone_notes(before, after, added)]
+    warnings = [warning for file in returned for warning in file.warnings]
+    warnings += [*merge.warnings, *_warnings(before, after, added, corrections)]
     return Import(
         number=after.imports if added else None,
-        coders=_counts(after, {slot for file in matched for slot in file.codes}, before, corrections),
+        coders=_counts(after, {slot for file in returned for slot in file.coded}, was, corrections),
         corrections=tuple(corrections),
         notes=tuple(dict.fromkeys(notes)),
         warnings=tuple(dict.fromkeys(warnings)),
     )
 
 
-def history_of(study: Study) -> History:
-    rows = []
-    for answer in study.history:
-        item, code = study.item_of(answer.slot), answer.as_code()
-        role = item.role if item else "repeat" if answer.occasion > 1 else "sample"
-        counts = study.codes.get(answer.slot) == code
-        rows.append(HistoryRow(**vars(code), role=role, counts=counts, blank=answer.blank))
-    return History(tuple(rows))
+def code_history(study: Folder) -> History:
+    """Every code that was ever imported, corrected ones too, with its file and whether it counts."""
+    opened = open_study(study)
+    rows: Iterator[dict[str, Any]]
+    rows = (opened.row_of(one) | {"counts": opened.standing.get(one.slot) is one} for one in opened.history)
+    return History(tuple(HistoryRow(*(row[column] for column in HISTORY_COLUMNS)) for row in rows))
 
 
-def _matched(
-    matcher: Matcher, files: Sequence[tuple[str, ReferenceSet | Download]], coded_by: CodedBy
-) -> list[Matched]:
-    matched: list[Matched] = []
-    problems: list[str] = []
-    for name, content in files:
-        try:
-            matched.append(
-                matcher.match(content, name)
-                if isinstance(content, ReferenceSet)
-                else matcher.match_download(content, name, coded_by)
-            )
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError(problems)
-    return matched
+def _renames(study: Study, coder: Names | Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(coder, Mapping):
+        given = [coder] if isinstance(coder, str) else coder
+        sole = [(SOLE_CODER, name) for name in given if "=" not in name]
+        if len(sole) > 1:
+            raise InputError("--coder NAME says whose one file is. For several, write each as THEIRS=OURS.")
+        coder = dict(pairs_of([name for name in given if "=" in name], "--coder", "AB=ana") + sole)
+    return {loose(theirs): study.known_name(ours) for theirs, ours in coder.items()}
 
 
-def _news(study: Study, standing: Mapping[Slot, Answer]) -> Iterator[Answer]:
+def _read(
+    study: Study, files: Any, renames: Mapping[str, str], options: ReferenceOptions, progress: Progress
+) -> list[Returned]:
+    """One by one, so that a file may lie beside its correction."""
+    coded_by = Settings.of(study.rubric, options, needs_text=False).coded_by or "unstated"
+    if is_frame(files):
+        table = Returned(study, "the DataFrame", renames, coded_by)
+        table.take_table(read_codes(files, study.rubric, **options))
+        return [table]
+    paths = list_files(paths_of(files))
+    names = Counter(path.name for path in paths)
+
+    def read(path: Path) -> Returned:
+        progress("Reading files", paths.index(path), len(paths))
+        # With `ana/codes.csv` beside `ben/codes.csv`, it is the folder that names the coder.
+        name = f"{path.parent.name}/{path.name}" if names[path.name] > 1 else path.name
+        file = Returned(study, name, renames, coded_by)
+        file.read(path, options)
+        return file
+
+    return each(read, paths)
+
+
+def _news(study: Study, merged: Mapping[Slot, Answer]) -> Iterator[Answer]:
     """A new revision is news too, since it shows up a file that comes later but is older."""
     noted = {
         slot[:3]
-        for slot, answer in standing.items()
+        for slot, answer in merged.items()
         if not answer.blank or answer.revision or slot in study.answers
     }
-    for slot, answer in sorted(standing.items()):
+    for slot, answer in sorted(merged.items()):
         if known := study.answers.get(slot):
             if _content(answer) != _content(known):
                 yield answer
@@ -164,21 +203,19 @@ def _content(answer: Answer) -> tuple[object, ...]:
 
 
 def _counts(
-    study: Study, offered: Set[Slot], before: Mapping[Slot, Code], corrections: Sequence[Correction]
+    study: Study, offered: Set[Slot], was: Mapping[Slot, Answer], corrections: Sequence[Correction]
 ) -> tuple[CoderCount, ...]:
-    now = codes_in(study.history)
-    new = Counter(slot.coder for slot in now.keys() - before.keys())
+    now = study.answers
+    new = Counter(slot.coder for slot in now.keys() - was.keys() if not now[slot].blank)
     changed = Counter(correction.coder for correction in corrections)
-    same = Counter(s.coder for s in offered & before.keys() & now.keys() if before[s].code == now[s].code)
+    same = Counter(slot.coder for slot in offered & was.keys() if was[slot].said == now[slot].said)
     awaited = Counter(item.coder for item in study.awaited)
-    return tuple(
-        CoderCount(c, new[c], changed[c], same[c], awaited[c]) for c in sorted({*new, *changed, *same})
-    )
+    return tuple(CoderCount(c, new[c], changed[c], same[c], awaited[c]) for c in sorted(new + changed + same))
 
 
 def _lone_notes(before: Study, after: Study, added: Sequence[Answer]) -> Iterator[str]:
     """No queue or frozen set shows a note that has no code, and it often says why there is none."""
-    coded = {slot[:3] for slot in after.codes}
+    coded = {slot[:3] for slot in after.standing}
     for answer in added:
         known = before.answers.get(answer.slot)
         if answer.note not in ("", known and known.note) and answer.slot[:3] not in coded:
@@ -188,7 +225,7 @@ def _lone_notes(before: Study, after: Study, added: Sequence[Answer]) -> Iterato
 def _warnings(
     before: Study, after: Study, added: Sequence[Answer], corrections: Sequence[Correction]
 ) -> Iterator[str]:
-    if slots := before.codes.keys() - after.codes.keys():
+    if slots := before.standing.keys() - after.standing.keys():
         yield (
             f"Withdrawn by the coder, so no longer counting: {counted(len(slots), 'code')} of "
             f"{listed(sorted({slot.unit_id for slot in slots}))}."

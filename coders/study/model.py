@@ -1,16 +1,26 @@
 """The records that a study keeps. Once written, none is ever changed or removed."""
 
+import difflib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
+from coders.study.arguments import refuse
+from coders.study.records import digest_of
 from instrument.conversation import Conversation
+from instrument.results import UNEXPORTED
+from instrument.rubric import Rubric
 from instrument.transcripts.transcript import Segments
+from instrument.units import Unit, segments_of, units_of
 
 CANNOT_RATE, BLANK = "cannot rate", "blank"
 Role = Literal["sample", "repeat", "gold", "training"]
 CodedBy = Literal["people", "model", "unstated"]
+#: A unit's id and an indicator.
+Case = tuple[str, str]
+#: Each turn's speaker and words.
+Turns = tuple[tuple[str | None, str], ...]
 Key = TypeVar("Key")
 Member = TypeVar("Member")
 
@@ -44,6 +54,39 @@ class Design:
 
 
 @dataclass(frozen=True)
+class Entry:
+    name: str
+    definition: str
+    anchors: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """What coders are told: the rubric's definitions and anchors, and none of its markers.
+
+    `version` is the rubric's name and version with a digest of the wording, so any edit shows.
+    """
+
+    version: str
+    levels: tuple[str, ...]
+    entries: tuple[Entry, ...]
+
+    @classmethod
+    def of(cls, rubric: Rubric, indicators: Sequence[str] = ()) -> Self:
+        refuse(unknown_indicators(indicators, rubric))
+        chosen = {name: one for name, one in rubric.indicators.items() if name in (indicators or [name])}
+        wording = cls("", rubric.levels, tuple(Entry(n, i.definition, i.anchors) for n, i in chosen.items()))
+        return replace(wording, version=f"{rubric.name}@{rubric.version}/{digest_of([wording])[:8]}")
+
+    @property
+    def indicators(self) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self.entries)
+
+    def entry(self, indicator: str) -> Entry:
+        return self.entries[self.indicators.index(indicator)]
+
+
+@dataclass(frozen=True)
 class Drawn:
     """A sampled conversation, or a text that stands alone."""
 
@@ -60,16 +103,29 @@ class Part:
 
     segment: str | None
     left_out: tuple[str, ...]
-    turns: tuple[tuple[str | None, str], ...]
+    turns: Turns
 
     @classmethod
     def of(cls, source: Conversation) -> Self:
-        speakers, texts = source.speakers, source.texts
-        if not source.is_text:
-            # As every reader joins them, so that thirds fall where they will when a frozen set is read.
-            joined = Segments(list(speakers), list(texts)).joined("")
-            speakers, texts = joined.speakers, joined.texts
-        return cls(source.segment, tuple(sorted(source.left_out)), tuple(zip(speakers, texts, strict=True)))
+        # As every reader joins them, so that thirds fall where they will when a frozen set is read.
+        said = source if source.is_text else Segments(list(source.speakers), list(source.texts)).joined("")
+        turns = tuple(zip(said.speakers, said.texts, strict=True))
+        return cls(source.segment, tuple(sorted(source.left_out)), turns)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What a coder reads in one go: a conversation, a third of one, or a text. It is not stored."""
+
+    source: str
+    segment: str | None
+    is_text: bool
+    turns: Turns
+    units: tuple[Unit, ...]
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.source, self.segment
 
 
 @dataclass(frozen=True)
@@ -82,31 +138,33 @@ class Text:
     parts: tuple[Part, ...]
 
     @classmethod
-    def all_of(cls, conversations: Iterable[Conversation]) -> dict[str, Self]:
-        texts = {}
+    def all_of(cls, conversations: Iterable[Conversation]) -> Iterator[Self]:
         for name, parts in grouped(conversations, lambda part: part.id).items():
             parts.sort(key=lambda part: part.segment or "")
-            texts[name] = cls(name, parts[0].group_id, parts[0].is_text, tuple(map(Part.of, parts)))
-        return texts
-
-    def conversations(self) -> list[Conversation]:
-        return [
-            Conversation(
-                self.id,
-                self.group_id,
-                [speaker for speaker, _ in part.turns],
-                [text for _, text in part.turns],
-                left_out=frozenset(part.left_out),
-                is_text=self.is_text,
-                segment=part.segment,
-            )
-            for part in self.parts
-        ]
+            yield cls(name, parts[0].group_id, parts[0].is_text, tuple(map(Part.of, parts)))
 
     @property
-    def has_units(self) -> bool:
-        voices = ((part, {speaker for speaker, _ in part.turns}) for part in self.parts)
-        return any((speakers - {None} or speakers) - set(part.left_out) for part, speakers in voices)
+    def speakers(self) -> set[str]:
+        return {speaker for part in self.parts for speaker, _ in part.turns if speaker}
+
+    def conversation(self, part: Part) -> Conversation:
+        speakers, texts = [speaker for speaker, _ in part.turns], [text for _, text in part.turns]
+        whole = Conversation(self.id, self.group_id, speakers, texts, is_text=self.is_text)
+        return replace(whole, left_out=frozenset(part.left_out), segment=part.segment)
+
+    def passages(self, segments: int) -> Iterator[Passage]:
+        for part in self.parts:
+            talk = self.conversation(part)
+            # Stray lines without a label are nobody in particular, so nobody is asked to rate them.
+            units = [unit for unit in units_of(talk, segments) if unit.speaker or not any(talk.speakers)]
+            segment_of = segments_of(talk, segments)
+            for segment in dict.fromkeys(segment_of):
+                turns = tuple(t for t, own in zip(part.turns, segment_of, strict=True) if own == segment)
+                if rated := tuple(unit for unit in units if unit.segment == segment):
+                    yield Passage(self.id, segment, self.is_text, turns, rated)
+
+    def units(self, segments: int) -> list[Unit]:
+        return [unit for passage in self.passages(segments) for unit in passage.units]
 
 
 @dataclass(frozen=True)
@@ -126,6 +184,15 @@ class Gold:
     coded_by: CodedBy
     codes: tuple[GoldCode, ...]
     known_as: dict[str, str] = field(default_factory=dict)
+
+
+class Slot(NamedTuple):
+    """What one code answers. `occasion` is 2 for a hidden repeat."""
+
+    coder: str
+    unit_id: str
+    occasion: int
+    indicator: str
 
 
 @dataclass(frozen=True)
@@ -152,17 +219,8 @@ class Item:
     def packet(self) -> tuple[str, str]:
         return self.coder, self.round
 
-    def slot(self, indicator: str) -> "Slot":
+    def slot(self, indicator: str) -> Slot:
         return Slot(self.coder, self.unit_id, 2 if self.role == "repeat" else 1, indicator)
-
-
-class Slot(NamedTuple):
-    """What one code answers. `occasion` is 2 for a hidden repeat."""
-
-    coder: str
-    unit_id: str
-    occasion: int
-    indicator: str
 
 
 @dataclass(frozen=True)
@@ -180,10 +238,6 @@ class Code:
     imported: int
     file: str
 
-    @property
-    def slot(self) -> Slot:
-        return Slot(self.coder, self.unit_id, self.occasion, self.indicator)
-
 
 @dataclass(frozen=True)
 class Answer(Code):
@@ -197,6 +251,12 @@ class Answer(Code):
     blank: bool = False
     revision: Mapping[str, int] = field(default_factory=dict)
     note_revision: Mapping[str, int] = field(default_factory=dict)
+    #: The cell that it came from, known only while it is being imported.
+    place: str = field(default="", compare=False, metadata=UNEXPORTED)
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.coder, self.unit_id, self.occasion, self.indicator)
 
     @property
     def said(self) -> str:
@@ -205,21 +265,25 @@ class Answer(Code):
     def with_code_of(self, other: "Answer") -> Self:
         return replace(self, code=other.code, blank=other.blank, revision=other.revision)
 
-    def as_code(self) -> Code:
-        return Code(*(getattr(self, own.name) for own in fields(Code)))
-
 
 @dataclass(frozen=True)
 class Resolution:
-    """`after_import` is the last import before it: later codes of that unit are not independent."""
+    """`after_import` is the last import before it: later codes of that unit are not independent.
+
+    Two are equal if they decide the same, whoever recorded them and when.
+    """
 
     unit_id: str
     indicator: str
     code: int | None
     reason: str
-    by: str
+    by: str = field(compare=False)
     originals: dict[str, int | None]
-    after_import: int
+    after_import: int = field(compare=False)
+
+    @property
+    def case(self) -> Case:
+        return self.unit_id, self.indicator
 
 
 @dataclass(frozen=True)
@@ -241,17 +305,13 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key
     return dict(groups)
 
 
-def codes_in(history: Iterable[Answer]) -> dict[Slot, Code]:
-    """Each slot's last code, unless it was withdrawn. An answer that only repeats one changes nothing."""
-    codes: dict[Slot, Code] = {}
-    for answer in history:
-        known = codes.get(answer.slot)
-        if answer.blank:
-            codes.pop(answer.slot, None)
-        elif known is None or (known.code, known.note) != (answer.code, answer.note):
-            codes[answer.slot] = answer.as_code()
-    return codes
-
-
 def code_text(code: int | None) -> str:
     return CANNOT_RATE if code is None else str(code)
+
+
+def unknown_indicators(names: Iterable[str], rubric: Rubric) -> Iterator[str]:
+    for name in names:
+        if name not in rubric.indicators:
+            near = difflib.get_close_matches(name.lower(), rubric.indicators, n=1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"Choose from {', '.join(rubric.indicators)}."
+            yield f"The rubric has no indicator {name!r}. {advice}"

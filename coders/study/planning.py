@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special
+from scipy import special
 
+from coders.study.arguments import out_of_range, refuse
 from coders.study.sampling import sealed_count
-from instrument.files.errors import InputError
 from instrument.results import Frame, Result, frame
 from reliability.resampling import t_quantile
 
@@ -45,23 +45,33 @@ class Plan(Result):
         return frame(sorted([self.needed, *self.others], key=lambda row: row.conversations))
 
 
-def plan(
-    *, width: float, agreement: float, speakers: int, icc: float, zeros: float | None, seal: float
+def plan_study(
+    width: float = 0.2,
+    *,
+    agreement: float = 0.6,
+    speakers: int = 4,
+    icc: float = 0.3,
+    zeros: float | None = None,
+    seal: float = 0.2,
 ) -> Plan:
-    ranges = {
-        "--width": (width, 0.01, 1),
-        "--agreement": (agreement, 0.05, 0.95),
-        "--speakers": (speakers, 1, MOST_SPEAKERS),
-        "--icc": (icc, 0, 1),
-        "--zeros": (0.5 if zeros is None else zeros, 0.01, 0.98),
-        "--seal": (seal, 0, 0.9),
-    }
-    if problems := [
-        f"{option} is {value:g}. Give a number from {low:g} to {high:g}."
-        for option, (value, low, high) in ranges.items()
-        if not low <= value <= high
-    ]:
-        raise InputError(problems)
+    """How many conversations to code for a 95% interval of QWK that is `width` wide, end to end.
+
+    Args:
+        width: 0.2 means about 0.1 either side of the estimate.
+        agreement: The QWK that you expect. Lower agreement needs more conversations.
+        speakers: Units in each conversation; 1 for texts that stand alone.
+        icc: How alike one conversation's speakers are, from 0 to 1.
+        zeros: For a rare behaviour, the share of units at level 0.
+        seal: The share to be sealed, which comes on top of what the interval needs.
+    """
+    refuse(
+        out_of_range(0.01, 1, width=width),
+        out_of_range(0.05, 0.95, agreement=agreement),
+        out_of_range(1, MOST_SPEAKERS, speakers=speakers),
+        out_of_range(0, 1, icc=icc),
+        out_of_range(0.01, 0.98, zeros=zeros),
+        out_of_range(0, 0.9, seal=seal),
+    )
     spread = _spread(agreement, speakers, icc, zeros)
 
     def width_at(conversations: int) -> float:
@@ -94,6 +104,8 @@ def _spread(agreement: float, speakers: int, icc: float, zeros: float | None) ->
     Two raters see one normal trait through noise. Conversations share `icc` of the trait and of the first
     rater's noise. One large sample gives each conversation's influence on QWK, and so its variance.
     """
+    from scipy import optimize
+
     shape = (max(SIMULATED_UNITS // speakers, LEAST_SIMULATED_CONVERSATIONS), speakers)
     random = np.random.default_rng(0)
     trait, first_noise = (

@@ -1,17 +1,15 @@
 """Scoring a trainee against the training gold, with feedback on each miss."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from coders.study import store
-from coders.study.codebook import Codebook
+from coders.study.arguments import out_of_range, refuse
 from coders.study.gold import gold_warnings
-from coders.study.model import Attempt, Code, Item, Slot, code_text, codes_in
+from coders.study.model import Attempt, Codebook, Item
 from coders.study.packets.content import Packet, Page
 from coders.study.packets.masking import Masks
-from coders.study.records import append_records
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.prose import listed
@@ -68,70 +66,57 @@ class Qualification(Result):
     warnings: tuple[str, ...]
     wording: Codebook = field(metadata=UNEXPORTED, repr=False)
     pages: tuple[Page, ...] = field(metadata=UNEXPORTED, repr=False)
-    record: Attempt = field(metadata=UNEXPORTED, repr=False)
 
     def to_frame(self) -> Frame:
+        figures = ({"indicator": name} | vars(scored) for name, scored in self.indicators.items())
         return frame(
-            {"indicator": name}
-            | {
-                key: value.estimate if isinstance(value, Estimate) else value
-                for key, value in vars(scored).items()
-            }
-            for name, scored in self.indicators.items()
+            {key: getattr(value, "estimate", value) for key, value in row.items()} for row in figures
         )
 
 
 def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
-    """The latest training packet. Once scored, its codes are fixed, since the feedback gives the answers."""
-    _check(bars)
-    coder = study.known_name(coder)
-    items = _latest_training(study, coder)
-    earlier = (a.after_import for a in study.attempts if (a.coder, a.batch) == (coder, items[0].batch))
+    """Score and record the latest training packet. Its codes are then fixed, as the feedback answers it."""
+    refuse(
+        out_of_range(0, 1, exact=bars.exact, adjacent=bars.adjacent),
+        out_of_range(0, most_large_misses=bars.most_large_misses),
+    )
+    items = _latest_training(study, coder := study.known_name(coder))
+    attempt, masks = items[0].batch, Masks(study)
+    packet = Packet.of(study, items, masks)
+    earlier = (one.after_import for one in study.attempts if (one.coder, one.batch) == (coder, attempt))
     after_import = next(earlier, study.imports)
-    codes = codes_in(answer for answer in study.history if answer.imported <= after_import)
-    codebook = study.codebook_of(items[0])
-    asked = {
-        n: [item for item in items if (item.unit_id, n) in study.gold_codes] for n in codebook.indicators
-    }
-    if blank := sum(item.slot(name) not in codes for name, own in asked.items() for item in own):
+    codes = replace(study, history=tuple(a for a in study.history if a.imported <= after_import)).standing
+    names = packet.codebook.indicators
+    asked = [item.slot(name) for item in items for name in names if (item.unit_id, name) in study.gold_codes]
+    if blank := sum(slot not in codes for slot in asked):
         raise InputError(
-            f"{blank} codes of {coder}'s packet {items[0].round} have not come back. When it is finished, "
+            f"{blank} codes of {coder}'s packet {packet.round} have not come back. When it is finished, "
             f"run: {study.command('import', 'RETURNED_FILE')}"
         )
-    results = {name: _scored(study, name, own, codes, bars) for name, own in asked.items()}
+    marks = []
+    for slot in asked:
+        given, gold = codes[slot], study.gold_codes[slot.unit_id, slot.indicator]
+        why = masks.of(study.passage_of[slot.unit_id])(gold.note)
+        item = study.asked[slot].id
+        marks.append(Miss(item, slot.unit_id, slot.indicator, given.code, gold.code, why, given.note))
+    results = {name: _scored(study, [m for m in marks if m.indicator == name], bars) for name in names}
     passed = {name: result.passed for name, result in results.items() if result.passed is not None}
-    slots = (item.slot(name) for name, own in asked.items() for item in own)
-    revised = any(code_text(codes[slot].code) != study.answers[slot].said for slot in slots)
-    masks = Masks(study)
+    record = Attempt(coder, attempt, after_import, vars(bars), passed)
+    if [one for one in study.attempts if one.coder == coder][-1:] != [record]:
+        study.add("attempts", [record])
+    revised = any(codes[slot].said != study.answers[slot].said for slot in asked)
     return Qualification(
         coder=coder,
-        attempt=items[0].batch,
-        codebook=codebook.version,
+        attempt=attempt,
+        codebook=packet.codebook.version,
         bars=bars,
         passed=all(passed.values()),
         indicators=results,
-        misses=tuple(_misses(study, items, codebook, codes, masks)),
+        misses=tuple(mark for mark in marks if mark.given != mark.gold),
         warnings=(*gold_warnings(study, training=True), *_warnings(results, revised)),
-        wording=codebook,
-        pages=Packet.of(study, items, masks).pages,
-        record=Attempt(coder, items[0].batch, after_import, vars(bars), passed),
+        wording=packet.codebook,
+        pages=packet.pages,
     )
-
-
-def record_attempt(study: Study, attempt: Attempt) -> None:
-    if [earlier for earlier in study.attempts if earlier.coder == attempt.coder][-1:] != [attempt]:
-        append_records(study.path / store.QUALIFICATIONS, study.attempts, [attempt])
-
-
-def _check(bars: Bars) -> None:
-    shares = {"--exact": bars.exact, "--adjacent": bars.adjacent}
-    problems = [
-        f"{o} is {v:g}. Give a share from 0 to 1, such as 0.7." for o, v in shares.items() if not 0 <= v <= 1
-    ]
-    if (bars.most_large_misses or 0) < 0:
-        problems.append(f"--most-large-misses is {bars.most_large_misses}. Give 0 or more.")
-    if problems:
-        raise InputError(problems)
 
 
 def _latest_training(study: Study, coder: str) -> list[Item]:
@@ -146,36 +131,18 @@ def _latest_training(study: Study, coder: str) -> list[Item]:
     return [item for item in items if item.batch == items[-1].batch]
 
 
-def _scored(
-    study: Study, indicator: str, items: Sequence[Item], codes: dict[Slot, Code], bars: Bars
-) -> IndicatorResult:
-    given = np.array([codes[item.slot(indicator)].code for item in items], dtype=float)
-    error = given - [study.gold_codes[item.unit_id, indicator].code for item in items]
-    groups = np.array([study.units[item.unit_id].group_id for item in items], dtype=str)
+def _scored(study: Study, marks: list[Miss], bars: Bars) -> IndicatorResult:
+    """`marks` are all the codes of one indicator, missed or not."""
+    error = np.array([mark.given for mark in marks], dtype=float) - [mark.gold for mark in marks]
+    groups = np.array([study.units[mark.unit_id].group_id for mark in marks], dtype=str)
     exact, near, rated = error == 0, np.abs(error) <= 1, ~np.isnan(error)
     large = int((~near).sum())
     few_large = bars.most_large_misses is None or large <= bars.most_large_misses
-    return IndicatorResult(
-        units=len(items),
-        exact=share(exact, groups=groups),
-        adjacent=share(near, groups=groups),
-        large_misses=large,
-        bias=mean(error[rated], groups=groups[rated]),
-        passed=bool(exact.mean() >= bars.exact and near.mean() >= bars.adjacent and few_large)
-        if items
-        else None,
+    passed = (
+        bool(exact.mean() >= bars.exact and near.mean() >= bars.adjacent and few_large) if marks else None
     )
-
-
-def _misses(
-    study: Study, items: Sequence[Item], codebook: Codebook, codes: dict[Slot, Code], masks: Masks
-) -> Iterator[Miss]:
-    for item in items:
-        for name in codebook.indicators:
-            gold = study.gold_codes.get((item.unit_id, name))
-            if gold and (code := codes[item.slot(name)]).code != gold.code:
-                explanation = masks.of(study.passage_of[item.unit_id])(gold.note)
-                yield Miss(item.id, item.unit_id, name, code.code, gold.code, explanation, code.note)
+    shares = share(exact, groups=groups), share(near, groups=groups)
+    return IndicatorResult(len(marks), *shares, large, mean(error[rated], groups=groups[rated]), passed)
 
 
 def _warnings(results: dict[str, IndicatorResult], revised: bool) -> Iterator[str]:

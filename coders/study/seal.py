@@ -1,11 +1,11 @@
 """The log of every look at the sealed share. A test set that is looked at often is no longer one."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from coders.study import store
-from coders.study.records import append_records, read_records
+from coders.study.arguments import Folder
+from coders.study.records import read_records, write_records
 
 LOG = "sealed-uses.jsonl"
 
@@ -20,21 +20,19 @@ class SealedUse:
     candidate: str
 
 
-def sealed_uses(path: str | os.PathLike[str]) -> tuple[SealedUse, ...]:
+def sealed_uses(path: Folder) -> tuple[SealedUse, ...]:
     """`path` is a study, a frozen set, or a coded file."""
     return read_records(_log_and_lock(Path(path))[0], SealedUse)
 
 
-def log_sealed_use(
-    path: str | os.PathLike[str], *, reference: str, rubric: str, candidate: str
-) -> tuple[SealedUse, ...]:
+def log_sealed_use(path: Folder, *, reference: str, rubric: str, candidate: str) -> tuple[SealedUse, ...]:
     """Record one more use, and return them all."""
     log, lock = _log_and_lock(Path(path))
     with store.locked(lock):
         earlier = read_records(log, SealedUse)
-        use = SealedUse(len(earlier) + 1, reference, rubric, candidate)
-        append_records(log, earlier, [use])
-    return (*earlier, use)
+        uses = (*earlier, SealedUse(len(earlier) + 1, reference, rubric, candidate))
+        write_records(log, uses)
+    return uses
 
 
 def _log_and_lock(path: Path) -> tuple[Path, Path]:

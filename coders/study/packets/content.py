@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from coders.study.codebook import Codebook
-from coders.study.model import Item, grouped
-from coders.study.packets.masking import Masks
+from coders.study.model import Codebook, Item, grouped
+from coders.study.packets.masking import Masks, labels_in
 from coders.study.store import Study
 
 
@@ -22,7 +21,7 @@ class Page:
     def of(cls, study: Study, units: Sequence[tuple[str, str]], masks: Masks | None) -> Self:
         """`units` pairs each id to show with a unit of one passage. Without `masks`, speakers keep names."""
         passage = study.passage_of[units[0][1]]
-        labels, mask = passage.labels(names=masks is None), masks.of(passage) if masks else str
+        labels, mask = labels_in(passage, names=masks is None), masks.of(passage) if masks else str
         turns = tuple((labels[speaker], mask(text)) for speaker, text in passage.turns)
         rated = tuple((shown, labels[study.units[unit_id].speaker]) for shown, unit_id in units)
         return cls(passage.is_text, turns, rated)
@@ -42,7 +41,8 @@ class Packet:
         by_page = grouped(items, lambda item: item.page).values()
         pages = tuple(Page.of(study, [(item.id, item.unit_id) for item in own], masks) for own in by_page)
         first = items[0]
-        return cls(study.packet_ids[first.packet], *first.packet, study.codebook_of(first), pages)
+        codebook = next(book for book in study.codebooks if book.version == first.codebook)
+        return cls(study.packet_ids[first.packet], *first.packet, codebook, pages)
 
     @property
     def name(self) -> str:

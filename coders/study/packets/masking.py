@@ -6,36 +6,31 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
+from string import ascii_uppercase
 
 import regex
 
 from coders.reference.names import tokens
-from coders.study.model import Text
-from coders.study.passages import Passage
+from coders.study.model import Passage
 from coders.study.store import Study
 
 #: For someone who does not speak in the passage, or a name that two of its speakers share.
 SOMEONE = "name"
 DETERMINERS = frozenset({"a", "an", "the", "my", "your", "his", "our", "their"})
 #: "Will you" and "Hope so" begin a sentence with no name.
-AFTER_A_VERB = DETERMINERS | {
-    "i",
-    "you",
-    "he",
-    "she",
-    "it",
-    "we",
-    "they",
-    "that",
-    "this",
-    "there",
-    "so",
-    "not",
-}
+PRONOUNS = frozenset({"i", "you", "he", "she", "it", "we", "they", "that", "this", "there"})
+AFTER_A_VERB = DETERMINERS | PRONOUNS | {"so", "not"}
 #: Apostrophes join `O'Neill` and `don't`, but not the endings of `Ana's` or `Ana'll`.
 _WORD = regex.compile(r"[\p{L}\p{M}\d]+(?:['’](?!(?:s|d|ll|ve|re)\b)[\p{L}\p{M}]+)*", regex.IGNORECASE)
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.?!…:\"“\n–—])[\s'‘(]*$")
 _AFTER_NOUN = regex.compile(rf"\b(?i:{'|'.join(sorted(DETERMINERS))}) (?=(\p{{Ll}}+)\b)")
+
+
+def labels_in(passage: Passage, *, names: bool = False) -> dict[str | None, str]:
+    """What each speaker is called in a packet. Labels such as `P07_control` would give too much away."""
+    named = enumerate(dict.fromkeys(speaker for speaker, _ in passage.turns if speaker is not None))
+    labels: dict[str | None, str] = {name: name if names else f"Speaker {_letters(at)}" for at, name in named}
+    return {None: "Text" if passage.is_text else "Unlabelled speech", **labels}
 
 
 class Masks:
@@ -44,7 +39,7 @@ class Masks:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.texts = {text.id: text for text in (*study.texts, *(gold.text for gold in study.gold))}
-        labels = {label for text in study.texts for label in _speakers(text)} | study.design.known_as.keys()
+        labels = {label for text in study.texts for label in text.speakers} | study.design.known_as.keys()
         self.everyone = {word for label in labels for word in _name_words(label)}
         speech = (said for text in study.texts for part in text.parts for _, said in part.turns)
         # "The project" shows that Project Manager is called by no name.
@@ -54,7 +49,7 @@ class Masks:
     def of(self, passage: Passage) -> "Mask":
         gold = next((gold for gold in self.study.gold if gold.text.id == passage.source), None)
         known_as = {**self.study.design.known_as, **(gold.known_as if gold else {})}
-        speakers, labels = _speakers(self.texts[passage.source]), passage.labels()
+        speakers, labels = self.texts[passage.source].speakers, labels_in(passage)
         called = {name: name for name in speakers} | {a: b for a, b in known_as.items() if b in speakers}
         meant = defaultdict(set)
         for label, speaker in called.items():
@@ -78,11 +73,8 @@ class Mask:
         spans: list[tuple[int, int, str]] = []
         for start, end, label in self._names(text):
             # "Ana María Ruiz" is one person.
-            if (
-                spans
-                and text[spans[-1][1] : start] in (" ", "-")
-                and len({spans[-1][2], label} - {SOMEONE}) < 2
-            ):
+            follows = spans and text[spans[-1][1] : start] in (" ", "-")
+            if follows and len({spans[-1][2], label} - {SOMEONE}) < 2:
                 start, _, first = spans.pop()
                 label = label if first == SOMEONE else first
             spans.append((start, end, label))
@@ -112,8 +104,10 @@ class Mask:
         return not (following in AFTER_A_VERB and after == " " and _SENTENCE_START.search(text, 0, start))
 
 
-def _speakers(text: Text) -> set[str]:
-    return {speaker for part in text.parts for speaker, _ in part.turns if speaker}
+def _letters(number: int) -> str:
+    """A to Z, then AA."""
+    higher, last = divmod(number, len(ascii_uppercase))
+    return (_letters(higher - 1) if higher else "") + ascii_uppercase[last]
 
 
 def _name_words(label: str) -> set[str]:

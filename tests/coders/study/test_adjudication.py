@@ -39,7 +39,7 @@ def test_the_queue_holds_large_gaps_and_cannot_rate(disputed):
 
 
 def test_resolutions_keep_the_reason_and_the_originals(disputed):
-    before = disputed.open().codes
+    before = disputed.open().standing
     result = resolve(disputed)
     assert (len(result.recorded), result.queued) == (2, 0)
     found = disputed.open().resolved[IDA, "warmth"]
@@ -49,7 +49,7 @@ def test_resolutions_keep_the_reason_and_the_originals(disputed):
         "lee",
         {"ana": 0, "ben": 3},
     )
-    assert disputed.open().codes == before
+    assert disputed.open().standing == before
     snapshot = disputed.snapshot()
     assert (
         calibrant.resolve_disagreements(disputed.study, disputed.folder / "queue 2.xlsx", by="lee").unchanged

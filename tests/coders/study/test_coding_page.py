@@ -64,7 +64,7 @@ def test_from_packet_to_import_with_a_reload(assigned, packet, open_page):
     press(page, "4 Enter 2")
     calibrant.import_codes(assigned.study, download(page, assigned.folder / "ana.json"))
     first, second, third = (item.unit_id for item in assigned.items("ana")[:3])
-    assert {slot[1::2]: (code.code, code.note) for slot, code in assigned.open().codes.items()} == {
+    assert {slot[1::2]: (code.code, code.note) for slot, code in assigned.open().standing.items()} == {
         (first, "warmth"): (3, ""),
         (first, "scorn"): (0, ""),
         (second, "warmth"): (None, "=odd, 4 “x” <b>"),
@@ -156,7 +156,7 @@ def write_note(page, text):
 def on_record(world):
     """Ana's codes and notes, by the unit's place in her packet."""
     place = {item.unit_id: at for at, item in enumerate(world.items("ana"))}
-    return {(place[s.unit_id], s.indicator): (c.code, c.note) for s, c in world.open().codes.items()}
+    return {(place[s.unit_id], s.indicator): (c.code, c.note) for s, c in world.open().standing.items()}
 
 
 @pytest.mark.parametrize("options", [{"rubric": "stress"}, {"indicators": "scorn"}])

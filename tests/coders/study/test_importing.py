@@ -13,7 +13,7 @@ WIDE = "conversation,speaker,coder,warmth,scorn"
 def codes(world):
     return {
         (s.coder, s.unit_id, s.indicator): code.code
-        for s, code in world.open().codes.items()
+        for s, code in world.open().standing.items()
         if s.occasion == 1
     }
 
@@ -132,6 +132,12 @@ def test_foreign_and_mislabelled_packets_are_refused(assigned):
     )
     with pytest.raises(InputError, match="packet of another study"):
         calibrant.import_codes(assigned.folder / "other", file)
+
+
+def test_a_code_between_two_levels_is_refused(assigned):
+    file = assigned.write("seven.csv", WIDE, "talk00,Ida_control,ana,2,1")
+    with pytest.raises(InputError, match="2 falls between two levels"):
+        calibrant.import_codes(assigned.study, file, scale="1..7")
 
 
 def test_units_outside_the_sample_are_reported(assigned):

@@ -28,7 +28,7 @@ def download(world, name, code, revision, note="", note_revision=None, **changes
 
 
 def standing(world):
-    return [(code.code, code.note) for code in world.open().codes.values()]
+    return [(code.code, code.note) for code in world.open().standing.values()]
 
 
 @pytest.mark.parametrize(("last", "expected"), [(1, [(1, "c")]), ("cannot rate", [(None, "c")]), (None, [])])

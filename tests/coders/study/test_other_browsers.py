@@ -70,7 +70,7 @@ def test_from_packet_to_import_with_a_reload(assigned, driver, tmp_path):
     )
     calibrant.import_codes(assigned.study, file)
     first, second = (item.unit_id for item in assigned.items("ana")[:2])
-    assert {slot[1::2]: (code.code, code.note) for slot, code in assigned.open().codes.items()} == {
+    assert {slot[1::2]: (code.code, code.note) for slot, code in assigned.open().standing.items()} == {
         (first, "warmth"): (3, ""),
         (first, "scorn"): (0, ""),
         (second, "warmth"): (2, "maybe 3, exact"),

@@ -111,4 +111,7 @@ def test_texts_stand_in_the_workbooks_rows(world):
     calibrant.import_codes(
         world.study, world.filled_workbook("ana", "batch-1", lambda item, _: int(item.unit_id[1]))
     )
-    assert {(slot.unit_id, code.code) for slot, code in world.open().codes.items()} == {("t1", 1), ("t2", 2)}
+    assert {(slot.unit_id, code.code) for slot, code in world.open().standing.items()} == {
+        ("t1", 1),
+        ("t2", 2),
+    }

@@ -88,6 +88,15 @@ def test_bad_requests_are_refused_together_and_write_nothing(world):
     assert not world.study.exists()
 
 
+def test_a_sample_reads_texts_as_score_does_but_keeps_the_names_that_packets_mask(world, cli):
+    table = world.write("t.csv", "conversation,col_a,col_b", "c,Ida,Thanks a lot.", "c,Mo,Well then.")
+    with pytest.raises(InputError, match="takes no pseudonyms"):
+        world.start_with(table, pseudonyms=True)
+    done = cli("study", "sample", world.study, table, "--column", "speaker=col_a", "--column", "text=col_b")
+    assert done.status == 0, done.err
+    assert list(world.open().sampled_units) == ["c/Ida", "c/Mo"]
+
+
 def test_a_study_is_never_replaced(world):
     world.start()
     with pytest.raises(InputError, match="already a study"):

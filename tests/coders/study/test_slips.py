@@ -101,13 +101,13 @@ def test_a_packet_is_described_in_one_line(assigned):
 def test_an_unfinished_copy_that_arrives_late_is_pointed_out_and_can_be_undone(assigned):
     final = assigned.returned("ana")
     calibrant.import_codes(assigned.study, final)
-    before = {slot: code.code for slot, code in assigned.open().codes.items()}
+    before = {slot: code.code for slot, code in assigned.open().standing.items()}
     rows = json.loads(final.read_text(encoding="utf-8"))[:10]
     rows[0]["code"] = (rows[0]["code"] + 1) % 5
     late = calibrant.import_codes(assigned.study, assigned.write("draft.json", json.dumps(rows)))
     assert any("lacks some codes that are on record (62)" in warning for warning in late.warnings)
     calibrant.import_codes(assigned.study, final, force=True)
-    assert {slot: code.code for slot, code in assigned.open().codes.items()} == before
+    assert {slot: code.code for slot, code in assigned.open().standing.items()} == before
 
 
 @pytest.fixture

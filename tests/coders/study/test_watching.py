@@ -49,6 +49,12 @@ def test_a_trainee_is_scored_on_each_indicator(trainee):
     assert not calibrant.qualify_coder(trainee.study, "dee", most_large_misses=0).passed
 
 
+def test_no_attempt_is_recorded_if_its_feedback_would_replace_a_file(trainee):
+    with pytest.raises(InputError, match="--force"):
+        calibrant.qualify_coder(trainee.study, "dee", out=trainee.write("dee.html", "Mine"))
+    assert trainee.open().attempts == ()
+
+
 def test_copying_the_feedback_does_not_qualify_anyone(trainee):
     calibrant.qualify_coder(trainee.study, "dee", exact=1)
     calibrant.import_codes(trainee.study, trainee.returned("dee"))

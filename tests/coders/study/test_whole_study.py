@@ -66,7 +66,7 @@ def test_a_study_from_sampling_to_calibration(world, cli, open_page, monkeypatch
         follow("import", world.filled_workbook("ben", batch, careless), RETURNED_FILE=[returned])
     assert all(
         code.code == world.truth[s.unit_id, s.indicator]
-        for s, code in world.open().codes.items()
+        for s, code in world.open().standing.items()
         if s.coder == "ana"
     )
     assert "gold" in run("study", "drift", "study").out
