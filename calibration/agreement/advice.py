@@ -11,7 +11,7 @@ from calibration.agreement.coded import CodedIndicator
 from calibration.agreement.coders import coder_profiles
 from calibration.agreement.confusions import confused_codes
 from calibration.agreement.tool import ToolAgreement
-from calibration.agreement.top_up import groups_to_meet, prospect
+from calibration.agreement.top_up import advised_top_up, groups_to_meet
 from calibration.agreement.verdict import MARGIN, PASSED, PassMarks
 from coders.reference.model import ReferenceSet
 from instrument.prose import Caution, Note, counted
@@ -19,9 +19,6 @@ from instrument.units import are_turns, unit_noun
 from reliability.estimate import Estimate
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE
 
-#: More coding is weighed at these multiples of what was coded, and the least that is likely enough is
-#: advised.
-TOP_UPS, LIKELY, WORTH_TRYING = (1.25, 1.5, 2, 3, 4), 0.6, 0.25
 #: With fewer coded units than this, a fit of words learns little.
 ENOUGH_TO_LEARN = 200
 
@@ -54,8 +51,8 @@ class Advice:
         sample = f"{counted(tool.units, unit_noun(self.coded.units))} in {counted(tool.groups, 'group')}"
         if tool.verdict == "coders too unreliable to judge":
             return (
-                f"Coders agreed too little on {name} (α = {with_interval(self.between.alpha)}; {sample}) for "
-                "their codes or the automatic scores to be validated."
+                f"On {name}, coders agreed at α = {with_interval(self.between.alpha)} on {sample}: too little "
+                "for their codes or the automatic scores to be validated."
             )
         coder, model = tool.statistics["coder_qwk"].estimate, self.coded.coded_by == "model"
         found = (
@@ -88,11 +85,14 @@ class Advice:
         alpha, *own = self.tool.criteria
         coders_short = alpha.value.ci and alpha.limits.lead(alpha.value) < 0
         tool_short = any(c.value.estimate is not None and c.limits.lead(c.value) < 0 for c in own)
+        # Better codes cannot close a gap to the second coder, who would gain as much.
+        trails = any(c.name == "degradation" and c.outcome == "not met" for c in own)
         return (
             *self._obstacles(),
+            *(self._fitting() if trails else ()),
             *(self._retraining() if coders_short else ()),
             *(self._more_coding() if verdict == "inconclusive" else ()),
-            *(self._fitting() if tool_short else ()),
+            *(self._fitting() if tool_short and not trails else ()),
             *self._without_validation(),
         )
 
@@ -131,17 +131,19 @@ class Advice:
                 f"{alpha}",
                 names=[worst.coder],
             )
-        pair = next(iter(confused_codes(self.coded)), None)
-        yield Caution(
-            "anchors",
-            (
+        if self.coded.scale.yes_no:
+            mending = "Sharpen the codebook's line between yes and no"
+        elif pair := next(iter(confused_codes(self.coded)), None):
+            mending = (
                 f"Mend the anchors for codes {pair.low} and {pair.high}, which make {pair.share:.0%} of the "
                 "coders' disagreements"
-                if pair
-                else "Sharpen the codebook"
             )
-            + f", and code again. {alpha * (not worst)} `calibrant reliability --out DIR` lists the units "
-            "that divide them.",
+        else:
+            mending = "Sharpen the codebook"
+        yield Caution(
+            "anchors",
+            f"{mending}, and code again: `calibrant reliability --out DIR` lists the units that divide the "
+            "coders." + f" {alpha}" * (not worst),
         )
 
     def _more_coding(self) -> Iterator[Note]:
@@ -150,19 +152,16 @@ class Advice:
             return
         if self.seen or self.coded.coded_by == "model":
             return
-        prospects = [prospect(criteria, groups, math.ceil(groups * times)) for times in TOP_UPS]
-        chances = [p.met if provisional else p.passed for p in prospects]
-        best = next((at for at, chance in enumerate(chances) if chance >= LIKELY), len(chances) - 1)
-        if chances[best] < WORTH_TRYING and not provisional:
+        if not (advised := advised_top_up(criteria, groups, provisional=provisional)):
             return
-        more, spoken = prospects[best].groups - groups, self.coded.units[0].conversation is not None
+        (more, chance), spoken = advised, self.coded.units[0].conversation is not None
         alike = spoken and len({unit.conversation for unit in self.coded.units}) == groups
         units = counted(round(self.tool.units * more / groups), unit_noun(self.coded.units))
         firm, left = groups_to_meet(criteria, groups), self.reference.uncoded_conversations
         aim = '"met"' if provisional else '"provisionally met" or better'
         text = (
             f"Code about {counted(more, 'more conversation' if alike else 'more group')} ({units}), once, "
-            f"for a chance of about {_chance(chances[best])} of {aim}: `calibrant study sample`."
+            f"for a chance of about {_chance(chance)} of {aim}: `calibrant study sample`."
         )
         if firm and not provisional:
             text += f' A firm "met" would take about {firm:,} in all.'
@@ -171,7 +170,7 @@ class Advice:
             if not are_turns(self.coded.units):
                 turns = sum(len(conversation.texts) for conversation in self.reference.conversations)
                 text += f" If there are no others, code some of these {turns:,} turns: add `--unit turn`."
-        yield Caution("code_more", text, groups=more, chance=chances[best])
+        yield Caution("code_more", text, groups=more, chance=chance)
 
     def _fitting(self) -> Iterator[Note]:
         if not self.stronger_fit:

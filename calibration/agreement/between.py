@@ -110,7 +110,7 @@ def between_coders(
     names = coded.scale.category_names if paired.units else ()
     paradox = paradox_notes(alpha, estimates["percent_agreement"], prevalence, mark=marks.min_alpha)
     confirmed = _confirmed(paired, level, alpha)
-    outcome, reading = _judged(alpha, marks.min_alpha, paired)
+    outcome, reading = coders_outcome(alpha, marks.min_alpha, paired)
     return CoderAgreement(
         units=codes.units,
         groups=codes.group_count,
@@ -150,7 +150,7 @@ def informative_groups(codes: Ratings) -> int:
     return len(np.unique(codes.groups[codes.unit][telling]))
 
 
-def _judged(alpha: Estimate, mark: float, paired: Ratings) -> tuple[Outcome, str]:
+def coders_outcome(alpha: Estimate, mark: float, paired: Ratings) -> tuple[Outcome, str]:
     """The outcome, and the same in a sentence."""
     outcome = Mark(mark).outcome(alpha, paired.group_count)
     unsettled = f"It is not settled whether the coders agree well enough: alpha is {alpha},"

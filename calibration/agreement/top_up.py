@@ -13,6 +13,9 @@ from reliability.resampling import t_quantile
 #: A 95% interval clears a mark this many standard errors away in four studies of five.
 STANDARD_ERRORS_TO_CLEAR = 2.8
 DRAWS = 4000
+#: More coding is weighed at these multiples of what was coded.
+TOP_UPS = (1.25, 1.5, 2, 3, 4)
+LIKELY, WORTH_TRYING = 0.6, 0.25
 
 
 class Prospect(NamedTuple):
@@ -22,6 +25,17 @@ class Prospect(NamedTuple):
     met: float
     passed: float
     not_met: float
+
+
+def advised_top_up(
+    criteria: Sequence[Criterion], groups: int, *, provisional: bool
+) -> tuple[int, float] | None:
+    """The fewest more groups that make a better verdict likely, with its chance. None if it is a long shot."""
+    for times in TOP_UPS:
+        outlook = prospect(criteria, groups, math.ceil(groups * times))
+        if (chance := outlook.met if provisional else outlook.passed) >= LIKELY:
+            break
+    return (outlook.groups - groups, chance) if chance >= WORTH_TRYING else None
 
 
 def groups_to_meet(criteria: Sequence[Criterion], groups: int) -> int | None:
