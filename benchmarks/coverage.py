@@ -1,11 +1,11 @@
-"""How often the 95% intervals hold the true value: alpha, QWK and the paired difference in QWK.
+"""How often the 95% intervals hold the true value: between coders, for a scorer, and between scorers.
 
     python benchmarks/coverage.py [REPLICATIONS]
 
 A latent trait is shared in part within a group, as are each coder's and each scorer's errors. Three
 coders and two scorers cut it into five levels. True values come from 600,000 units. A missing interval
 is scored as not covering. In brackets is the share that lie wholly above the truth.
-The status is 1 if the jackknife leaves 92% to 98% in a design with common codes.
+The status is 1 if the jackknife covers under 92% in any design.
 """
 
 import sys
@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from reliability.alpha import alpha
-from reliability.association import qwk, qwk_difference
 from reliability.estimate import Estimate
+from reliability.paired import level_agreement, level_lead, rank_agreement
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE, NO_INTERVAL, Interval
 
 EVEN, RARE = (-1.1, -0.3, 0.5, 1.3), (1.15, 1.6, 2.0, 2.4)
 CODERS, SHARED_IN_GROUP, TRUE_UNITS = 3, 0.3, 600_000
-LOWEST, HIGHEST = 0.92, 0.98
+LOWEST = 0.92
 
 
 class Scenario(NamedTuple):
@@ -29,6 +29,8 @@ class Scenario(NamedTuple):
     groups: int
     size: int
     cuts: tuple[float, ...] = EVEN
+    #: The correlation of the scorers with the trait.
+    validity: float = 0.75
 
 
 SCENARIOS = (
@@ -37,6 +39,7 @@ SCENARIOS = (
     Scenario("14 groups of 15", 14, 15),
     Scenario("6 groups of 15", 6, 15),
     Scenario("30 groups of 4, 85% zeros", 30, 4, RARE),
+    Scenario("The same, with a scorer of noise", 30, 4, RARE, 0.0),
 )
 #: Each method's interval, and whether it knows the groups.
 METHODS = {
@@ -63,19 +66,19 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Study:
         )
         return np.sqrt(SHARED_IN_GROUP) * shared + np.sqrt(1 - SHARED_IN_GROUP) * own
 
-    trait = draw(1)
-    codes, raw = trait + 0.5 * draw(CODERS), (0.75 * trait + 0.66 * draw(1))[:, 0]
+    trait, r = draw(1), scenario.validity
+    codes, raw = trait + 0.5 * draw(CODERS), (r * trait + np.sqrt(1 - r**2) * draw(1))[:, 0]
     # The old scorer is the new one with its cuts too high, as before a re-fit.
     return Study(group, *(np.searchsorted(scenario.cuts, latent) for latent in (codes, raw, raw - 0.6)))
 
 
 def estimates(study: Study, interval: Interval, *, grouped: bool) -> list[Estimate]:
     ratings = Ratings.from_table(study.codes, groups=study.group if grouped else None)
-    new, old, design = study.new[ratings.unit], study.old[ratings.unit], ratings.rating_design(interval)
     return [
         alpha(ratings, "ordinal", interval=interval),
-        qwk(new, ratings.value, **design),
-        qwk_difference(new, old, ratings.value, **design),
+        *map(level_agreement(study.new, ratings, interval).get, ("qwk", "degradation")),
+        level_lead(study.new, study.old, ratings, interval)["qwk"],
+        rank_agreement(study.new, ratings, interval)["spearman"],
     ]
 
 
@@ -96,16 +99,15 @@ def coverage(scenario: Scenario, replications: int) -> dict[str, np.ndarray]:
 
 
 def main(replications: int) -> int:
-    print("| Design | Interval | Alpha | QWK | Paired difference |\n|---|---|---|---|---|")
+    print("| Design | Interval | Alpha | QWK | Degradation | Paired difference | Spearman |")
+    print("|---" * 7 + "|")
     missed = False
     for scenario in SCENARIOS:
         found = coverage(scenario, replications)
         for name, shares in found.items():
             cells = (f"{covering:.1%} ({above:.1%})" for covering, above in shares)
             print(f"| {scenario.name} | {name} | {' | '.join(cells)} |", flush=True)
-        missed |= scenario.cuts == EVEN and not all(
-            LOWEST <= share <= HIGHEST for share in found["jackknife"][:, 0]
-        )
+        missed |= found["jackknife"][:, 0].min() < LOWEST
     return int(missed)
 
 

@@ -3,11 +3,12 @@
     python benchmarks/fit_speed.py [CORPORA]
 
 CORPORA holds receptiveness_ratings/, offmychest/ and sad_stress/, each with its coded.csv. Without it,
-only `fit_cuts` is measured. Times are CPU seconds. Needs Linux.
+only made-up data are fitted. Times are CPU seconds. Needs Linux.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
@@ -82,12 +84,28 @@ def measure_run(corpus: Path, options: str, most_seconds: int) -> bool:
     return not status and seconds < most_seconds and megabytes < MOST_MEGABYTES
 
 
+def measure_turns() -> bool:
+    """Two coders say whether each of 100,000 turns, of about 20 words, is a probing question."""
+    rng, turn = np.random.default_rng(0), np.arange(100_000)
+    words = re.findall(r"\w+", "the bus was late and we did not know why it had to be so on that day")
+    asks = rng.random(len(turn)) < 0.15
+    said = [" ".join(rng.choice(words, 20)) + (". Why do you think that?" if a else ".") for a in asks]
+    turns = pd.DataFrame({"conversation": turn // 500, "turn": turn % 500, "speaker": turn % 4, "text": said})
+    acts = (np.where(asks ^ (rng.random(len(turn)) < 0.05), "Probing", "Other") for _ in "ab")
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Path(folder) / "100,000 coded turns"
+        corpus.mkdir()
+        coded = pd.concat(turns.assign(coder=coder, act=act) for coder, act in zip("ab", acts, strict=True))
+        coded.to_csv(corpus / "coded.csv", index=False)
+        return measure_run(corpus, "--map act:Probing=curiosity", 60)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?")
     corpora = parser.parse_args().corpora
     runs = [measure_run(corpora / name, *rest) for name, *rest in RUNS] if corpora else []
-    return 0 if measure_cuts() and all(runs) else 1
+    return 0 if all([measure_cuts(), measure_turns(), *runs]) else 1
 
 
 if __name__ == "__main__":

@@ -22,10 +22,10 @@ from calibration.fit.evaluation import decide
 from calibration.fit.folds import grouped_folds
 from instrument.scores import levels_of
 from reliability.alpha import alpha
-from reliability.association import qwk_difference, smd
+from reliability.association import smd
+from reliability.paired import level_agreement, level_lead
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE
-from reliability.scorer import kappas
 
 EVEN, RARE = np.array([-1.1, -0.3, 0.5, 1.3]), np.array([1.04, 1.5, 1.9, 2.3])
 SHARED_IN_GROUP, MISPLACED, MOST_FALSE_PASSES = 0.3, 0.5, 0.05
@@ -42,12 +42,12 @@ class Design(NamedTuple):
 
 
 DESIGNS = (
-    Design("As good as coders who agree at 0.84", 0.955, 0.955),
-    Design("As good as coders who agree at 0.75", 0.905, 0.905),
+    Design("As good as coders who agree at 0.86", 0.955, 0.955),
+    Design("As good as coders who agree at 0.76", 0.905, 0.905),
     Design("The same, with 85% zeros", 0.935, 0.935, RARE),
-    Design("Clearly poor: QWK 0.59", 0.905, 0.72),
-    Design("The same, with 85% zeros", 0.935, 0.8, RARE),
-    Design("The same, `--objective qwk`", 0.905, 0.72, objective="qwk"),
+    Design("Clearly poor, with a QWK of 0.59", 0.905, 0.70),
+    Design("Clearly poor, with 85% zeros", 0.935, 0.8, RARE),
+    Design("Clearly poor, with `--objective qwk`", 0.905, 0.70, objective="qwk"),
     Design("Noise", 0.905, 0.0),
 )
 
@@ -89,12 +89,12 @@ def calibrated(sample: Sample, old: tuple[float, ...], objective: str) -> Ending
     before, after = levels_of(sample.raw, old).astype(float), np.zeros(len(fold))
     for left_out in (fold == number for number in np.unique(fold)):
         after[left_out] = levels_of(sample.raw[left_out], cuts_from(~left_out))
-    gain = qwk_difference(after[codes.unit], before[codes.unit], codes.value, **design)
-    figures = kappas(after, codes, interval=JACKKNIFE)
+    gain = level_lead(after, before, codes, JACKKNIFE)["qwk"]
+    figures = level_agreement(after, codes, JACKKNIFE)
     if decide(gain, figures["qwk"], groups=codes.group_count)[0] == "refit":
         cuts, level = cuts_from(fold >= 0), after
     else:
-        cuts, level, figures = old, before, kappas(before, codes, interval=JACKKNIFE)
+        cuts, level, figures = old, before, level_agreement(before, codes, JACKKNIFE)
     figures["smd"] = smd(level[codes.unit], codes.value, **design)
     between = alpha(codes, "ordinal", interval=JACKKNIFE)
     outcome, _ = coders_outcome(between, DEFAULT_MARKS.min_alpha, codes)

@@ -3,13 +3,12 @@
 `scores` has an entry a unit, on the scale of the ratings.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from reliability.arrays import Floats, divide, standardised
-from reliability.association import ALL_THE_SAME, MOMENTS, Moments, moment_features, qwk
+from reliability.association import ALL_THE_SAME, MOMENTS, Moments, moment_features
 from reliability.bounds import CORRELATION
 from reliability.estimate import Estimate
 from reliability.ratings import NO_PAIRS, Ratings
@@ -23,33 +22,6 @@ class SameUnits(NamedTuple):
     coder_qwk: Estimate
     degradation: Estimate
     disattenuated: Estimate
-
-
-def kappas(
-    scores: Floats, ratings: Ratings, *, interval: Interval, guarded: bool = True
-) -> dict[str, Estimate]:
-    """The scorer's `qwk` with single ratings, and the figures of `SameUnits`.
-
-    Where most codes are 0, a few units decide these, and a sample may lack a typical hit or miss. So the
-    limits are then the outermost of three: as coded, with one more hit, and with one more miss.
-    """
-
-    def measured(own: Floats, theirs: Ratings) -> dict[str, Estimate]:
-        single = qwk(own[theirs.unit], theirs.value, **theirs.rating_design(interval))
-        return {"qwk": single, **against_one_coder(own, theirs, interval=interval)._asdict()}
-
-    figures, others = measured(scores, ratings), ratings.value[ratings.value != 0]
-    if not guarded or not 0 < 2 * len(others) < len(ratings.value):
-        return figures
-    typical = float(np.sqrt(np.mean(others**2)))
-    one_more = ratings.with_unit([typical] * min(int(ratings.counts.max()), 2))
-    for score in (typical, 0.0):
-        for name, wider in measured(np.append(scores, score), one_more).items():
-            if (own := figures[name].ci) and wider.ci:
-                figures[name] = replace(
-                    figures[name], ci=(min(own[0], wider.ci[0]), max(own[1], wider.ci[1]))
-                )
-    return figures
 
 
 def against_one_coder(scores: Floats, ratings: Ratings, *, interval: Interval) -> SameUnits:

@@ -51,8 +51,8 @@ class Advice:
         sample = f"{counted(tool.units, unit_noun(self.coded.units))} in {counted(tool.groups, 'group')}"
         if tool.verdict == "coders too unreliable to judge":
             return (
-                f"On {name}, coders agreed at α = {with_interval(self.between.alpha)} on {sample}: too little "
-                "for their codes or the automatic scores to be validated."
+                f"On {name}, coders agreed at α = {with_interval(self.between.alpha)} on {sample}: too "
+                "little for their codes or the automatic scores to be validated."
             )
         coder, model = tool.statistics["coder_qwk"].estimate, self.coded.coded_by == "model"
         found = (
@@ -163,7 +163,7 @@ class Advice:
             f"Code about {counted(more, 'more conversation' if alike else 'more group')} ({units}), once, "
             f"for a chance of about {_chance(chance)} of {aim}: `calibrant study sample`."
         )
-        if firm and not provisional:
+        if firm and firm <= 10 * groups and not provisional:
             text += f' A firm "met" would take about {firm:,} in all.'
         if alike and left < more and self.reference.conversations:
             text += f" The transcripts hold {f'only {left:,}' if left else 'none'} that nobody coded."

@@ -24,15 +24,16 @@ from instrument.units import are_turns
 from reliability.alpha import Level, alpha
 from reliability.alt_test import AltTest, alt_test
 from reliability.arrays import Integers, sum_by
-from reliability.association import pearson, qwk_difference, smd
+from reliability.association import smd
 from reliability.averages import share
 from reliability.categories import detection, precision_recall_curve, specific_agreement
 from reliability.estimate import Estimate
 from reliability.kappa import pairwise_agreement
-from reliability.ranks import auc, partial_spearman, spearman, spearman_difference
+from reliability.paired import level_agreement, level_lead, rank_agreement, rank_lead
+from reliability.ranks import auc, partial_spearman
 from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, Interval
-from reliability.scorer import kappas, prmse
+from reliability.scorer import prmse
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,7 @@ def judge(
 
     def measured(scorer: Scored) -> Baseline:
         test = alt_test(scorer.level.astype(float), codes, epsilon=marks.epsilon)
-        statistics = _statistics(
-            scorer, codes, alpha_level, interval, guarded=scorer is not rivals["constant"]
-        )
+        statistics = _statistics(scorer, codes, alpha_level, interval)
         return Baseline(
             statistics | (_detection(scorer, codes, statistics, interval) if yes_no else {}), test
         )
@@ -158,7 +157,7 @@ def _detection(
 
 
 def _statistics(
-    scorer: Scored, codes: Ratings, alpha_level: Level, interval: Interval, *, guarded: bool
+    scorer: Scored, codes: Ratings, alpha_level: Level, interval: Interval
 ) -> dict[str, Estimate]:
     by_unit = scorer.level.astype(float)
     level, by_rating = by_unit[codes.unit], codes.rating_design(interval)
@@ -166,9 +165,8 @@ def _statistics(
     # On the units that the coders' own alpha uses, if there are any, so that the two can be compared.
     joined = codes.with_coder(by_unit)
     return {
-        **kappas(by_unit, codes, interval=interval, guarded=guarded),
-        "pearson": pearson(level, codes.value, **by_rating),
-        "spearman": spearman(scorer.raw, codes.means.round(10), **codes.design(interval)),
+        **level_agreement(by_unit, codes, interval),
+        **rank_agreement(scorer.raw, codes, interval),
         "smd": smd(level, codes.value, **by_rating),
         "exact_agreement": share(miss == 0, **by_rating),
         "adjacent_agreement": share(miss <= 1, **by_rating),
@@ -180,13 +178,11 @@ def _statistics(
 
 
 def _lead(tool: Scored, length: Scored, codes: Ratings, interval: Interval) -> dict[str, Estimate]:
-    unit, means, by_unit = codes.unit, codes.means.round(10), codes.design(interval)
+    partial = partial_spearman(tool.raw, codes.means.round(10), length.raw, **codes.design(interval))
     return {
-        "qwk": qwk_difference(
-            tool.level[unit], length.level[unit], codes.value, **codes.rating_design(interval)
-        ),
-        "spearman": spearman_difference(tool.raw, length.raw, means, **by_unit),
-        "partial_spearman": partial_spearman(tool.raw, means, length.raw, **by_unit),
+        **level_lead(tool.level, length.level, codes, interval),
+        **rank_lead(tool.raw, length.raw, codes, interval),
+        "partial_spearman": partial,
     }
 
 

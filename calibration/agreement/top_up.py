@@ -30,7 +30,7 @@ class Prospect(NamedTuple):
 def advised_top_up(
     criteria: Sequence[Criterion], groups: int, *, provisional: bool
 ) -> tuple[int, float] | None:
-    """The fewest more groups that make a better verdict likely, with its chance. None if it is a long shot."""
+    """The fewest more groups that make a better verdict likely, and its chance. None for a long shot."""
     for times in TOP_UPS:
         outlook = prospect(criteria, groups, math.ceil(groups * times))
         if (chance := outlook.met if provisional else outlook.passed) >= LIKELY:

@@ -20,10 +20,10 @@ from coders.reference.model import ReferenceSet
 from instrument.results import UNEXPORTED, Result
 from instrument.scores import levels_of
 from reliability.arrays import Floats, Integers
-from reliability.association import qwk_difference
 from reliability.averages import mean
 from reliability.estimate import Estimate
-from reliability.ranks import auc_difference, spearman_difference
+from reliability.paired import level_lead, rank_lead
+from reliability.ranks import auc_difference
 from reliability.ratings import Ratings
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE, resample_sums
 
@@ -179,10 +179,7 @@ def _gain(fit: CrossFit) -> dict[str, Estimate]:
     if not fit.by_fold:
         return dict.fromkeys(("qwk", "spearman", *("kappa", "auc") * yes_no), Estimate.undefined(ONE_GROUP))
     new, old, unit, design = fit.held_out, fit.parent, codes.unit, codes.rating_design(JACKKNIFE)
-    gain = {
-        "qwk": qwk_difference(new.level[unit], old.level[unit], codes.value, **design),
-        "spearman": spearman_difference(new.raw, old.raw, codes.means.round(10), **codes.design(JACKKNIFE)),
-    }
+    gain = level_lead(new.level, old.level, codes, JACKKNIFE) | rank_lead(new.raw, old.raw, codes, JACKKNIFE)
     if yes_no:
         gain |= {
             "kappa": gain["qwk"],

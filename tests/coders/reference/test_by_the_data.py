@@ -107,3 +107,11 @@ def test_our_own_report_is_not_read_as_codes(desk, cli):
     )
     assert cli("reliability", "--reference", desk.folder / "in", "--json").json() == first.json()
     assert "report of Calibrant's" in desk.refusal(desk.folder / "in/report")
+
+
+def test_a_numbered_coder_who_is_called_in_only_where_others_differ_is_a_coder(desk):
+    rng = np.random.default_rng(0)
+    one, two = rng.integers(0, 5, (2, 300))
+    third = np.where(one == two, np.nan, np.where(rng.random(300) < 0.5, one, two))
+    table = pd.DataFrame({"unit_id": range(300), "indicator": "curiosity", "rater1": one, "rater2": two})
+    assert len(desk.read(table.assign(rater3=third)).coders) == 3
