@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from calibrant.commands.options import with_sets_spelt_out
-from calibrant.commands.terminal import Inert
+from calibrant.commands.terminal import Inert, showing_notes
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 
@@ -56,7 +56,7 @@ def _main(arguments: Sequence[str]) -> None:
 @recording_inputs()
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its status."""
-    with redirect_stdout(_for_text(sys.stdout)), redirect_stderr(_for_text(sys.stderr)):
+    with redirect_stdout(_for_text(sys.stdout)), redirect_stderr(_for_text(sys.stderr)), showing_notes():
         return _status_of(arguments)
 
 

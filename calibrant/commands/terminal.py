@@ -1,5 +1,6 @@
 """Printing: results go to standard output or a file, warnings and progress to standard error."""
 
+import logging
 import re
 import shutil
 import sys
@@ -71,6 +72,18 @@ def where_reports_are(out: Path | None, otherwise: str = "Add --out DIR for the 
 def warn(texts: Iterable[str], lead: str = "Warning") -> None:
     for text in texts:
         print(f"{lead}: {text}", file=sys.stderr)
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """Print how files were read, which the readers log, so that no command has to pass it on."""
+    logger, handler = logging.getLogger("calibrant"), logging.StreamHandler(sys.stderr)
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def chosen_format(given: str | None, *, as_json: bool, out: Path | None, formats: Sequence[str]) -> str:

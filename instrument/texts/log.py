@@ -1,16 +1,19 @@
 """What was noticed while texts were read, and the checks that need every source."""
 
+import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
 from instrument.files.errors import InputError
-from instrument.prose import Note, code_of, listed_in_quotes, reworded, without_folder
+from instrument.prose import Note, code_of, counted, listed_in_quotes, reworded, without_folder
 from instrument.texts.options import ReadingOptions
 from instrument.transcripts.columns import ROLES
 from instrument.transcripts.transcript import without_excerpts
 
-MOST_WARNINGS = 200
+#: Says how the files were read. The command line prints it on standard error.
+LOGGER = logging.getLogger("calibrant.reading")
 
 
 @dataclass
@@ -29,12 +32,25 @@ class ReadingLog:
     matched_names: set[str] = field(default_factory=set)
     #: The headers of `--column`, as given, that some table had. A caller adds those of its other files first.
     matched_columns: set[str] = field(default_factory=set)
-    #: How the files were read, in a line or two.
-    notes: list[str] = field(default_factory=list)
+    #: The caller shows `notes` itself, so `finish` does not log them.
+    quiet: bool = False
+    #: The names of the files that were read in each way.
+    readings: dict[str, list[str]] = field(default_factory=dict)
     #: The conversation and pseudonym of each facilitator whose label a pseudonym hides.
     disguised_facilitators: set[tuple[str, str]] = field(default_factory=set)
     #: The conversation that a warning concerns, by its position. It holds until the warnings are rearranged.
     _subjects: dict[int, str] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the files were read, with like files in one line."""
+        return [
+            f"{files[0] if len(files) == 1 else counted(len(files), 'file')} read as {how}."
+            for how, files in self.readings.items()
+        ]
+
+    def read_as(self, how: str, *files: str) -> None:
+        self.readings.setdefault(how, []).extend(files)
 
     def warn(self, place: str, warnings: Iterable[str], conversation: str) -> None:
         """`conversation` is the id of the one that they concern, or empty if a table gives it none."""
@@ -64,6 +80,8 @@ class ReadingLog:
         self.problems += other.problems
         self.notices += [notice for notice in other.notices if notice not in self.notices]
         self.ids += other.ids
+        for how, files in other.readings.items():
+            self.read_as(how, *files)
         self.matched_names |= other.matched_names
         self.matched_columns |= other.matched_columns
         self.disguised_facilitators |= other.disguised_facilitators
@@ -85,7 +103,9 @@ class ReadingLog:
                 for role, header in unmatched
             )
         self._join_encoding_notes()
-        self._shorten()
+        self._gather_like_warnings()
+        for note in () if self.quiet else self.notes:
+            LOGGER.info(note)
         self.warnings[:0] = self.notices
         if options.groups:
             self._check_groups(options)
@@ -125,15 +145,20 @@ class ReadingLog:
                 *(warning for warning in self.warnings if code_of(warning) != "encoding"),
             ]
 
-    def _shorten(self) -> None:
-        """Thousands of like warnings would bury the rest. Skipped files are always listed."""
-        if len(self.warnings) > MOST_WARNINGS:
-            later = self.warnings[MOST_WARNINGS:]
-            skips = [warning for warning in later if code_of(warning) == "skipped"]
-            more = (
-                f"Further warnings not shown: {len(later) - len(skips):,}. `calibrant parse` shows a file's."
+    def _gather_like_warnings(self) -> None:
+        """Hundreds would bury the rest. They are alike if they begin alike, names and numbers aside."""
+        kinds: dict[object, list[str]] = {}
+        for warning in self.warnings:
+            words = re.findall(r"[^\W\d]+", re.sub(r'"[^"]*"', "", warning.partition(": ")[2]))
+            kinds.setdefault(tuple(words[:5]) if words and not code_of(warning) else warning, []).append(
+                warning
             )
-            self.warnings[MOST_WARNINGS:] = [*skips, more]
+        self.warnings = []
+        for first, *others in kinds.values():
+            places = listed_in_quotes(
+                re.sub(r"^.*, conversation ", "", one.partition(": ")[0]) for one in others
+            )
+            self.warnings.append(f"{first} Likewise in {len(others):,} more: {places}." if others else first)
 
     def _check_groups(self, options: ReadingOptions) -> None:
         listed_as = {name: options.groups.listed_as(name) for _, ids in self.ids for name in ids}

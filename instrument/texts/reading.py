@@ -16,8 +16,14 @@ from instrument.names import loose
 from instrument.texts.log import ReadingLog
 from instrument.texts.options import ReadingOptions, TextOptions, composed
 from instrument.texts.text_tables import read_text_rows
-from instrument.transcripts.columns import applicable, dividing_column, is_turn_table, with_roles
-from instrument.transcripts.formats import TABLE
+from instrument.transcripts.columns import (
+    applicable,
+    columns_used,
+    dividing_column,
+    is_turn_table,
+    with_roles,
+)
+from instrument.transcripts.formats import FORMATS, TABLE
 from instrument.transcripts.reading import read_content, read_text_table
 from instrument.transcripts.speakers import is_facilitator, speaker_warnings
 from instrument.transcripts.transcript import Segments, Transcript
@@ -142,7 +148,9 @@ def conversations_in(
     A table may have been read for any columns: their roles are found afresh.
     """
     stem = composed(source.stem) if isinstance(source, Path) else "text"
+    file = Path(_name(source)).name
     if isinstance(content, Transcript):
+        log.read_as(FORMATS[content.format], file)
         log.warnings += content.warnings
         yield _name_speakers(_conversation(content, stem, options), _name(source), options, log, {})
         return
@@ -152,8 +160,10 @@ def conversations_in(
         is_undivided = "conversation_id" not in content and "conversation" not in given
         if is_undivided and (column := dividing_column(content)) is not None:
             content.columns["conversation_id"] = column
+        log.read_as(f"a table of turns ({columns_used(content)})", file)
         yield from _table_conversations(content, stem, options, log)
     else:
+        log.read_as(f"a table with a text in each row and no speakers ({columns_used(content)})", file)
         yield from read_text_rows(content, stem, options.groups, log.warnings)
     log.warnings += content.notes
 

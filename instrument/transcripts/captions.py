@@ -1,18 +1,23 @@
-"""Speakers and speech in the cues of WebVTT and SRT files, which in the wild follow neither standard."""
+"""Speakers and speech in the cues of WebVTT, SRT and SBV files, which in the wild follow no standard."""
 
 import re
-from collections import Counter
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from instrument.files.errors import InputError
-from instrument.transcripts.labelled import DOUBTFUL
-from instrument.transcripts.labels import LEAD, LEFT_OUT, Shape, read_lead, shape_of
+from instrument.transcripts.front_matter import LEFT_OUT
+from instrument.transcripts.labels import ends_sentence, is_label, is_name
+from instrument.transcripts.layouts import COLON, LAYOUTS, best_reading
 from instrument.transcripts.markup import CLOCK, decode_entities, filled_lines, seconds, strip_styling
+from instrument.transcripts.prose import warn_of_doubts
 from instrument.transcripts.transcript import Segments
 
 # The times are read leniently, so that a slip in one does not turn the line into speech.
-TIMING = re.compile(r"^[ \t]*+(\d{1,4}:[^\s-]{1,20})[ \t]*+-->[ \t]*+(\S*)[^\n]*", re.MULTILINE)
+TIMING = re.compile(
+    r"^[ \t]*+(\d{1,4}:[^\s-]{1,20}?)(?:[ \t]*+-->[ \t]*+|(?<=\.\d{3}),(?=\d+:\d\d:))"
+    r"(\S*+)(?:[ \t]++\S+:\S++)*+[ \t]*+$",
+    re.MULTILINE,
+)
 _CUT_TIMING = re.compile(r"\d\d:[\d:.,]*(?: -{0,2}>? ?[\d:]*)?")
 _GENERATED_ID = re.compile(r"\d+|[\da-f]{8}-[\da-f-]{27}\S*")
 _COMMENT = re.compile(r"(?<=\n\n)(?:NOTE(?=\s)|STYLE\n|REGION\n)[^\n]*(?:\n[^\n]+)*")
@@ -21,9 +26,9 @@ _UNPADDED = re.compile(r"\d:\d:|\d:\d+:\d(?!\d)")
 #: YouTube's echo of a line lasts 10 ms.
 ECHO_SECONDS = 0.05
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{0,100})?(?:\s([^<>]{0,200}))?>")
-_LEAD = re.compile(LEAD)
-#: `my iphone: Hello`, `the smiths: Hello`.
-_OWNED_NAME = re.compile(r"(?:the|my|our) \w+: (?!I\b)[A-Z]")
+_HIGHLIGHT = re.compile(r"<(?:[ubi]|font|span|c\.[\w.#-]+)\b[^<>]{0,100}>")
+_WHISPERX_LABEL = re.compile(r"\[([^\[\]]{1,100})\]:")
+_LAYOUTS = [layout for layout in LAYOUTS if layout is COLON or layout.name == "bracketed"]
 _NOSCRIBE_LABEL = re.compile(r"S\d\d(?::|$)")
 _NOSCRIBE_TIME = re.compile(r"\d\d:\d\d:\d\d")
 _TIME_MARK = re.compile(rf"\[{CLOCK}\]")
@@ -99,41 +104,51 @@ def _refuse_truncated(text: str, bodies: list[str], numbered: bool, end_is_short
         raise InputError(f'it is truncated: it stops at "{last}", before the text of a cue. Export it again.')
 
 
-def parse_captions(text: str) -> Segments:
+def parse_captions(text: str, wanted: str | None = None) -> tuple[str, Segments]:
+    """The name of the format, and the speech."""
     cues, preamble = _read_cues(text)
-    segments = Segments()
+    segments, cues = Segments(), _without_highlights(cues)
     segments.warn_of(preamble, LEFT_OUT)
+    name = "vtt" if "WEBVTT" in text[:100] else "sbv" if cues and "-->" not in text else "srt"
     if _VOICE.search(text):
         _add_voiced(segments, cues, is_noscribe="<v S0" in text)
-        return segments
+        _carry_speakers(segments, least_share=1 / 2)
+        return "vtt", segments
     cues = [cue._replace(rows=[strip_styling(row) for row in cue.rows]) for cue in cues]
     shown = [(cue, rows) for cue in cues if (rows := _filled(cue))]
-    if _is_rolling(shown):
-        _add_rolling(segments, shown)
-    else:
-        _add_labelled(segments, shown)
-    return segments
+    if wanted == "teams-cues" or (not wanted and name == "srt" and _has_name_rows(text, shown)):
+        names = {rows[0] for _, rows in shown if len(rows) > 1}
+        for cue, rows in shown:
+            speaker = rows.pop(0) if rows[0] in names else None
+            segments.add(speaker, " ".join(rows), cue.start, cue.end)
+        return "teams-cues", segments
+    _add_labelled(segments, _unrolled(shown) if _is_rolling(shown) else shown)
+    return name, segments
 
 
-def parse_teams_cues(text: str) -> Segments:
-    """The older Teams document: a timing, a name and the speech, each on a line."""
-    cues, preamble = _read_cues(text)
-    segments = Segments()
-    segments.warn_of(preamble, LEFT_OUT)
-    names = {rows[0] for cue in cues if len(rows := _filled(cue)) > 1}
+def _has_name_rows(text: str, shown: Shown) -> bool:
+    """The older Teams document has a line for the name. Its times never hold a comma."""
+    fits = is_label if _is_unpadded(text) else is_name
+    named = sum(len(rows) > 1 and fits(rows[0]) and not ends_sentence(rows[0]) for _, rows in shown)
+    return 2 * named > len(shown) and not re.search(r",\d+ ?-->", text)
+
+
+def _without_highlights(cues: list[Cue]) -> list[Cue]:
+    """A sentence is shown again for each word that lights up. If the light goes back, it was said again."""
+    kept: list[Cue] = []
+    shown, lit = None, None
     for cue in cues:
-        rows = _filled(cue)
-        speaker = rows.pop(0) if rows and rows[0] in names else None
-        segments.add(speaker, " ".join(rows), cue.start, cue.end)
-    return segments
-
-
-def has_name_rows(text: str) -> bool:
-    """Whether cues are laid out as in the older Teams document, whose times never hold a comma."""
-    cues, _ = _read_cues(text + "\n.")
-    shapes = (Shape.NAME, Shape.WORDS) if _is_unpadded(text) else (Shape.NAME,)
-    named = sum(shape_of(rows[0]) in shapes for cue in cues if len(rows := _filled(cue)) > 1)
-    return 2 * named > len(cues) and not re.search(r",\d+ ?-->", text)
+        marked = " ".join(cue.rows)
+        words = strip_styling(marked).split()
+        tags = [tag.start() for tag in _HIGHLIGHT.finditer(marked)]
+        place = len(strip_styling(marked[: tags[-1]])) if tags else None
+        moves_on = lit is not None if place is None else lit is None or place > lit
+        if words == shown and moves_on and not _pauses(kept[-1], cue, 1):
+            kept[-1], lit = kept[-1]._replace(end=cue.end), lit if place is None else place
+        else:
+            kept.append(cue)
+            shown, lit = words, place
+    return kept
 
 
 def _add_voiced(segments: Segments, cues: list[Cue], *, is_noscribe: bool) -> None:
@@ -147,52 +162,46 @@ def _add_voiced(segments: Segments, cues: list[Cue], *, is_noscribe: bool) -> No
                 speech = speech[label.end() :]
             elif speaker:
                 speech = speech.removeprefix(f"{speaker}:")
-            if not (is_noscribe and _NOSCRIBE_TIME.fullmatch(speech.strip())):
+            if speech.strip() and not (is_noscribe and _NOSCRIBE_TIME.fullmatch(speech.strip())):
                 segments.add(speaker, speech, cue.start, cue.end)
 
 
 def _add_labelled(segments: Segments, shown: Shown) -> None:
-    names = _find_names([rows[0] for _, rows in shown])
-    doubtful = []
+    """Labels are judged as in prose, with each cue as a paragraph."""
+    lines = [line for _, rows in shown for line in (*rows, "")]
+    bracketed = {label[1] for line in lines if (label := _WHISPERX_LABEL.match(line))}
+    reading = best_reading(lines, _LAYOUTS, bracketed, has_header=False)
+    heads, first = {head.line: head for head in reading.heads}, 0
     for cue, rows in shown:
-        speaker = None
-        for index, row in enumerate(rows):
-            lead = _LEAD.match(row)
-            label = read_lead(lead[0]).label if lead else ""
-            if lead and label in names:
-                speaker, row = label, row[lead.end() :]
-            elif lead and index == 0 and shape_of(label) is Shape.NAME:
-                doubtful.append(lead[0])
-            segments.add(speaker, _TIME_MARK.sub("", row), cue.start, cue.end)
-    segments.warn_of(doubtful, DOUBTFUL)
+        speaker, speech = None, list[str]()
+        for number, row in enumerate(rows, first):
+            if head := heads.get(number):
+                if speech:
+                    segments.add(speaker, " ".join(speech), cue.start, cue.end)
+                speaker, speech, row = head.label, [], head.rest
+            speech.append(_TIME_MARK.sub("", row))
+        segments.add(speaker, " ".join(speech), cue.start, cue.end)
+        first += len(rows) + 1
+    warn_of_doubts(lines, reading, segments)
+    if not bracketed:
+        _carry_speakers(segments, least_share=1 / 4)
 
 
-def _find_names(first_rows: list[str]) -> set[str]:
-    leads = [lead for row in first_rows if (lead := _LEAD.match(row)) and read_lead(lead[0]).start is None]
-    uses = Counter(read_lead(lead[0]).label for lead in leads)
-    bracketed = {read_lead(lead[0]).label for lead in leads if lead[0][0] == "[" and lead[0].endswith("]:")}
-    named = {label for label in uses if shape_of(label) is Shape.NAME}
-    # Zoom labels nearly every cue, with whatever people typed.
-    typed = named | {read_lead(lead[0]).label for lead in leads if _may_be_typed_name(lead, uses)}
-    labelled = sum(uses[label] for label in typed)
-    if 2 * labelled > len(first_rows) or (labelled > 1 and 2 * labelled == len(first_rows)):
-        return (typed | bracketed) - {""}
-    in_capitals = {label for label in named if label.isupper()}
-    often_named = len(named) > 1 and 3 * sum(uses[label] for label in named) >= len(first_rows)
-    if often_named or sum(uses[label] > 1 for label in named) > 1:
-        return (named | bracketed) - {""}
-    return (bracketed | in_capitals if len(in_capitals) > 1 else bracketed) - {""}
-
-
-def _may_be_typed_name(lead: re.Match[str], uses: Counter[str]) -> bool:
-    """`kitchen laptop: Hello` has a speaker, and `short version: we left` has none."""
-    label = read_lead(lead[0]).label
-    opens_sentence = not lead.string[lead.end() :].lstrip()[:1].islower()
-    if shape_of(label) is Shape.WORDS:
-        return uses[label] > 1 or opens_sentence or (" " not in label and label.islower())
-    if _OWNED_NAME.match(lead.string) and shape_of(label.partition(" ")[2]) is not Shape.OPENER:
-        return True
-    return uses[label] > 1 and (opens_sentence or uses[label] > 3)
+def _carry_speakers(segments: Segments, least_share: float) -> None:
+    """Where a name is given only as the speaker changes, the cues that follow are theirs too."""
+    speakers, texts = segments.speakers, segments.texts
+    named = [speaker for speaker, text in zip(speakers, texts, strict=True) if speaker and text]
+    repeats = sum(first == second for first, second in pairwise(named))
+    unnamed = [at for at in range(1, len(speakers)) if speakers[at] is None and texts[at].strip()]
+    run_on = not any(ends_sentence(texts[at - 1]) for at in unnamed)
+    if (
+        len(set(named)) > 1
+        and len(unnamed) > 2 * repeats
+        and (run_on or len(unnamed) > least_share * len(speakers))
+    ):
+        for at in unnamed:
+            # `>>` says that someone else speaks, but not who.
+            speakers[at] = None if texts[at].startswith(">>") else speakers[at - 1]
 
 
 def _is_rolling(shown: Shown) -> bool:
@@ -206,21 +215,20 @@ def _is_rolling(shown: Shown) -> bool:
     return any(_is_echo(cue) for cue, _ in repeats) or (scrolled > 1 and 2 * scrolled >= len(shown))
 
 
-def _add_rolling(segments: Segments, shown: Shown) -> None:
+def _unrolled(shown: Shown) -> Shown:
     """A repeat is known by its row and its duration, so that words which are said twice survive."""
-    last = None
+    new: Shown = []
     for cue, rows in shown:
         above_empty_row = len(cue.rows) > 1 and bool(cue.rows[0].strip()) and cue.rows[1].isspace()
-        if rows[0] == last and (len(rows) > 1 or above_empty_row or _is_echo(cue)):
+        if new and rows[0] == new[-1][1][-1] and (len(rows) > 1 or above_empty_row or _is_echo(cue)):
             rows = rows[1:]
-        if rows:
-            last = rows[-1]
-            segments.add(None, " ".join(rows), cue.start, cue.end)
+        new += [(cue, rows)] if rows else []
+    return new
 
 
-def _pauses(before: Cue, cue: Cue) -> bool:
+def _pauses(before: Cue, cue: Cue, longest: float = ECHO_SECONDS) -> bool:
     """A line that scrolls never leaves the screen, so one that comes back after a gap was said again."""
-    return before.end is not None and cue.start is not None and cue.start - before.end > ECHO_SECONDS
+    return before.end is not None and cue.start is not None and cue.start - before.end > longest
 
 
 def _is_echo(cue: Cue) -> bool:

@@ -35,7 +35,7 @@ NO_COLUMN = "none"
 KNOWN_HEADERS = known_headers(TEXT_COLUMNS)
 SAMPLE_ROWS = 200
 _TEXT_WORD = re.compile("|".join(("text", "sentence", *TEXT_COLUMNS["text"])))
-_SPEAKER_WORD = re.compile("speaker|sprecher|spreker|locut|hablante|falante|parlante")
+_SPEAKER_WORD = re.compile("speaker|sprecher|spreker|locuteur|locutor|hablante|falante|parlante")
 # A column's values decide whether it divides the turns. These headers only say into what, where they cannot.
 _WHOLE = re.compile("conversation|session|meeting|interview(?!e)|recording")
 _PART = re.compile(
@@ -52,7 +52,12 @@ def has_table_header(text: str, given: Given = ()) -> bool:
     """Whether one of the first lines heads two of the columns that a table of texts or turns has."""
     headers = headers_of(given)
     return any(
-        sum(cell in headers or bool(_TEXT_WORD.search(cell) and len(cell) < 20) for cell in cells) > 1
+        sum(
+            cell in headers
+            or bool(len(cell) < 20 and (_TEXT_WORD.search(cell) or _SPEAKER_WORD.fullmatch(cell)))
+            for cell in cells
+        )
+        > 1
         and not cells.isdisjoint(headers)
         for cells in _header_lines(text)
     )
@@ -107,11 +112,28 @@ def with_roles(table: Table, given: Given) -> Table:
 
 
 def is_turn_table(table: Table) -> bool:
-    return "speaker" in table or ("person" in table and "start" in table and "unit_id" not in table)
+    """With a speaker, or with times and no ids, as Whisper writes it."""
+    is_timed = "start" in table and ("person" in table or ("end" in table and "id" not in table))
+    return "speaker" in table or (is_timed and "unit_id" not in table)
 
 
 def speaker_column(table: Table) -> str:
     return "speaker" if "speaker" in table else "person"
+
+
+def columns_used(table: Table) -> str:
+    """`speaker, text from "Sentence"; not used: "Move"`."""
+    headers = {
+        role.removesuffix("_id"): table.header[at] for role, at in table.columns.items() if role != "person"
+    }
+    if is_turn_table(table) and "speaker" not in table and "person" in table:
+        headers["speaker"] = table.header[table.columns["person"]]
+    parts = [
+        role if header_key(header).removesuffix("_id") == role else f'{role} from "{header}"'
+        for role, header in headers.items()
+    ]
+    unused = [header for header in table.header if header and header not in headers.values()]
+    return ", ".join(parts) + (f"; not used: {listed_in_quotes(unused)}" if unused else "")
 
 
 def _free(table: Table) -> list[int]:

@@ -2,10 +2,15 @@
 
 import html
 import re
+from collections import Counter
 
 #: `m:ss` or `h:mm:ss`, perhaps with a fraction.
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
+_MOMENT = rf"(?:{CLOCK}(?: ?[AaPp][Mm]\b)?|\d{{1,5}}\.\d{{1,3}}s)"
+#: A time or a range of times, perhaps in brackets: `@0:25`, `[00:01.000 --> 00:03.640]`, `(1.5s - 3.0s)`.
+STAMP = rf"(?:[\[(@]?+{_MOMENT}(?: ?(?:-{{1,2}}>|[-–—]) ?{_MOMENT})?+[\])]?+)"
 DAY = 86_400
+Times = tuple[float | None, float | None]
 _PARTS = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2})(?:[.,:](\d{1,9}))?")
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z]{2,8});")
@@ -22,6 +27,7 @@ BOLD_LABEL = re.compile(
 _EMPHASIS = re.compile(r"(?<![\w\\*])(\*{1,3}|_{1,2})(?=[^\s*_])((?:\\.|[^\n*_\\]){1,500}+)(?<!\s)\1(?!\w)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _LINKED_TIME = re.compile(rf"\[({CLOCK})\]\([^\s()]{{1,500}}\)")
+_HEADING = re.compile(r"^(#{1,6}) (.*)", re.MULTILINE)
 _TIME_HEADING = re.compile(rf"^#{{1,6}} +\**({CLOCK})\**(?: *\{{#[^\n}}]*\}})? *$", re.MULTILINE)
 
 
@@ -37,6 +43,13 @@ def seconds(text: str, *, unpadded: bool = False) -> float | None:
     hours, minutes, whole, fraction = parts.groups("0")
     fraction = fraction.zfill(3) if unpadded else fraction
     return float(f"{int(hours) * 3600 + int(minutes) * 60 + int(whole)}.{fraction}")
+
+
+def times_in(stamp: str) -> Times:
+    """The start, and the end if it is a range."""
+    times = [seconds(time) if ":" in time else float(time[:-1]) for time in re.findall(_MOMENT, stamp)]
+    start, end, *_ = *times, None, None
+    return start, end
 
 
 def past_midnight(times: list[float | None]) -> list[float | None]:
@@ -61,7 +74,10 @@ def strip_styling(text: str) -> str:
 
 
 def strip_markdown(text: str) -> str:
-    """Plain text, except that headings other than times keep their `#`."""
+    """Plain text. Headings keep their `#`, except for times and for levels that hold recurring names."""
+    uses = Counter(_HEADING.findall(text))
+    levels = {level for (level, _), count in uses.items() if count > 1}
+    text = _HEADING.sub(lambda heading: heading[2] if heading[1] in levels else heading[0], text)
     text = _TIME_HEADING.sub(r"\1", _LINKED_TIME.sub(r"\1", text))
     text = BOLD_LABEL.sub(r"\1\3: ", text)
     return _ESCAPE.sub(r"\1", _EMPHASIS.sub(r"\2", text))

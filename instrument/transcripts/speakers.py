@@ -8,6 +8,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
+from instrument.prose import listed
+
 #: Above this, names are compared only for equality, since pairs grow with the square.
 MOST_COMPARED = 60
 ALIKE = 0.85
@@ -44,13 +46,18 @@ def speaker_warnings(
         warnings.append(f"Words without a speaker are scored as a unit of their own: {words:,}.")
     for name in filter(_UNKNOWN.fullmatch, names):
         warnings.append(f'"{shown_as.get(name, name)}" may be several people, or one who is named elsewhere.')
-    pairs = near_duplicates(tuple(sorted(names)))
-    turns = Counter(speakers if pairs else ())
-    for pair in pairs:
+    if pairs := near_duplicates(tuple(sorted(names))):
         # The name with fewer turns is likelier to be the slip, so it is the one to rename.
-        first, second = (shown_as.get(name, name) for name in sorted(pair, key=lambda n: -turns[n]))
-        remedy = "give an alias" if shown_as else f'give --alias "{second}={first}"'
-        warnings.append(f'"{first}" and "{second}" may be one person. If so, {remedy}.')
+        turns = Counter(speakers)
+        shown = [
+            [shown_as.get(name, name) for name in sorted(pair, key=lambda n: -turns[n])] for pair in pairs
+        ]
+        first, *others = (f'"{usual}" and "{slip}"' for usual, slip in shown)
+        remedy = (
+            "an alias" if shown_as else " ".join(f'--alias "{slip}={usual}"' for usual, slip in shown[:3])
+        )
+        more = f", as may {listed(others, 2)}" if others else ""
+        warnings.append(f"{first} may be one person{more}. If so, give {remedy}.")
     return warnings
 
 
@@ -67,7 +74,8 @@ def near_duplicates(names: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
 @lru_cache(maxsize=4096)
 def _alike(first: str, second: str) -> bool:
     one, other = _words(first), _words(second)
-    if not one or not other:
+    # `Jo & Al` is two people.
+    if not one or not other or (" & " in first) != (" & " in second):
         return False
     if one == other:
         return True

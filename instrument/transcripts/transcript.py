@@ -6,8 +6,13 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, pairwise
+from typing import NamedTuple
+
+from instrument.transcripts.labels import ends_sentence
 
 MOST_QUOTED = 3
+#: The silence, in seconds, that ends an utterance: after a sentence, within one, and without punctuation.
+AFTER_SENTENCE, WITHIN_SENTENCE, UNPUNCTUATED = 0.2, 3.0, 1.0
 _ASCII_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
 _OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _EXCERPTS = re.compile(r" \(“.*”(?:, …)?\)")
@@ -25,6 +30,29 @@ class Transcript:
     warnings: tuple[str, ...] = ()
     #: A table's own numbers, where its rows are kept apart.
     numbers: Sequence[int] | None = None
+
+
+class Piece(NamedTuple):
+    speaker: str | None
+    text: str
+    start: float | None = None
+    end: float | None = None
+
+
+def interleaved(channels: Sequence[Sequence[Piece]]) -> list[Piece]:
+    """The words of several channels, an utterance at a time, so that a listener's `Mm` splits no sentence."""
+    utterances: list[list[Piece]] = []
+    for words in channels:
+        within = WITHIN_SENTENCE if any(ends_sentence(word.text) for word in words) else UNPUNCTUATED
+        utterances += [[word] for word in words[:1]]
+        for before, word in pairwise(words):
+            pause = (word.start or 0) - (before.end or before.start or 0)
+            if pause > (AFTER_SENTENCE if ends_sentence(before.text) else within):
+                utterances.append([])
+            utterances[-1].append(word)
+    if len(channels) > 1:
+        utterances.sort(key=lambda words: words[0].start or 0)
+    return [word for words in utterances for word in words]
 
 
 @dataclass(slots=True)

@@ -83,3 +83,12 @@ def test_bad_options(cli, write, options, message):
     done = cli("parse", write("Ana: Hi."), *options)
     assert (done.status, done.out) == (2, "")
     assert message in done.err
+
+
+@pytest.mark.parametrize(
+    "command", [["parse"], ["score", "--format", "csv"], ["evidence", "--json"], ["cohort"]]
+)
+def test_commands_say_how_a_file_was_read_on_standard_error(cli, write, command):
+    done = cli(*command, write("Ana – Why not?\nBen – It rained.\n"))
+    assert done.err.count('talk.txt read as "Speaker – text" lines.') == 1
+    assert "talk.txt read as" not in done.out

@@ -180,3 +180,21 @@ def test_files_in_an_older_encoding_share_one_warning(read):
     _, log = read(dict.fromkeys(["a.txt", "b.txt"], "Zoé: Café?\nBen: Yes.\n".encode("cp1252")))
     assert len(log.warnings) == 1
     assert 'read as Windows-1252: "a.txt", "b.txt".' in log.warnings[0]
+
+
+def test_like_files_share_a_note_and_like_warnings_are_gathered(read):
+    files = {
+        f"{n}.txt": f"Ana {name}  0:01\nHi.\n\nAna  0:02\nYo.\n"
+        for n, name in enumerate(["Oke", "Ray", "Li"])
+    }
+    _, log = read(
+        files | {"t.csv": "dyad,Speaker,Sentence,Move\nd1,A,Go on.,x\nd1,B,No.,y\nd2,A,Oh.,x\nd2,B,So.,y\n"}
+    )
+    assert log.notes == [
+        "3 files read as Otter text.",
+        't.csv read as a table of turns (speaker, text from "Sentence", conversation from "dyad"; '
+        'not used: "Move").',
+    ]
+    (warning,) = log.warnings
+    assert warning.startswith('0.txt: "Ana" and "Ana Oke" may be one person.')
+    assert warning.endswith('Likewise in 2 more: "1.txt", "2.txt".')

@@ -190,9 +190,9 @@ def spaced_cues(*texts):
     return "WEBVTT\n\n" + "".join(cues)
 
 
-def test_names_are_believed_though_most_cues_have_none(turns):
+def test_a_name_that_is_given_only_where_it_changes_holds_until_the_next(turns):
     text = spaced_cues("Ann Lee: Hello.", "We met", "at 7:30", "one Sunday.", "Bob: Ok.")
-    assert turns(text) == [("Ann Lee", "Hello."), (None, "We met at 7:30 one Sunday."), ("Bob", "Ok.")]
+    assert turns(text) == [("Ann Lee", "Hello. We met at 7:30 one Sunday."), ("Bob", "Ok.")]
 
 
 def test_a_typed_name_may_begin_with_a_small_word(turns):
@@ -202,3 +202,44 @@ def test_a_typed_name_may_begin_with_a_small_word(turns):
 
 def test_a_line_that_returns_after_a_gap_was_said_again(turns):
     assert turns(spaced_cues("No.", "No.\nNo.", "No.\nStop.")) == [(None, "No. No. No. No. Stop.")]
+
+
+def lit(sentence, mark="<u>{}</u>", label=""):
+    words = sentence.split()
+    return [
+        label + " ".join([*words[:n], mark.format(word), *words[n + 1 :]]) for n, word in enumerate(words)
+    ]
+
+
+@pytest.mark.parametrize(
+    "mark", ["<u>{}</u>", '<font color="#00ff00">{}</font>', "<b>{}</b>", "<c.on>{}</c>"]
+)
+@pytest.mark.parametrize("label", ["", "[S1]: ", "<v S1>"])
+def test_a_sentence_whose_words_light_up_is_read_once_each_time_it_is_said(read, mark, label):
+    first, *rest = lit("No, not now.", mark, label)
+    pause = f"{label}No, not now."
+    transcript = read(vtt(pause, first, pause, *rest, first, *rest, *lit("Later.", mark, label)))
+    assert (transcript.texts, transcript.ends) == (["No, not now. No, not now. Later."], [9.9])
+
+
+@pytest.mark.parametrize("label", ["{}: ", ">> {}: ", "- {}: ", "<v {}>"])
+def test_captions_that_name_a_speaker_only_where_it_changes(turns, label):
+    ana, ben = label.format("ANA"), label.format("The chair")
+    text = srt(
+        f"{ana}We tried it.", "It failed.", f"{ben}Why?", "Tell me.", "Please.", f"{ana}Rain.", "Wind."
+    )
+    assert turns(text) == [
+        ("ANA", "We tried it. It failed."),
+        ("The chair", "Why? Tell me. Please."),
+        ("ANA", "Rain. Wind."),
+    ]
+
+
+def test_speakers_in_brackets_and_two_in_a_cue(turns):
+    text = srt("(Ana) Why?\n(Ben) Rain.", "(Ana) Oh.", "(Ben) Yes.")
+    assert turns(text) == [("Ana", "Why?"), ("Ben", "Rain."), ("Ana", "Oh."), ("Ben", "Yes.")]
+
+
+def test_noises_in_captions_are_no_speakers(turns):
+    cues = ["[Music]", "[Applause]", "[Music]", "thank you", "[Applause]", "[Laughter] so"]
+    assert turns(srt(*cues)) == [(None, " ".join(cues))]

@@ -78,7 +78,7 @@ def test_every_layout_gives_back_what_was_said(turns, talk):
     start=st.integers(0, 999),
     length=st.sampled_from([0, 1, 7, 40, 10**6]),
     inserted=st.sampled_from([b"", b"\n", b":", b'"', b"\n\n:", b"\xff", b"-->", b"**", b"null"]),
-    wanted=st.none() | st.sampled_from(FORMATS),
+    wanted=st.none() | st.sampled_from(list(FORMATS)),
 )
 def test_a_damaged_file_gives_tidy_turns_or_a_message(read, sample, start, length, inserted, wanted):
     data = sample.read_bytes()

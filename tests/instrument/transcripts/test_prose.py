@@ -125,7 +125,7 @@ def test_a_wrapped_line_may_begin_with_words_and_a_colon(turns, line, spacing):
     [
         "Remember: it was cold.",
         "My advice: leave.",
-        "Big mistake: I stayed.",
+        "Big mistake: I stayed. And so on.\n\nFor years.",
         "Leeds: never again.",
         "Note: it was cold.",
         "[Note: she laughs]",
@@ -137,7 +137,7 @@ def test_a_wrapped_line_may_begin_with_words_and_a_colon(turns, line, spacing):
 )
 def test_an_unlabelled_paragraph_continues_the_turn(turns, paragraph):
     text = TALK.replace("The quiet.", f"The quiet.\n\n{paragraph}")
-    assert turns(text) == [TURNS[0], ("P1", f"The quiet. {paragraph}"), *TURNS[2:]]
+    assert turns(text) == [TURNS[0], ("P1", " ".join(f"The quiet. {paragraph}".split())), *TURNS[2:]]
 
 
 def test_a_third_person_may_interrupt_once(turns):

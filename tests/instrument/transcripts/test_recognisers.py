@@ -127,3 +127,59 @@ def test_bad_files_name_the_cause(read, content, cause):
 
 def test_json_copied_from_a_chat(turns):
     assert turns('```json\n[{"speaker": "Ana", "text": "Hi."}]\n```\n') == [("Ana", "Hi.")]
+
+
+def test_a_listener_on_another_channel_splits_no_sentence(turns):
+    said = [("I", 0), ("don't", 0.5), ("think", 2.5), ("so.", 3), ("Sorry.", 5)]
+    first, second = [heard(*word) for word in said], [heard("Mm-hmm.", 1.2), heard("Why?", 4)]
+    expected = [("ch_0", "I don't think so."), ("ch_1", "Mm-hmm. Why?"), ("ch_0", "Sorry.")]
+    assert turns(deepgram(first, second)) == expected
+    channels = [
+        {"channel_label": f"ch_{number}", "items": [spoken(word["word"], word["start"]) for word in words]}
+        for number, words in enumerate([first, second])
+    ]
+    assert turns({"results": {"channel_labels": {"channels": channels}}}) == expected
+
+
+def googles(text, first, **more):
+    words = [
+        {"word": word, "startTime": f"{n}s", "endTime": f"{n}.500s", **more}
+        for n, word in enumerate(text.split(), first)
+    ]
+    return {"transcript": text, "words": words}
+
+
+@pytest.mark.parametrize("last", [{}, {"transcript": ""}, {"transcript": "it rained"}])
+def test_google_repeats_every_word_to_give_its_speaker(read, last):
+    words = googles("why", 0, speakerTag=1)["words"] + googles("it rained", 1, speakerTag=2)["words"]
+    results = [
+        {"alternatives": [one]}
+        for one in (googles("why", 0), googles("it rained", 1), {"words": words, **last})
+    ]
+    transcript = read({"response": {"results": results}})
+    assert (transcript.speakers, transcript.texts, transcript.ends) == (
+        ["1", "2"],
+        ["why", "it rained"],
+        [0.5, 2.5],
+    )
+
+
+def test_google_with_speakers_in_each_result_or_a_channel_for_each(turns):
+    labelled = [googles("why", 0, speakerLabel="1"), googles("it rained", 1, speakerLabel="2")]
+    assert turns({"results": [{"alternatives": [one]} for one in labelled]}) == [
+        ("1", "why"),
+        ("2", "it rained"),
+    ]
+    parts = [(googles("why", 0), 1), (googles("oh", 9), 1), (googles("it rained", 1), 2)]
+    results = [{"alternatives": [one], "channelTag": tag} for one, tag in parts]
+    assert turns({"results": results}) == [("ch_0", "why"), ("ch_1", "it rained"), ("ch_0", "oh")]
+
+
+def test_elevenlabs_times_are_seconds(read):
+    words = [{"text": "Hi.", "start": 1, "end": 2, "type": "word"}, {"text": " ", "type": "spacing"}]
+    assert read({"text": "Hi.", "words": words}).ends == [2]
+
+
+@pytest.mark.parametrize("key", ["speaker_id", "speaker_name", "speakerLabel"])
+def test_a_list_of_turns_may_call_its_speaker_otherwise(turns, key):
+    assert turns([{key: "Ana", "text": "Hi."}]) == [("Ana", "Hi.")]

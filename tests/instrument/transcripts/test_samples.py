@@ -27,7 +27,7 @@ def expected(name):
 
 
 def test_there_is_a_sample_of_each_format():
-    assert len(SAMPLES) == 20
+    assert len(SAMPLES) == 43
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -35,7 +35,7 @@ def test_a_sample_is_known_by_its_content(turns, name):
     assert turns((FOLDER / name).read_bytes()) == expected(name)
 
 
-@pytest.mark.parametrize("name", [name for name in SAMPLES if not name.endswith(".docx")])
+@pytest.mark.parametrize("name", [name for name in SAMPLES if not name.endswith((".docx", ".xlsx"))])
 def test_how_a_sample_was_saved_changes_nothing(turns, name):
     text = (FOLDER / name).read_text(encoding="utf-8-sig")
     assert {how: turns(save(text)) for how, save in SAVED.items()} == dict.fromkeys(SAVED, expected(name))
