@@ -66,16 +66,16 @@ def score_batch(
         evidence=evidence_by_unit(scanned, tally) if evidence else None,
         details=None if tally.details is None else tuple(tally.details),
         caveats=rubric.caveats,
-        warnings=_safety_warnings(scanned, rubric),
+        warnings=_safety_warnings(scanned, tally, rubric),
     )
 
 
-def _safety_warnings(scanned: Scan, rubric: Rubric) -> tuple[str, ...]:
+def _safety_warnings(scanned: Scan, tally: Tally, rubric: Rubric) -> tuple[str, ...]:
     """A table of scores has no column for the safety flag, and nobody should miss it."""
     if rubric.stress is None:
         return ()
     is_safety = np.array([rubric.stress.is_safety(marker) for _, marker in rubric.markers], dtype=bool)
-    hits = scanned.hits.take(is_safety[scanned.hits.marker] & (scanned.hits.skipped == 0))
+    hits = tally.hits.take(is_safety[tally.hits.marker] & (tally.hits.skipped == 0))
     units = [scanned.layout.units[n].unit_id for n in np.unique(scanned.unit_at(hits.start)) if n != NO_UNIT]
     return (f"Self-harm language in: {', '.join(units)}. Follow your study's protocol.",) if units else ()
 

@@ -118,19 +118,31 @@ def _contributions(
         category = f" [{signal['category']}]" if signal["category"] else ""
         words = f"{_quotes(signal['evidence'])}{category}"
         if signal["counted"]:
-            yield f"  {signal['weight']:+g} {words} {signal['description']}".rstrip()
+            yield f"  {signal['weight']:+g} {words} {signal['description']}".rstrip() + _share(signal)
         else:
             yield f"  Not added, as its category counts once: {words}, weight {signal['weight']:g}"
     if component == "lexical" and signals:
-        total = sum(signal["weight"] for signal in signals if signal["counted"])
-        factor = rules.lexical.factor
-        yield f"  {total:g} x {factor:g} = {total * factor:g}, rounded, halves up"
+        yield _lexical_sum(sum(signal["weight"] * signal["share"] for signal in signals), rules)
     for frame in frames:
         words = f"{_quotes(frame['evidence'])} [{frame['name']} frame]"
-        yield f"  {frame['adjustment']:+g} {words} {frame['description']}".rstrip()
+        yield f"  {frame['adjustment']:+g} {words} {frame['description']}".rstrip() + _share(frame)
     for boost in boosts:
         runs = [hit._asdict() for hit in evidence if hit.marker == boost["source"]]
         yield f"  {boost['points']:+g} boost for {boost['source']} {_quotes(runs)}".rstrip()
+
+
+def _share(part: Detail) -> str:
+    return "" if part["share"] == 1 else f" Counts {part['share']:.0%}, for the text's length."
+
+
+def _lexical_sum(total: float, rules: StressRules) -> str:
+    factor, half_at = rules.lexical.factor, rules.lexical.half_at
+    weighed, bound = total * factor, rules.bounds.lexical
+    steps = f"{total:g} x {factor:g} = {weighed:g}"
+    if half_at:
+        eased = bound * weighed / (weighed + half_at)
+        steps += f"; {bound} x {weighed:g} / ({weighed:g} + {half_at}) = {eased:.2f}"
+    return f"  {steps}, rounded, halves up"
 
 
 def _floor(result: Detail, rules: StressRules) -> str:

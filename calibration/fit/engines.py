@@ -132,14 +132,14 @@ class _Stress:
 
         def own(earned: Floats, lost: Floats) -> Floats:
             calming: Floats = np.minimum(lost + calming_frames, -bounds.calming)
-            return np.minimum(earned, bounds.lexical) - calming
+            return self._lexical(earned)[0] - calming
 
         as_counted = own(points @ (sizes * (1 - negative)), points @ (sizes * negative * is_signal))
         rest = np.where(counted.raw > 0, counted.raw - as_counted, 0)
 
         def curve(earned: Floats, lost: Floats) -> Response:
             total = own(earned, lost) + rest
-            by_earned = 1.0 * (total >= 0) * (earned < bounds.lexical)
+            by_earned = (total >= 0) * self._lexical(earned)[1]
             by_lost = -1.0 * (total > 0) * (lost + calming_frames < -bounds.calming)
             return Response(np.clip(total, 0, bounds.total), by_earned, by_lost)
 
@@ -148,6 +148,13 @@ class _Stress:
     def stretch(self, *, implied: float, raw_deviation: float, typical_weight: float) -> float:
         # Wording explains only part of that deviation, so a few texts in a hundred then reach the bound.
         return min(implied, max(self.rules.bounds.lexical, 1))
+
+    def _lexical(self, earned: Floats) -> tuple[Floats, Floats]:
+        """The component, and its slope."""
+        bound, half_at = self.rules.bounds.lexical, self.rules.lexical.half_at
+        if half_at:
+            return bound * earned / (earned + half_at), bound * half_at / (earned + half_at) ** 2
+        return np.minimum(earned, bound), np.where(earned < bound, 1.0, 0.0)
 
     def _counting(self, counted: Counted) -> sparse.csc_array:
         """1 where a marker counts: once in a unit, and only if it is the strongest there of its category."""

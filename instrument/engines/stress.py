@@ -1,15 +1,18 @@
 """The stress engine: the number and, only on request, everything else that a result says."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from instrument.engines.stress_sums import MarkerTable, Sums, add_up, emphatic_runs, strongest
+from instrument.engines.stress_sums import IN_FULL, MarkerTable, Sums, add_up, emphatic_runs
 from instrument.rubric.model import Rubric
-from instrument.rubric.stress_rules import COMPONENTS, Component, ConfidenceLabel
+from instrument.rubric.stress_rules import COMPONENTS, Component, ConfidenceLabel, Modifiers
 from instrument.rubric.wording import Marker
+from instrument.scanner.context import Skip
 from instrument.scanner.hits import Hits, Scan
+from instrument.scanner.spans import Spans, inside
 from instrument.scores import Evidence, levels_of
 from instrument.tally import Tally
 from instrument.units import NO_UNIT
@@ -25,7 +28,7 @@ def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     """
     assert rubric.stress is not None
     table = MarkerTable.of(scan, rubric, rubric.stress)
-    hits = _without_lone_modifiers(scan, table)
+    hits = _without_lone_modifiers(_own_hits(scan.hits, table), scan, table, rubric.stress.modifiers)
     sums = add_up(scan, hits, table, rubric.stress)
     raw = sums.raw.astype(float)[:, None]
     confidence = np.full_like(raw, np.nan)
@@ -35,20 +38,34 @@ def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     return Tally(raw, confidence, table.rules, hits, explainer.details(hits), explainer.emphasis_evidence())
 
 
-def _without_lone_modifiers(scan: Scan, table: MarkerTable) -> Hits:
-    """The hits of the rubric's markers. A modifier with nothing to modify is no evidence at all."""
-    hits = scan.hits.take((table.is_scored | table.is_safety)[scan.hits.marker])
-    unit, modifies = scan.unit_at(hits.start), table.is_modifier[hits.marker]
-    strained = unit[(hits.skipped == 0) & table.is_positive[hits.marker] & ~modifies]
-    return hits.take(~modifies | np.isin(unit, strained))
+def _own_hits(hits: Hits, table: MarkerTable) -> Hits:
+    """The hits of the rubric's markers, with those that a denial reaches marked as negated."""
+    denials = hits.take(table.is_denial[hits.marker] & (hits.skipped == 0))
+    hits = hits.take((table.is_scored | table.is_safety)[hits.marker])
+    starts = Spans(hits.start, hits.start + 1)
+    denied = np.where(
+        table.is_safety[hits.marker],
+        inside(starts, denials.spans.take(table.denies_safety[denials.marker])),
+        inside(starts, denials.spans),
+    )
+    return replace(hits, skipped=np.where(denied, Skip.NEGATED, hits.skipped))
+
+
+def _without_lone_modifiers(hits: Hits, scan: Scan, table: MarkerTable, rules: Modifiers | None) -> Hits:
+    """A modifier with nothing to modify is no evidence at all."""
+    by_sentence = rules and rules.same_sentence
+    place = scan.tokens.sentences_at(hits.start).start if by_sentence else scan.unit_at(hits.start)
+    modifies = table.is_modifier[hits.marker]
+    strained = place[(hits.skipped == 0) & table.is_positive[hits.marker] & ~modifies]
+    return hits.take(~modifies | np.isin(place, strained))
 
 
 class _Match(NamedTuple):
-    """A marker in one unit. It is `counted` unless a stronger one of its pool was found too."""
+    """A marker in one unit. Its `share` is None if a stronger one of its pool was found too."""
 
     number: int
     marker: Marker
-    counted: bool
+    share: float | None
     evidence: list[Detail]
 
 
@@ -83,11 +100,12 @@ class _Explainer:
         hits = hits.take((hits.skipped == 0) & (scan.unit_at(hits.start) != NO_UNIT))
         hits = hits.take(hits.start.argsort(kind="stable"))
         units, turns = scan.unit_at(hits.start), scan.tokens.turn[hits.start]
-        counted = set(zip(*(c.tolist() for c in strongest(units, hits.marker, self._table)), strict=True))
+        counting = zip(*(c.tolist() for c in self._sums.counting), strict=True)
+        shares = {(unit, number): percent / IN_FULL for unit, number, percent in counting}
         by_unit: list[dict[int, _Match]] = [{} for _ in scan.layout.units]
         columns = (units, hits.marker, turns, scan.layout.number[turns], *scan.tokens.offsets(hits.spans))
         for unit, number, batch_turn, turn, start, end in zip(*(c.tolist() for c in columns), strict=True):
-            match = _Match(number, self._table.markers[number], (unit, number) in counted, [])
+            match = _Match(number, self._table.markers[number], shares.get((unit, number)), [])
             place = {
                 "turn": turn,
                 "start": start,
@@ -115,7 +133,7 @@ class _Explainer:
             "floor_applied": bool(sums.raw[unit] != sums.preliminary[unit]),
             "signals": signals,
             "context_frames": frames,
-            "boosts": self._boosts(scored, emphatic=emphatic),
+            "boosts": self._boosts(unit, scored, emphatic=emphatic),
             "semantic_frames": self._semantic_frames(unit, scored),
             "safety_flag": bool(safety),
             "safety_evidence": _evidence(safety),
@@ -133,7 +151,8 @@ class _Explainer:
                 "weight": match.marker.weight,
                 "description": match.marker.note,
                 "component": COMPONENTS[self._table.component[match.number]],
-                "counted": match.counted,
+                "counted": match.share is not None,
+                "share": match.share or 0.0,
                 "evidence": match.evidence,
             }
             for match in matches
@@ -145,18 +164,21 @@ class _Explainer:
         return [
             {
                 "name": frame.name,
+                "marker": match.marker.name,
                 "component": frame.component,
                 "adjustment": match.marker.weight,
+                "share": match.share,
                 "description": match.marker.note,
                 "evidence": _evidence([other for other in matches if frames[other.number] is frame]),
             }
             for match in matches
-            if match.counted and (frame := frames[match.number])
+            if match.share is not None and (frame := frames[match.number])
         ]
 
-    def _boosts(self, matches: Sequence[_Match], *, emphatic: bool) -> list[Detail]:
+    def _boosts(self, unit: int, matches: Sequence[_Match], *, emphatic: bool) -> list[Detail]:
         categories = {match.marker.category for match in matches}
-        boosts = [(b.category, b.component, b.points) for b in self._rules.boosts if b.category in categories]
+        earned = zip(self._rules.boosts, self._sums.boosts[unit].tolist(), strict=True)
+        boosts = [(b.category, b.component, points) for b, points in earned if b.category in categories]
         if emphatic and self._rules.emphasis:
             boosts.append((EMPHASIS, "outrage", self._rules.emphasis.points))
         return [{"source": source, "component": part, "points": points} for source, part, points in boosts]

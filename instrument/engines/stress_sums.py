@@ -1,6 +1,6 @@
 """From hits to the five stress components, the semantic frames and the floor, for a whole batch at once."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from math import lcm
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from instrument.rubric.model import Rubric
-from instrument.rubric.stress_rules import COMPONENTS, Component, Emphasis, Frame, StressRules
+from instrument.rubric.stress_rules import COMPONENTS, Component, Emphasis, Frame, Length, StressRules
 from instrument.rubric.wording import Marker
 from instrument.scanner.hits import Hits, Scan
 from instrument.scanner.spans import Flags, Ints, Spans, joined, starts_run
@@ -19,6 +19,8 @@ from instrument.tally import Rule, scanned_markers
 from instrument.units import NO_UNIT
 
 _LAST_ASCII = 0x7F
+#: Shares are whole percentages, which keeps the arithmetic exact.
+IN_FULL = 100
 
 LEXICAL, OUTRAGE = COMPONENTS.index("lexical"), COMPONENTS.index("outrage")
 
@@ -36,6 +38,8 @@ class MarkerTable:
     is_safety: Flags
     is_scored: Flags
     is_modifier: Flags
+    is_denial: Flags
+    denies_safety: Flags
     is_positive: Flags
     component: Ints
     pool: Ints
@@ -47,20 +51,19 @@ class MarkerTable:
         markers = scanned_markers(scan, rubric)
         frame_of = {category: frame for frame in rules.frames for category in frame.categories}
         frames = [frame_of.get(m.category) if m and m.category else None for m in markers]
-        is_safety = [m is not None and rules.is_safety(m) for m in markers]
-        weights = [
-            m.weight if m and not safety else 0.0 for m, safety in zip(markers, is_safety, strict=True)
-        ]
+        weights = [rules.weight_of(marker) if marker else 0.0 for marker in markers]
         pools: dict[Hashable, int] = {}
         pooled = [_pool(marker, frame, rules) for marker, frame in zip(markers, frames, strict=True)]
-        size, denominator = _exact_sizes(weights, rules.lexical.factor)
+        size, denominator = _exact_sizes(weights)
         return cls(
             markers=markers,
             frames=frames,
             rules=tuple(Rule(*key, weight) for key, weight in zip(scan.markers, weights, strict=True)),
-            is_safety=np.array(is_safety, dtype=bool),
+            is_safety=_which(markers, rules.is_safety),
             is_scored=np.array(weights) != 0,
-            is_modifier=np.array([m is not None and rules.is_modifier(m) for m in markers], dtype=bool),
+            is_modifier=_which(markers, rules.is_modifier),
+            is_denial=_which(markers, rules.is_denial),
+            denies_safety=_which(markers, rules.denies_safety),
             is_positive=np.array(weights) > 0,
             component=np.array(
                 [COMPONENTS.index(c) for c in map(_component, weights, frames)], dtype=np.intp
@@ -75,6 +78,10 @@ class MarkerTable:
         places: dict[str | None, int] = {category: place for place, category in enumerate(categories)}
         other = len(categories)
         return np.array([places.get(m.category, other) if m else other for m in self.markers], dtype=np.intp)
+
+
+def _which(markers: Sequence[Marker | None], test: Callable[[Marker], bool]) -> Flags:
+    return np.array([marker is not None and test(marker) for marker in markers], dtype=bool)
 
 
 def _as_written(number: float) -> tuple[int, int]:
@@ -96,12 +103,12 @@ def _pool(marker: Marker | None, frame: Frame | None, rules: StressRules) -> Has
     return object()
 
 
-def _exact_sizes(weights: Sequence[float], factor: float) -> tuple[NDArray[Any], int]:
+def _exact_sizes(weights: Sequence[float]) -> tuple[NDArray[Any], int]:
     """Whole numbers over one denominator. Python's own integers take over where 64 bits could overflow."""
     ratios = [_as_written(abs(weight)) for weight in weights]
     denominator = lcm(*{below for _, below in ratios})
     sizes = [above * (denominator // below) for above, below in ratios]
-    largest = 2 * max(_as_written(factor)) * (sum(sizes) + denominator)
+    largest = 2 * IN_FULL * (sum(sizes) + denominator)
     return np.array(sizes, dtype=np.int64 if largest <= np.iinfo(np.int64).max else object), denominator
 
 
@@ -127,8 +134,14 @@ def emphatic_runs(scan: Scan, rules: Emphasis) -> Runs:
 
 def _find_emphasis(scan: Scan, rules: Emphasis) -> Runs:
     texts = scan.tokens.texts
-    codes = np.frombuffer("\n".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<u4")
-    spans = joined(_runs(codes == ord("!"), rules.exclamation_marks), _runs(_capitals(codes), rules.capitals))
+    whole = "\n".join(texts)
+    codes = np.frombuffer(whole.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+    capitals = _runs(_capitals(codes), rules.capitals)
+    if rules.words:
+        shouted = frozenset(rules.words)
+        spelled = (whole[start:end].lower() for start, end in zip(*capitals, strict=True))
+        capitals = capitals.take(np.array([word in shouted for word in spelled], dtype=bool))
+    spans = joined(_runs(codes == ord("!"), rules.exclamation_marks), capitals)
     offset = np.cumsum([0, *(len(text) + 1 for text in texts)])
     turn = np.searchsorted(offset, spans.start, side="right") - 1
     scored = scan.layout.unit[turn] != NO_UNIT
@@ -152,10 +165,20 @@ def _runs(flags: Flags, shortest: int) -> Spans:
     return Spans(position[first], position[first] + length).take(length >= shortest)
 
 
+class Counting(NamedTuple):
+    """In each unit, the one marker that counts in each pool, and the percentage of its weight that does."""
+
+    unit: Ints
+    marker: Ints
+    percent: Ints
+
+
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Each array has a row per unit. Columns follow `COMPONENTS`, or the rubric's semantic frames."""
+    """A row per unit. Columns follow `COMPONENTS`, or the rubric's boosts or semantic frames."""
 
+    counting: Counting
+    boosts: Ints
     unbounded: Ints
     components: Ints
     preliminary: Ints
@@ -167,11 +190,16 @@ def add_up(scan: Scan, hits: Hits, table: MarkerTable, rules: StressRules) -> Su
     unit = scan.unit_at(hits.start)
     counts = (hits.skipped == 0) & (unit != NO_UNIT) & table.is_scored[hits.marker]
     unit, marker, units = unit[counts], hits.marker[counts], len(scan.layout.units)
-    holds = _categories_found(unit, marker, units, table, rules)
+    found = _hits_by_category(unit, marker, units, table, rules)
+    counting = _counting(unit, marker, scan.words, table, rules)
 
-    sizes = _weighed(*strongest(unit, marker, table), units, table, rules.lexical.factor)
-    for boost in rules.boosts:
-        sizes[:, COMPONENTS.index(boost.component)] += boost.points * holds[boost.category]
+    sizes = _weighed(counting, units, table, rules)
+    boosts = np.zeros((units, len(rules.boosts)), dtype=np.int64)
+    for column, boost in enumerate(rules.boosts):
+        exempt = rules.is_exempt(boost.category)
+        percent = percent_counted(found[boost.category], scan.words, rules.length, exempt=exempt)
+        boosts[:, column] = _rounded(boost.points * percent, IN_FULL)
+        sizes[:, COMPONENTS.index(boost.component)] += boosts[:, column]
     if rules.emphasis:
         sizes[np.unique(emphatic_runs(scan, rules.emphasis).unit), OUTRAGE] += rules.emphasis.points
     unbounded: Ints = sizes * np.array([-1 if name == "calming" else 1 for name in COMPONENTS])
@@ -182,44 +210,59 @@ def add_up(scan: Scan, hits: Hits, table: MarkerTable, rules: StressRules) -> Su
     semantic_points = np.zeros((units, len(rules.semantic_frames)), dtype=np.int64)
     for column, frame in enumerate(rules.semantic_frames):
         semantic_points[:, column] = sum(
-            points * holds[category] for category, points in frame.points.items()
+            points * (found[category] > 0) for category, points in frame.points.items()
         )
     raw = _floored(preliminary, semantic_points, rules)
-    return Sums(unbounded, components, preliminary, semantic_points, raw)
+    return Sums(counting, boosts, unbounded, components, preliminary, semantic_points, raw)
 
 
-def strongest(unit: Ints, marker: Ints, table: MarkerTable) -> tuple[Ints, Ints]:
-    """For each unit, the one marker that counts in each pool."""
+def percent_counted(hits: Ints, words: Ints, length: Length | None, *, exempt: Flags | bool) -> Ints:
+    """How much counts of what occurs so often in so many words. Repeating a long text leaves it the same."""
+    rate = np.minimum(hits * length.words / np.maximum(words, 1), 1) if length else 1
+    percent = np.where(exempt, IN_FULL, np.floor(IN_FULL * np.sqrt(rate) + 0.5))
+    return percent.astype(np.intp) * (hits > 0)
+
+
+def _counting(unit: Ints, marker: Ints, words: Ints, table: MarkerTable, rules: StressRules) -> Counting:
     by_size = np.argsort(-table.size, kind="stable")
     order = by_size[np.argsort(table.pool[by_size], kind="stable")]
     count = max(len(order), 1)
     unit, rank = np.divmod(np.sort(unit * count + np.argsort(order)[marker]), count)
-    marker = order[rank]
-    first = starts_run(unit * count + table.pool[marker])
-    return unit[first], marker[first]
+    first = np.flatnonzero(starts_run(unit * count + table.pool[order[rank]]))
+    unit, marker, hits = unit[first], order[rank[first]], np.diff(first, append=len(rank))
+    exempt = _which(table.markers, lambda marker: rules.is_exempt(marker.category))[marker]
+    return Counting(unit, marker, percent_counted(hits, words[unit], rules.length, exempt=exempt))
 
 
-def _weighed(unit: Ints, marker: Ints, units: int, table: MarkerTable, factor: float) -> Ints:
-    """The size of each component's weights, rounded once, halves up, in whole-number arithmetic."""
-    totals = np.zeros(units * len(COMPONENTS), dtype=table.size.dtype)
-    np.add.at(totals, unit * len(COMPONENTS) + table.component[marker], table.size[marker])
-    ratios = [_as_written(factor) if column == LEXICAL else (1, 1) for column in range(len(COMPONENTS))]
-    above, below = np.array(ratios, dtype=table.size.dtype).T
-    below = below * table.denominator
-    rounded: Ints = (2 * above * totals.reshape(units, len(COMPONENTS)) + below) // (2 * below)
-    return rounded.astype(np.int64)
+def _weighed(counting: Counting, units: int, table: MarkerTable, rules: StressRules) -> Ints:
+    """The size of each component's weights, rounded once, in whole-number arithmetic."""
+    unit, marker, percent = counting
+    totals = np.zeros((units, len(COMPONENTS)), dtype=table.size.dtype)
+    np.add.at(totals, (unit, table.component[marker]), table.size[marker] * percent)
+    whole = table.denominator * IN_FULL
+    above, below = _as_written(rules.lexical.factor)
+    above, below = above * totals[:, LEXICAL].astype(object), below * whole
+    if rules.lexical.half_at:
+        above, below = rules.bounds.lexical * above, above + rules.lexical.half_at * below
+    sizes = _rounded(totals, whole)
+    sizes[:, LEXICAL] = _rounded(above, below)
+    return sizes
 
 
-def _categories_found(
+def _rounded(above: NDArray[Any], below: NDArray[Any] | int) -> Ints:
+    """The quotient, halves up."""
+    return np.asarray((2 * above + below) // (2 * below), dtype=np.int64)
+
+
+def _hits_by_category(
     unit: Ints, marker: Ints, units: int, table: MarkerTable, rules: StressRules
-) -> dict[str, Flags]:
-    """Which units hold each category that a boost or a semantic frame names."""
+) -> dict[str, Ints]:
+    """Each unit's hits of each category that a boost or a semantic frame names."""
     named = sorted(
         {boost.category for boost in rules.boosts}.union(*(f.points for f in rules.semantic_frames))
     )
-    holds = np.zeros((len(named) + 1, units), dtype=bool)
-    holds[table.numbered(named)[marker], unit] = True
-    return dict(zip(named, holds[:-1], strict=True))
+    hits = np.bincount(table.numbered(named)[marker] * units + unit, minlength=(len(named) + 1) * units)
+    return dict(zip(named, hits.reshape(len(named) + 1, units)[:-1], strict=True))
 
 
 def _floored(preliminary: Ints, semantic_points: Ints, rules: StressRules) -> Ints:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from instrument.rubric.base import Count, Number, Origin, PositiveCount, Prose, Role, Table
+from instrument.rubric.base import Count, Number, Origin, PositiveCount, Prose, Role, Table, Words
 from instrument.rubric.wording import Marker
 
 Component = Literal["lexical", "context_threat", "social_evaluative", "outrage", "calming"]
@@ -31,8 +31,26 @@ class Bounds(Table):
 
 
 class Lexical(Table):
+    """With `half_at`, a weighed sum x gives bound * x / (x + half_at), so each further signal adds less."""
+
     factor: Annotated[Number, Field(gt=0, le=1000)]
     strongest_per_category: bool
+    half_at: PositiveCount | None = None
+    origin: Origin = "authored"
+
+
+class Length(Table):
+    """What occurs once in every `words` words counts in full, and what is rarer by the root of its rate."""
+
+    words: PositiveCount
+    exempt: Annotated[tuple[str, ...], Role.UNORDERED] = ()
+    origin: Origin = "authored"
+
+
+class Denials(Table):
+    """Markers of these categories add nothing. A match that starts inside one is skipped as negated."""
+
+    categories: Categories
     origin: Origin = "authored"
 
 
@@ -40,6 +58,7 @@ class Modifiers(Table):
     """Signals of these categories count only beside another positive signal or frame: "very", "the rent"."""
 
     categories: Categories
+    same_sentence: bool = False
     origin: Origin = "authored"
 
 
@@ -62,11 +81,15 @@ class Boost(Table):
 
 
 class Emphasis(Table):
-    """Added to outrage once, for a run of exclamation marks or of capitals."""
+    """Added to outrage once, for a run of exclamation marks or of capitals.
+
+    If there are `words`, capitals count only where they spell one of them, which an acronym does not.
+    """
 
     points: Count
     exclamation_marks: PositiveCount
     capitals: PositiveCount
+    words: Words = ()
     origin: Origin = "authored"
 
 
@@ -114,9 +137,14 @@ class ConfidenceLabel(Table):
 
 
 class Safety(Table):
-    """Markers of these categories set the flag, and add nothing to the number whatever their weight."""
+    """Markers of these categories set the flag. Unless `scored`, they add nothing whatever their weight.
+
+    Only the denials in `denied_by` reach them: "nobody would miss me" is no denial of self-harm.
+    """
 
     categories: Categories
+    scored: bool = False
+    denied_by: Annotated[tuple[str, ...], Role.UNORDERED] = ()
     message: Prose
     origin: Origin = "authored"
 
@@ -125,7 +153,9 @@ class StressRules(Table):
     notice: Prose
     bounds: Bounds
     lexical: Lexical
+    length: Length | None = None
     modifiers: Modifiers | None = None
+    denials: Denials | None = None
     frames: Annotated[tuple[Frame, ...], Role.UNORDERED] = ()
     boosts: Annotated[tuple[Boost, ...], Role.UNORDERED] = ()
     emphasis: Emphasis | None = None
@@ -146,9 +176,27 @@ class StressRules(Table):
     def is_modifier(self, marker: Marker) -> bool:
         return self.modifiers is not None and marker.category in self.modifiers.categories
 
+    @property
+    def _unscored(self) -> tuple[str, ...]:
+        flagging = self.safety.categories if self.safety and not self.safety.scored else ()
+        return flagging + (self.denials.categories if self.denials else ())
+
+    def weight_of(self, marker: Marker) -> float:
+        return 0.0 if marker.category in self._unscored else marker.weight
+
+    def is_denial(self, marker: Marker) -> bool:
+        return self.denials is not None and marker.category in self.denials.categories
+
+    def denies_safety(self, marker: Marker) -> bool:
+        return self.safety is not None and marker.category in self.safety.denied_by
+
+    def is_exempt(self, category: str | None) -> bool:
+        """Whether it counts in full in a text of any length."""
+        return self.length is None or category in self.length.exempt
+
     def is_signal(self, marker: Marker) -> bool:
         """Only signals may be re-weighted or retired by a fit: the floor and the flag rest on the rest."""
-        return self.frame_of(marker) is None and not self.is_safety(marker)
+        return self.frame_of(marker) is None and not self.is_safety(marker) and not self.is_denial(marker)
 
     def problems(self, indicator: str, markers: Sequence[Marker], cuts: Sequence[float]) -> Iterator[str]:
         """Where these rules and the rubric's indicator contradict each other."""
@@ -178,13 +226,14 @@ class StressRules(Table):
         return self
 
     def _own_problems(self) -> Iterator[str]:
-        owners = [owner for owner in (*self.frames, self.modifiers, self.safety) if owner]
-        claimed = Counter(category for owner in owners for category in owner.categories)
+        owners = [owner for owner in (*self.frames, self.modifiers) if owner]
+        claimed = Counter([*(category for owner in owners for category in owner.categories), *self._unscored])
         for category in (category for category, count in claimed.items() if count > 1):
-            yield f"the category {category!r} is listed twice under frames, modifiers or safety; keep one"
+            yield f"the category {category!r} is listed twice (frames, modifiers, denials, safety); keep one"
         counting = {boost.category for boost in self.boosts}.union(*(f.points for f in self.semantic_frames))
-        for category in sorted(counting.intersection(self.safety.categories if self.safety else ())):
-            yield f"the safety category {category!r} may not change the number; keep it under `safety` alone"
+        for category in sorted(counting.intersection(self._unscored)):
+            table = "denials" if self.denials and category in self.denials.categories else "safety"
+            yield f"the {table} category {category!r} may not change the number; list it nowhere else"
         if self.floor and self.floor.value > self.bounds.total:
             yield f"the floor, {self.floor.value}, is above the highest score, {self.bounds.total}; lower it"
         if missing := [component for component in COMPONENTS if component not in self.suggestions]:

@@ -68,10 +68,14 @@ class Wording(Table):
 
 
 class Pattern(Table):
-    """A regular expression over a sentence's plain words, tried only where an anchor phrase occurs."""
+    """A regular expression over a sentence's plain words, tried only where an anchor phrase occurs.
+
+    With `to_pause`, the words stop at the first comma or hesitation after the anchor, so `$` matches there.
+    """
 
     regex: Annotated[str, AfterValidator(_checked_expression)]
     anchors: Phrases = ()
+    to_pause: bool = False
 
 
 class Marker(Table):

@@ -9,6 +9,7 @@ import regex
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from instrument.files.errors import InputError
+from instrument.rubric.wording import Pattern
 from instrument.scanner.spans import Flags, Ints, Spans, spans_of
 from instrument.scanner.tokens import Pause, Tokens
 from instrument.scanner.vocabulary import Kind, Vocabulary
@@ -126,11 +127,11 @@ class _PhraseReader:
         return self._steps[chunk]
 
 
-def find_pattern(expression: str, anchors: Spans | None, tokens: Tokens, *, marker: str) -> Spans:
+def find_pattern(pattern: Pattern, anchors: Spans | None, tokens: Tokens, *, marker: str) -> Spans:
     """Matches that cover whole words. Without anchors, every sentence is tried."""
-    compiled, matched = regex.compile(expression, regex.IGNORECASE), []
+    compiled, matched = regex.compile(pattern.regex, regex.IGNORECASE), []
     deadline = time.process_time() + BASE_SECONDS
-    for first, last in _windows(anchors, tokens):
+    for first, last in _windows(anchors, tokens, to_pause=pattern.to_pause):
         deadline += SECONDS_PER_WINDOW
         words = tokens.plain(first, last)
         try:
@@ -138,7 +139,8 @@ def find_pattern(expression: str, anchors: Spans | None, tokens: Tokens, *, mark
             matches = [match.span() for match in compiled.finditer(" ".join(words), timeout=allowed)]
         except (TimeoutError, MemoryError):
             raise InputError(
-                f"The pattern {expression!r} of marker {marker!r} runs away on {' '.join(words)[:60]!r}. "
+                f"The pattern {pattern.regex!r} of marker {marker!r} runs away on "
+                f"{' '.join(words)[:60]!r}. "
                 "Remove repeats within repeats, such as (a+)+, or write it as phrases."
             ) from None
         if matches:
@@ -154,7 +156,7 @@ def find_pattern(expression: str, anchors: Spans | None, tokens: Tokens, *, mark
     return spans_of(matched)
 
 
-def _windows(anchors: Spans | None, tokens: Tokens) -> list[tuple[int, int]]:
+def _windows(anchors: Spans | None, tokens: Tokens, *, to_pause: bool) -> list[tuple[int, int]]:
     if anchors is None:
         sentences = Spans(tokens.sentence_start[:-1], tokens.sentence_start[1:])
         position, sentence = sentences.positions()
@@ -163,4 +165,7 @@ def _windows(anchors: Spans | None, tokens: Tokens) -> list[tuple[int, int]]:
     sentences = tokens.sentences_at(anchors.start)
     first = np.maximum(sentences.start, anchors.start - WINDOW)
     last = np.minimum(sentences.end, anchors.end + WINDOW)
+    if to_pause:
+        pauses = np.append(np.flatnonzero(tokens.pause), len(tokens.word))
+        last = np.minimum(last, pauses[np.searchsorted(pauses, anchors.end)])
     return sorted(set(zip(first.tolist(), last.tolist(), strict=True)))

@@ -101,7 +101,7 @@ class _Phrases:
         spans = questions if marker.is_any_question else self.spans[marker.phrases]
         for pattern in marker.patterns:
             anchors = self.spans[pattern.anchors] if pattern.anchors else None
-            spans = joined(spans, find_pattern(pattern.regex, anchors, self.tokens, marker=marker.name))
+            spans = joined(spans, find_pattern(pattern, anchors, self.tokens, marker=marker.name))
         if not len(spans.start):
             return spans
         spans = self._unless(spans, marker.unless)

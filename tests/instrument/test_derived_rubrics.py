@@ -21,6 +21,7 @@ NAMES = {
     "stress@0.0.0": "0dacfd6a21fb",
     "stress@0.4.1": "0dacfd6a21fb",
     "stress@0.5.0": "86aee699c89f",
+    "stress@0.6.0": "16fe151dda56",
 }
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from fractions import Fraction
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from instrument.rubric import built_in_versions, load_rubric, read_rubric, rubri
 from instrument.scoring import broken_pairs
 
 VERSIONS = built_in_versions("stress")
-WITH_FLOOR = ["stress@0.4.1", "stress@0.5.0"]
+WITH_FLOOR = ["stress@0.4.1", "stress@0.5.0", "stress@0.6.0"]
 GRAVE_NEWS = [
     "The ministry confirmed civilian deaths.",
     "According to officials, 43 people died when the ferry sank.",
@@ -148,6 +149,10 @@ def test_a_negation_reaches_only_the_feeling_beside_it(result, text, scores):
     assert (result(text, "stress@0.5.0")["raw"] > 0) is scores
 
 
+def exact(weight, share):
+    return Fraction(str(weight)) * Fraction(str(share))
+
+
 PIECES = [*GRAVE_NEWS[:5], *RAGE_BAIT.split(". "), "can’t  sleep", "not", "calm", "ashamed", "my rent", "um"]
 
 
@@ -161,10 +166,15 @@ def test_bounds_offsets_and_the_account_hold_for_any_text(result, version, piece
     for name, value in found["components"].items():
         low, high = sorted((0, getattr(rubric.stress.bounds, name)))
         assert value == min(high, max(low, found["components_before_bounds"][name]))
-        parts = [s["weight"] for s in found["signals"] if s["counted"] and s["component"] == name]
-        parts += [f["adjustment"] for f in found["context_frames"] if f["component"] == name]
-        parts += [b["points"] for b in found["boosts"] if b["component"] == name]
-        total = (sum(parts) * 55 + 50) // 100 if name == "lexical" else sum(parts)
+        parts = [exact(s["weight"], s["share"]) for s in found["signals"] if s["component"] == name]
+        parts += [
+            exact(f["adjustment"], f["share"]) for f in found["context_frames"] if f["component"] == name
+        ]
+        size = abs(sum(parts)) * (Fraction("0.55") if name == "lexical" else 1)
+        if name == "lexical" and rubric.stress.lexical.half_at:
+            size = 28 * size / (size + 6)
+        total = int(size + Fraction(1, 2)) * (-1 if name == "calming" else 1)
+        total += sum(b["points"] for b in found["boosts"] if b["component"] == name)
         assert found["components_before_bounds"][name] == total
     assert found["preliminary"] == min(100, max(0, sum(found["components"].values())))
     guarded = any(f["guards_floor"] and f["strength"] == "high" for f in found["semantic_frames"])
