@@ -12,11 +12,10 @@ from calibration.release.contents import citation, citation_problems, gather
 from calibration.release.folder import (
     Release,
     published_fit,
-    reading_options,
-    reproduce,
     verified,
     write_release,
 )
+from calibration.release.repeating import reading_options, reproduced
 from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress
 from instrument.rubric import load_rubric
@@ -27,7 +26,6 @@ __all__ = ["Release", "publish_rubric", "verify_release"]
 
 PathLike = str | os.PathLike[str]
 UNVALIDATED = "No calibration goes with it, so its card says 'not validated'."
-SEALED_UNCHECKED = "The figures for the sealed share were not repeated, since that would be another look."
 
 
 def publish_rubric(
@@ -67,7 +65,8 @@ def verify_release(
 ) -> Release:
     """Check a release's digests and, given its `reference` set, repeat its fit and compare the figures.
 
-    `release` is a folder, or `name@version` in the registry. Raises `InputError` for whatever differs.
+    `release` is a folder, or `name@version` in the registry. Raises `InputError` for whatever differs,
+    except what a newer version's methods explain: that is listed in `changed`.
     """
     folder = _release_folder(release, registry)
     checked = verified(folder)
@@ -76,9 +75,8 @@ def verify_release(
     rubric, fit = load_rubric(folder), published_fit(folder)
     recorded = {} if isinstance(reference, ReferenceSet) else reading_options(fit)
     reading = cast(ReferenceOptions, recorded | {key: value for key, value in options.items() if value})
-    reproduce(rubric, fit, read_reference(reference, rubric=rubric, text="required", **reading), progress)
-    unchecked = (SEALED_UNCHECKED,) if fit["sealed"] and fit["sealed"]["test"] else ()
-    return replace(checked, reproduced=True, warnings=(*checked.warnings, *unchecked))
+    codes = read_reference(reference, rubric=rubric, text="required", **reading)
+    return reproduced(checked, rubric, fit, codes, progress)
 
 
 def _release_folder(release: PathLike, registry: PathLike | None) -> Path:

@@ -150,11 +150,12 @@ def verify(
     """Check a release's digests and, given the data, reproduce its fit."""
     with progress() as report:
         verified = calibrant.verify_release(release, registry=registry, progress=report, **settings)
+    outcome = "The fit and its figures were reproduced."
+    if verified.changed:
+        outcome = "The scores and estimates were reproduced, apart from what the newer version changes."
     lines = [
         f"{verified.rubric}: all {len(verified.files)} files match their digests.",
-        "The fit and its figures were reproduced."
-        if verified.reproduced
-        else "Give --reference to reproduce the fit.",
+        outcome if verified.reproduced else "Give --reference to reproduce the fit.",
     ]
     finish(verified, lines, as_json=as_json)
 

@@ -19,6 +19,8 @@ from instrument.results import UNEXPORTED, Frame, Result, frame, plain
 from instrument.rubric.model import Rubric
 
 FORMAT = 1
+#: Raise it when a method changes a figure, so that `verify` knows a stored fit from an altered one.
+METHODS = 2
 UNIT_COLUMNS = (
     *("unit_id", "group_id", "indicator", "ratings", "mean_level", "weight", "fold"),
     *("raw_before", "level_before", "raw_after", "level_after"),
@@ -105,6 +107,7 @@ class Calibration(Result):
         """As `fit.json` holds it."""
         return {
             "format": FORMAT,
+            "methods": METHODS,
             "rubric": _identity(self.rubric),
             "candidate": _identity(self.candidate),
             "started_from": self.parent.signature,

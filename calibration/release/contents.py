@@ -18,6 +18,7 @@ FIT_FILE, REPORT_FILE, SHAREABLE_REPORT_FILE = "fit.json", "report.html", "repor
 # Lists of what is safe, so that a key added later stays private until someone has thought about it.
 _PUBLIC_FIT = (
     "format",
+    "methods",
     "rubric",
     "started_from",
     "settings",
@@ -69,7 +70,7 @@ def _public_fit(folder: Path, rubric: Rubric) -> dict[str, Any] | None:
             return None
         reference = {key: fit["reference"][key] for key in _PUBLIC_REFERENCE if key in fit["reference"]}
         reference["account"] = {k: v for k, v in fit["reference"]["account"].items() if isinstance(v, int)}
-        return {key: fit[key] for key in _PUBLIC_FIT} | {"reference": reference}
+        return {key: fit[key] for key in _PUBLIC_FIT if key in fit} | {"reference": reference}
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / FIT_FILE} is not as calibrate wrote it. Run calibrate again.") from None
 

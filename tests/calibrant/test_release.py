@@ -1,6 +1,8 @@
 import hashlib
 import json
 import shutil
+from functools import reduce
+from operator import getitem
 
 import pandas as pd
 import pytest
@@ -45,7 +47,8 @@ def test_a_release_holds_its_evidence_with_digests(release, run):
     )
     first = calibrant.load_rubric("dialogue@1.0.0").signature
     assert manifest["lineage"] == [first, calibrant.load_rubric(run).parent]
-    assert (run / "rubric.toml").read_text("utf-8").count("\n") < 100
+    derived, whole = ((folder / "rubric.toml").read_text("utf-8").count("\n") for folder in (run, release))
+    assert derived < whole / 10
     assert calibrant.load_rubric("ours@1.1.0") == calibrant.load_rubric(run)
     assert 'family-names: "Example"\n    given-names: "Ada"' in (release / "CITATION.cff").read_text("utf-8")
 
@@ -119,6 +122,38 @@ def test_verify_catches_a_figure_that_was_improved_before_publishing(cli, run, d
     refused = cli("rubric", "verify", folder, *data).err
     assert "curiosity.held_out.after.qwk.estimate was published as 0.99" in refused
     assert "contempt.adopted.statistics.qwk.estimate was published as 0.98" in refused
+
+
+@pytest.mark.parametrize(
+    ("fit", "place", "value", "passes"),
+    [
+        ("cuts", "held_out.after.qwk.ci", [0.1, 0.2], True),
+        ("cuts", "verdict", "met", True),
+        ("cuts", "agreement.alpha_ordinal.estimate", 0.99, False),
+        ("cuts", "held_out.after.qwk.estimate", 0.99, False),
+        ("weights", "held_out.after.qwk.estimate", 0.99, True),
+        ("weights", "held_out.before.qwk.estimate", 0.99, False),
+    ],
+)
+def test_only_an_earlier_version_excuses_a_difference_and_never_in_an_estimate_that_it_shares(
+    fixtures, tmp_path, fit, place, value, passes
+):
+    stored, run = fixtures / "stored/0.1.0", tmp_path / "run"
+    calibrant.calibrate(stored / "study", rubric=stored / "rubric.toml", fit=fit, out=run)
+    figures = json.loads((run / "fit.json").read_text("utf-8"))
+    *path, last = place.split(".")
+    reduce(getitem, path, figures["indicators"]["gratitude"])[last] = value
+
+    def verify(methods):
+        (run / "fit.json").write_text(json.dumps(figures | {"methods": methods}), encoding="utf-8")
+        folder = calibrant.publish_rubric(run, authors=["A lab"], registry=tmp_path / str(methods)).folder
+        return calibrant.verify_release(folder, reference=stored / "study")
+
+    named = f"gratitude.{place} was published as"
+    with pytest.raises(calibrant.InputError, match=named):
+        verify(figures["methods"] if passes else 1)
+    if passes:
+        assert all(change.startswith(named) for change in verify(1).changed or [""])
 
 
 def test_a_sealed_set_on_its_own_scale_is_counted_fairly_and_reproduced(run, example, tmp_path):
