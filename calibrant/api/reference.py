@@ -10,6 +10,7 @@ from coders.reference.options import ReferenceOptions
 from coders.reference.reading import TextNeed, read_codes
 from instrument.files.errors import InputError
 from instrument.rubric.catalog import RubricSource, load_rubric
+from instrument.texts.log import LOGGER
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +63,10 @@ def read_reference(
         InputError: With every problem found, each naming its file and cell.
     """
     if not isinstance(reference, ReferenceSet):
-        return without_addresses(read_codes(reference, load_rubric(rubric), text=text, **options))
+        codes = without_addresses(read_codes(reference, load_rubric(rubric), text=text, **options))
+        for note in codes.notes:
+            LOGGER.info(note)
+        return codes
     if given := [name for name, value in options.items() if value is not None and not _is_unset(value)]:
         raise InputError(
             f"The reference set has been read already. Give {', '.join(given)} to read_reference."

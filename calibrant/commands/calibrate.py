@@ -73,7 +73,6 @@ def _lines(result: "Calibration", out: Path | None) -> Lines:
     yield exhibits.verdicts(result)
     yield from advice.lines(result.indicators)
     yield from (agreement.detection(result.tools), agreement.speakers(result.tools), "")
-    yield from result.reference.notes
     yield from (f"{name}: {' '.join(_decision(indicator))}" for name, indicator in result.indicators.items())
     if result.sealed and result.sealed.test:
         yield exhibits.sealed_test(result.sealed)

@@ -52,7 +52,7 @@ def _lines(result: "Reliability", out: Path | None) -> Lines:
     yield from advice.lines(result.indicators)
     for name, indicator in result.indicators.items():
         yield from (exhibits.subgroups(name, by, result.pass_marks) for by in indicator.by)
-    yield from ("", *result.reference.notes, *result.notes)
+    yield from ("", *result.notes)
     if result.reference.coded_by == "model":
         yield "These codes are model-labelled, and no evidence of how people would code."
     yield where_reports_are(out, "For every statistic and a report, add --out DIR.")

@@ -64,7 +64,7 @@ def read_codes(
     reader = SourceReader(settings, options.get("loops"), log)
     parts = [reader.sheets(given) for given in (sources, options.get("repeats")) if given is not None]
     has_transcripts = options.get("transcripts") is not None
-    reading = ReadingLog(matched_columns=_matched_columns([*chain(*parts)], options, settings))
+    reading = ReadingLog(matched_columns=_matched_columns([*chain(*parts)], options, settings), quiet=True)
     layouts = [
         (layout, bool(repeats))
         for repeats, sheets in enumerate(parts)

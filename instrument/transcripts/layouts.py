@@ -125,7 +125,12 @@ def _read(lines: Sequence[str], layout: Layout, known: Collection[str], has_head
     heads = [head for number, line in enumerate(lines) if line and (head := head_of(number, line, layout))]
     uses = Counter(head.label for head in heads)
     header_lines = count_header_lines(lines, heads, uses) if has_header and layout is COLON else 0
-    heads = [h for h in heads if h.line >= header_lines and (is_label(h.label) or h.label in known)]
+    # Before a colon, whatever recurs may be a label: `Man at the back of the hall on the left`.
+    allowed = {
+        *known,
+        *(label for label in uses if layout is COLON and uses[label] > 1 and label[:1].isalpha()),
+    }
+    heads = [h for h in heads if h.line >= header_lines and (is_label(h.label) or h.label in allowed)]
     if layout.own_lines and not layout.marked:
         heads = _above_speech(lines, heads)
     elif layout is COLON:

@@ -6,7 +6,12 @@ from collections import Counter
 
 #: `m:ss` or `h:mm:ss`, perhaps with a fraction.
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
-_MOMENT = rf"(?:{CLOCK}(?: ?[AaPp][Mm]\b)?|\d{{1,5}}\.\d{{1,3}}s)"
+_SECONDS = r"\d{1,5}\.\d{1,3}"
+#: Video editors count frames, as in `00:01:05:12`. Seconds need their `s`, unless they are a range in brackets.
+_MOMENT = (
+    rf"(?:\d\d(?:[:;]\d\d){{3}}|{CLOCK}(?: ?[AaPp][Mm]\b)?|{_SECONDS}s"
+    rf"|(?<=\[){_SECONDS}(?= ?[-–])|(?<=[-–> ]){_SECONDS}(?=\]))"
+)
 #: A time or a range of times, perhaps in brackets: `@0:25`, `[00:01.000 --> 00:03.640]`, `(1.5s - 3.0s)`.
 STAMP = rf"(?:[\[(@]?+{_MOMENT}(?: ?(?:-{{1,2}}>|[-–—]) ?{_MOMENT})?+[\])]?+)"
 DAY = 86_400
@@ -47,7 +52,8 @@ def seconds(text: str, *, unpadded: bool = False) -> float | None:
 
 def times_in(stamp: str) -> Times:
     """The start, and the end if it is a range."""
-    times = [seconds(time) if ":" in time else float(time[:-1]) for time in re.findall(_MOMENT, stamp)]
+    moments = re.findall(_MOMENT, stamp.replace(";", ":"))
+    times = [seconds(time) if ":" in time else float(time.removesuffix("s")) for time in moments]
     start, end, *_ = *times, None, None
     return start, end
 

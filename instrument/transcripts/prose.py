@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise, repeat
 
 from instrument.transcripts.front_matter import LEFT_OUT, MOST_HEADER_LINES, count_header_lines, is_title
@@ -53,6 +53,7 @@ _GUIDE = re.compile(
     rf"{_QUESTION}(?:\.\d+)?(?:[.):]|\s[-–—]|\n|$)"
     rf"|(?:[A-Z]\w+ )?\d\d?(?:\.\d+|[.)])\s[^?\n]*(?:(?<![.!])\n[^?:\n]*){{0,2}}\?"
 )
+_ITEM = re.compile(r"(?<!\S)\d\d?[.)]\s+\w")
 _DATE = re.compile(r"\d:\d\d|\d[/.-]\d\d?[/.-]\d|\b\d{4}\b|^(?:\d+[hms] ?)+$")
 _LONG_CLOCK = r"\d{1,2}:\d\d:\d\d(?:[.,-]\d{1,3})?"
 _TIMECODE = re.compile(rf"(?=\[){STAMP}(?<=\])|\({_LONG_CLOCK}\)|#{_LONG_CLOCK}#")
@@ -131,7 +132,7 @@ def _without_guide(lines: list[str], reading: Reading, segments: Segments) -> Re
     for at, line in enumerate(lines):
         if at in heads or not line:
             is_guide = False
-        elif is_between and _GUIDE.match("\n".join(lines[at : at + 3])):
+        elif is_between and (_GUIDE.match("\n".join(lines[at : at + 3])) or _is_lone_item(lines, at, heads)):
             is_guide = True
             questions.append(line)
         lines[at] = "" if is_guide else line
@@ -142,6 +143,12 @@ def _without_guide(lines: list[str], reading: Reading, segments: Segments) -> Re
     segments.warn_of(questions, "Numbered questions or headings left out as no one's speech")
     heads_left, doubtful = ([head for head in some if lines[head.line]] for some in reading[1:3])
     return reading._replace(heads=heads_left, doubtful=doubtful)
+
+
+def _is_lone_item(lines: Sequence[str], at: int, heads: Container[int]) -> bool:
+    """A numbered paragraph just before a turn heads it. A speaker's own list has several."""
+    is_apart = at > 1 and not lines[at - 1] and (at + 1 in heads or (at + 2 in heads and not lines[at + 1]))
+    return is_apart and bool(_ITEM.match(lines[at])) and not _ITEM.search(lines[at - 2])
 
 
 def _add_turns(lines: Sequence[str], reading: Reading, segments: Segments) -> None:

@@ -176,7 +176,7 @@ def parse_rev_json(document: Json) -> Segments:
 
 def _rev_monologue(monologue: Json, names: dict[str, str | None]) -> Piece:
     keys = ("speaker", "speakerId", "speaker_id")
-    number = next((str(monologue[key]) for key in keys if monologue.get(key) is not None), None)
+    number = next((_label(monologue[key]) for key in keys if monologue.get(key) is not None), None)
     speaker = _rev_name(monologue.get("speaker_info")) or names.get(number or "") or number
     parts = monologue.get("elements") or monologue.get("spans") or []
     values = [part["value"] for part in parts]
@@ -245,7 +245,12 @@ def _always(speaker: str) -> Callable[[Json], str]:
 def _piece(item: Json, text: str | None, unit: float = 1.0) -> Piece:
     speaker, start, end = (next((item[k] for k in keys if item.get(k) is not None), None) for keys in _KEYS)
     speaker = _rev_name(speaker) if isinstance(speaker, dict) else speaker
-    return Piece(None if speaker is None else str(speaker), text or "", _time(start, unit), _time(end, unit))
+    return Piece(_label(speaker), text or "", _time(start, unit), _time(end, unit))
+
+
+def _label(speaker: Json) -> str | None:
+    """Speaker 0 is `0.0` once pandas has saved the file."""
+    return None if speaker is None else f"{speaker:g}" if isinstance(speaker, float) else str(speaker)
 
 
 def _time(value: Json, unit: float = 1.0) -> float | None:

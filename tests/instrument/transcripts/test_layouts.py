@@ -59,6 +59,8 @@ TIMED_SHAPES = [
     "00:00:0{n},000 --> 00:00:09,000 {who}: {text}\n",
     "00:00:0{n},000 --> 00:00:09,000 [{who}]\n{text}\n\n",
     "[{n}.00s - 9.00s] {who}: {text}\n",
+    "[{n}.00 - 9.00] {who}: {text}\n",
+    "[00:00:0{n}:00] {who}: {text}\n",
     "00:0{n} - 00:09\n{who}: {text}\n\n",
     "[0:0{n}] {who} – {text}\n",
 ]
@@ -207,3 +209,13 @@ def test_names_that_alternate_with_unpunctuated_speech(turns):
 
 def test_a_smiley_ends_no_label(turns):
     assert turns("Hey there :) Ready?\nThank you :D\nYes.")[0][0] is None
+
+
+def test_a_long_label_is_a_speaker_if_it_recurs(turns):
+    talk = list(zip(["Ana", "Man at the back of the hall on the left"] * 3, SAID, strict=True))
+    assert turns(written("{who}: {text}\n", talk)) == talk
+
+
+def test_a_numbered_topic_between_turns_is_no_ones_speech(turns):
+    text = "Ana: Why move?\n\nBen: For work.\n\n2. Life in the town\n\nAna: And now?\n\nBen: No.\n"
+    assert [said for _, said in turns(text)] == ["Why move?", "For work.", "And now?", "No."]

@@ -183,3 +183,8 @@ def test_elevenlabs_times_are_seconds(read):
 @pytest.mark.parametrize("key", ["speaker_id", "speaker_name", "speakerLabel"])
 def test_a_list_of_turns_may_call_its_speaker_otherwise(turns, key):
     assert turns([{key: "Ana", "text": "Hi."}]) == [("Ana", "Hi.")]
+
+
+def test_a_speakers_number_is_whole_even_if_pandas_saved_it(turns):
+    said = [{"speaker": 0.0, "text": "Why?"}, {"speaker": 1.0, "text": "Because."}]
+    assert turns(said) == [("0", "Why?"), ("1", "Because.")]
