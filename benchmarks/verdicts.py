@@ -14,15 +14,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from calibration.agreement.between import coders_outcome
+from calibration.agreement.budget import criteria_from
 from calibration.agreement.top_up import advised_top_up
-from calibration.agreement.verdict import DEFAULT_MARKS, PASSED, Criterion, criteria_of, verdict_of
+from calibration.agreement.verdict import PASSED, Criterion, verdict_of
 from calibration.fit.cuts import best_cuts
 from calibration.fit.evaluation import decide
 from calibration.fit.folds import grouped_folds
 from instrument.scores import levels_of
-from reliability.alpha import alpha
-from reliability.association import smd
 from reliability.paired import level_agreement, level_lead
 from reliability.ratings import Ratings
 from reliability.resampling import JACKKNIFE
@@ -80,7 +78,7 @@ class Ending(NamedTuple):
 
 def calibrated(sample: Sample, old: tuple[float, ...], objective: str) -> Ending:
     codes = Ratings.from_table(sample.codes, groups=sample.group)
-    fold, design = grouped_folds(sample.group, folds=10, seed=0), codes.rating_design(JACKKNIFE)
+    fold = grouped_folds(sample.group, folds=10, seed=0)
 
     def cuts_from(units: np.ndarray) -> tuple[float, ...]:
         raw, given = sample.raw[units].repeat(2), sample.codes[units].ravel().astype(float)
@@ -94,11 +92,8 @@ def calibrated(sample: Sample, old: tuple[float, ...], objective: str) -> Ending
     if decide(gain, figures["qwk"], groups=codes.group_count)[0] == "refit":
         cuts, level = cuts_from(fold >= 0), after
     else:
-        cuts, level, figures = old, before, level_agreement(before, codes, JACKKNIFE)
-    figures["smd"] = smd(level[codes.unit], codes.value, **design)
-    between = alpha(codes, "ordinal", interval=JACKKNIFE)
-    outcome, _ = coders_outcome(between, DEFAULT_MARKS.min_alpha, codes)
-    criteria = criteria_of(between, outcome, figures, DEFAULT_MARKS, groups=codes.group_count)
+        cuts, level = old, before
+    criteria = criteria_from(level, codes)
     return Ending(cuts, criteria, verdict_of(criteria, doubts=())[0])
 
 

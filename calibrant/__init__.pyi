@@ -24,6 +24,7 @@ from .api.report import Report as Report
 from .api.report import report as report
 from .api.results import Agreement as Agreement
 from .api.results import Assignment as Assignment
+from .api.results import Budget as Budget
 from .api.results import CodebookChange as CodebookChange
 from .api.results import Drift as Drift
 from .api.results import Example as Example
@@ -66,6 +67,7 @@ from .api.study import code_history as code_history
 from .api.study import coder_drift as coder_drift
 from .api.study import freeze_study as freeze_study
 from .api.study import import_codes as import_codes
+from .api.study import plan_budget as plan_budget
 from .api.study import plan_study as plan_study
 from .api.study import qualify_coder as qualify_coder
 from .api.study import queue_disagreements as queue_disagreements
@@ -73,6 +75,7 @@ from .api.study import resolve_disagreements as resolve_disagreements
 from .api.study import revise_codebook as revise_codebook
 from .api.study import sample_study as sample_study
 from .api.study import study_status as study_status
+from .api.study import top_up_study as top_up_study
 from .api.study import write_packets as write_packets
 from .api.transcribe import transcribe as transcribe
 from .api.validate import Validation as Validation

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference
+from calibrant.api.reference import ReferenceOptions, ReferenceSet, ReferenceSource, read_reference, scorable
 from calibrant.reports.folder import check_output, write_output
 from calibration.agreement.verdict import DEFAULT_MARKS, PassMarks
 from calibration.fit import proposals
@@ -20,7 +20,6 @@ from calibration.scorers.table import read_outside
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
-from instrument.prose import listed
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
 
@@ -85,12 +84,7 @@ def calibrate(
     codes = read_reference(
         reference, rubric=parent, text="required" if scores is None else "optional", **options
     )
-    if nominal := [(name, scale) for name, scale in codes.scales.items() if scale.nominal]:
-        raise InputError(
-            f"The codes of {theirs} are categories ({listed(scale.labels, 12)}), and a score can stand for "
-            f'only one. Say which, as in --map "{theirs}:{scale.labels[0]}={next(iter(parent.indicators))}".'
-            for theirs, scale in nominal
-        )
+    codes = scorable(codes, parent)
     if use_sealed and not codes.sealed.any():
         raise InputError("--use-sealed was given, but the reference set has no sealed units. Leave it out.")
     outside = None if scores is None else read_outside(scores, codes, parent)

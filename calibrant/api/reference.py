@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from coders.reference.addresses import without_addresses
@@ -9,6 +10,8 @@ from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions
 from coders.reference.reading import TextNeed, read_codes
 from instrument.files.errors import InputError
+from instrument.prose import listed
+from instrument.rubric import Rubric
 from instrument.rubric.catalog import RubricSource, load_rubric
 from instrument.texts.log import LOGGER
 
@@ -89,3 +92,21 @@ def read_reference(
 
 def _is_unset(value: object) -> bool:
     return isinstance(value, bool | dict | list | tuple) and not value
+
+
+def scorable(codes: ReferenceSet, rubric: Rubric) -> ReferenceSet:
+    """Without the indicators whose codes are categories, since a score can stand for only one of those."""
+    advice = {
+        theirs: f"The codes of {theirs} are categories ({listed(scale.labels, 12)}), and a score can stand "
+        f'for only one. Say which, as in --map "{theirs}:{scale.labels[0]}={next(iter(rubric.indicators))}".'
+        for theirs, scale in codes.scales.items()
+        if scale.nominal
+    }
+    if len(advice) == len(codes.scales):
+        raise InputError(advice.values())
+    return replace(
+        codes,
+        codes=codes.codes[~codes.codes["indicator"].isin(list(advice))],
+        scales={name: scale for name, scale in codes.scales.items() if name not in advice},
+        warnings=(*codes.warnings, *(f"{name} is left out. {text}" for name, text in advice.items())),
+    )

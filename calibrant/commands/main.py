@@ -97,7 +97,7 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
             continue
         group = typer.Typer(help=module.HELP, no_args_is_help=True, rich_markup_mode=None)
         for function in module.SUBCOMMANDS:
-            _add(group, function.__name__.rstrip("_"), function)
+            _add(group, function.__name__.rstrip("_").replace("_", "-"), function)
         app.add_typer(group, name=name)
     return app
 

@@ -3,28 +3,35 @@
 import sys
 from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import calibrant
 from calibrant.commands import options
 from calibrant.commands.options import CODES, FORCE, Given, Json, OptionSet, Seed, argument, option
 from calibrant.commands.terminal import Lines, finish, progress, show
-from calibrant.exhibit import Cell, Table
+from calibrant.exhibit import Cell, Table, share
 from calibrant.formatting import number
+from instrument.files.errors import InputError
 from instrument.prose import counted
 
 MOST_CORRECTIONS_SHOWN = 20
+UnitKind = Literal["speaker", "turn"]
 NO_FLAGS = (
     "No coder is flagged. Where intervals are wide, that says only that there are too few codes to tell."
 )
 Study = Annotated[Path, argument("STUDY", "The study's folder.")]
 GoBack = Annotated[bool, option("--force", "Go back to a file that has been corrected since.")]
-SEAL = (float, "--seal SHARE", "The share of groups to seal as a test set.", 0.2)
+SEAL = (float, "--seal SHARE", "Groups to seal as a test set. Default: a fifth, if that makes ten.")
 NAMES = (bool, "--names", 'Show speakers\' names, and not "Speaker A".')
 PAGE = OptionSet(out=(Path, "--out FILE", "Write the report to this HTML file."), **FORCE)
 PLAN = OptionSet(
-    width=(float, "--width W", "The 95% interval's full width: 0.2 is ±0.1.", 0.2),
-    agreement=(float, "--agreement QWK", "The agreement that you expect.", 0.6),
+    conversations=(int, "--conversations N", "With --hours: how many you have."),
+    hours=(float, "--hours H", "All the coders' hours together."),
+    minutes=(float, "--minutes M", "To read and rate one conversation. Default: 45."),
+    turns_per_hour=(float, "--turns-per-hour N", "For one coder. Default: 150."),
+    turns_each=(int, "--turns-each N", "Turns in a conversation. Default: 200."),
+    width=(float, "--width W", "Without a budget: the 95% interval's full width. Default: 0.2."),
+    agreement=(float, "--agreement QWK", "The agreement that you expect."),
     speakers=(int, "--speakers N", "Units in a conversation; 1 for texts.", 4),
     icc=(float, "--icc R", "How alike one conversation's speakers are.", 0.3),
     zeros=(float, "--zeros SHARE", "For a rare behaviour: units at 0."),
@@ -32,14 +39,23 @@ PLAN = OptionSet(
 )
 SAMPLE = OptionSet(
     conversations=(int, "--conversations N", "How many to draw. Default: all."),
+    unit=(UnitKind, "--unit UNIT", "speaker, or turn to draw single turns.", "speaker"),
+    turns=(int, "--turns N", "How many turns to draw. Default: 1,000."),
     **options.RUBRIC,
     indicators=(list[str], "--indicator NAME", "Code only these. Repeatable."),
+    scale=(list[str], "--scale [NAME=]SCALE", "yes/no, nominal, or the rubric's range. Repeatable."),
+    codebook=(Path, "--codebook FILE", "Your own codes: a table of indicator, category and definition."),
     segments=(int, "--segments N", "3 rates each speaker's thirds apart.", 1),
     seal=SEAL,
     strata=(Path, "--strata FILE", "A table of conversations to stratify by."),
     by=(list[str], "--by COLUMN", "Its columns to use. Repeatable."),
     enrich=(list[str], "--enrich NAME", "A rare indicator. Repeatable."),
     oversample=(float, "--oversample TIMES", "How strongly to enrich.", 3.0),
+    **options.READING.without("pseudonyms"),
+)
+TOP_UP = OptionSet(
+    conversations=(int, "--conversations N", "How many more to draw. Default: all that are left."),
+    turns=(int, "--turns N", "The same, in a study of turns."),
     **options.READING.without("pseudonyms"),
 )
 GOLD = OptionSet(
@@ -51,6 +67,7 @@ ASSIGN = OptionSet(
     overlap=(float, "--overlap SHARE", "Conversations for a team; the rest get one coder.", 1.0),
     batches=(int, "--batches N", "Packets to cut each coder's work into.", 1),
     conversations=(int, "--conversations N", "Assign only this many now."),
+    turns=(int, "--turns N", "The same, in a study of turns."),
     repeats=(float, "--repeats SHARE", "Hidden repeats, as a share of passages.", 0.05),
     gold=(float, "--gold SHARE", "Hidden gold, as a share of passages.", 0.1),
     training=(bool, "--training", "Assign training gold instead."),
@@ -74,6 +91,7 @@ QUALIFY = OptionSet(
     exact=(float, "--exact SHARE", "Codes that must equal the gold.", 0.6),
     adjacent=(float, "--adjacent SHARE", "Codes that must lie within one level.", 0.9),
     most_large_misses=(int, "--most-large-misses N", "Codes that may lie further off."),
+    kappa=(float, "--kappa K", "For yes/no codes and categories: the least kappa.", 0.6),
     **PAGE,
 )
 ADJUDICATE = OptionSet(
@@ -103,7 +121,12 @@ def status(study: Study = Path(), as_json: Json = False) -> None:
 
 
 def plan(settings: Annotated[Given, PLAN], as_json: Json = False) -> None:
-    """Say how many conversations a wanted interval width needs."""
+    """Say what a budget can show, or how many conversations a wanted interval needs."""
+    if settings.keys() & {"conversations", "hours", "minutes", "turns_per_hour", "turns_each"}:
+        if not {"conversations", "hours"} <= settings.keys() or settings.keys() & {"width", "seal"}:
+            raise InputError("A budget takes both --conversations and --hours, and no --width or --seal.")
+        budget = calibrant.plan_budget(**settings)
+        return finish(budget, _budget_lines(budget), as_json=as_json)
     result = calibrant.plan_study(**settings)
     needed, given = result.needed, result.assumptions
     rows = ((*row[:-1], row[-1] or "") for row in sorted(map(astuple, [needed, *result.others])))
@@ -116,9 +139,29 @@ def plan(settings: Annotated[Given, PLAN], as_json: Json = False) -> None:
     ]
     if given["zeros"] is None:
         told.append("\nThis assumes that all five levels occur. For a rare behaviour, add --zeros 0.85, say.")
-    size = f"--conversations {needed.conversations} --seal {given['seal']:g}"
+    size = f"--conversations {needed.conversations}" + (
+        "" if given["seal"] is None else f" --seal {given['seal']:g}"
+    )
     told.append(_step("Draw the sample.", f"calibrant study sample STUDY TRANSCRIPTS {size}"))
-    finish(result, told, as_json=as_json)
+    return finish(result, told, as_json=as_json)
+
+
+def _budget_lines(budget: "calibrant.Budget") -> Lines:
+    given = budget.assumptions
+    yield f"Code {budget.advised}s. {budget.reason}"
+    yield Table(
+        "Code | Conversations | Units | Coders agree at | Interval's width | Met | At least provisionally "
+        "| Inconclusive",
+        ((f"{one.unit}s", *astuple(one)[1:5], *map(share, astuple(one)[5:])) for one in budget.outlooks),
+        "What one indicator can show, if the tool is as good as a coder:",
+    )
+    yield (
+        f"\nEach row is from 100 simulated studies. Two coders code each unit, at {given['minutes']:g} "
+        f"minutes a conversation or {given['turns_per_hour']:g} turns an hour. Turns are coded yes or no, "
+        "on which coders usually agree less than on speakers: a pilot will tell. A weaker tool will not "
+        "pass, however much is coded."
+    )
+    yield _step("Draw the sample.", budget.command)
 
 
 def sample(
@@ -128,20 +171,41 @@ def sample(
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Start a study: draw conversations and seal a test share."""
+    """Start a study: draw conversations or turns, and seal a test share."""
     with progress() as report:
         result = calibrant.sample_study(study, transcripts, seed=seed, progress=report, **settings)
-    told: list[str | Table] = [
-        f"Drew {len(result.conversations):,} of {counted(result.population, 'conversation')} with seed "
+    _finish_with_advice(study, result, _sample_lines(result), as_json)
+
+
+def top_up(
+    study: Study,
+    transcripts: Annotated[list[Path], argument("TRANSCRIPTS...", "Those of the first draw, and any new.")],
+    settings: Annotated[Given, TOP_UP],
+    as_json: Json = False,
+) -> None:
+    """Add to the sample, once, as a planned second look."""
+    with progress() as report:
+        result = calibrant.top_up_study(study, transcripts, progress=report, **settings)
+    _finish_with_advice(study, result, _sample_lines(result), as_json)
+
+
+def _sample_lines(result: "calibrant.Sample") -> Lines:
+    noun = _noun(result.unit)
+    yield (
+        f"The sample is {len(result.conversations):,} of {counted(result.population, noun)}, drawn with seed "
         f"{result.seed}: {counted(result.units, 'unit')} in {counted(result.groups, 'group')}, "
         f"with {counted(result.sealed_groups, 'group')} sealed."
-    ]
+    )
     if len(result.strata) > 1:
         rows = ((s.name, s.population, s.drawn, Cell(s.probability, digits=3)) for s in result.strata)
-        told.append(Table("Stratum | Population | Drawn | Probability", rows))
-        size = number(result.effective_size, 1)
-        told.append(f"\nWeighted, they count as {size} conversations drawn with equal chances.")
-    _finish_with_advice(study, result, told, as_json)
+        yield Table("Stratum | Population | Drawn | Probability", rows)
+        yield (
+            f"\nWeighted, they count as {number(result.effective_size, 1)} {noun}s drawn with equal chances."
+        )
+
+
+def _noun(unit: str) -> str:
+    return "turn" if unit == "turn" else "conversation"
 
 
 def gold(
@@ -171,7 +235,9 @@ def assign(
     headings = "Coder | Packet | Passages | Units | Of them repeats | Of them gold | Words to read"
     told: list[str | Table] = [Table(headings, map(astuple, result.workloads))]
     if counts := sorted(pair.conversations for pair in result.pairs):
-        each = (f"{counts[0]} to " if counts[0] < counts[-1] else "") + counted(counts[-1], "conversation")
+        each = (f"{counts[0]} to " if counts[0] < counts[-1] else "") + counted(
+            counts[-1], _noun(result.unit)
+        )
         told.append(f"\n{counted(len(counts), 'pair')} of coders, with {each} each.")
     _finish_with_advice(study, result, told, as_json)
 
@@ -257,7 +323,7 @@ def drift(study: Study, settings: Annotated[Given, PAGE], as_json: Json = False)
 
 def codebook(
     study: Study,
-    rubric: Annotated[str, argument("RUBRIC", "A rubric with the new definitions and anchors.")],
+    rubric: Annotated[str, argument("RUBRIC", "A rubric, or a table of categories, newly worded.")],
     as_json: Json = False,
 ) -> None:
     """Revise the codebook for work that is assigned from now on."""
@@ -342,5 +408,5 @@ HELP = "Run a coding study, from transcripts to a frozen reference set."
 #: In the order that a study takes them.
 SUBCOMMANDS = (
     *(status, plan, sample, gold, assign, packets, import_),
-    *(qualify, drift, codebook, adjudicate, resolve, freeze, history),
+    *(qualify, drift, codebook, adjudicate, resolve, freeze, top_up, history),
 )

@@ -8,7 +8,7 @@ from calibrant.exhibit import Chart, Table, share
 from calibrant.formatting import label
 from calibrant.reports.page import Report, render
 from calibrant.reports.plots import BLUE, GREEN, GREY, ORANGE, PAGE_WIDTH, PALE, PANELS_ACROSS
-from coders.study.drift import SMALLEST_FLAGGED, Drift, Series
+from coders.study.drift import Drift, Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,8 @@ def by_batch(result: Drift, coder: str) -> Chart:
     indicators = list(dict.fromkeys(series.indicator for series in own if series.indicator))
     # One scale for all charts, so that coders can be compared by eye.
     points = [point for series in result.series for point in series.batches]
-    reach, batches = max(1.0, *(abs(p.bias.estimate or 0) + 0.2 for p in points)), [p.batch for p in points]
+    reach = max(4 * result.smallest_flagged, *(abs(p.bias.estimate or 0) * 1.2 for p in points))
+    batches = [point.batch for point in points]
 
     def draw(figure: "Figure") -> None:
         down = math.ceil(len(indicators) / PANELS_ACROSS)
@@ -51,10 +52,19 @@ def by_batch(result: Drift, coder: str) -> Chart:
         grid = figure.add_gridspec(down + 1, PANELS_ACROSS, height_ratios=[1.6, *[1] * down])
         for at, name in enumerate([None, *indicators]):
             axes = figure.add_subplot(grid[PANELS_ACROSS + at - 1] if name else grid[0, :])
-            _draw_series(axes, [series for series in own if series.indicator == name])
-            axes.set(xlim=(min(batches) - 0.4, max(batches) + 0.4), ylim=(-reach, reach))
-            axes.set_title(label(name or "All indicators"))
-        figure.axes[0].set(xlabel="Batch", ylabel="Levels above or below")
+            shown = [series for series in own if series.indicator == name]
+            ordered = any(series.bias.estimate is not None for series in shown)
+            _draw_series(axes, shown, "bias" if ordered else "exact")
+            if ordered:
+                band = result.smallest_flagged
+                axes.axhspan(-band, band, color=PALE, alpha=0.5, linewidth=0, zorder=0)
+                axes.axhline(0, color=GREY, linewidth=0.6)
+            axes.set(
+                xlim=(min(batches) - 0.4, max(batches) + 0.4), ylim=(-reach, reach) if ordered else (0, 1.02)
+            )
+            axes.set_title(label(name or "All indicators") + ": share of equal codes" * (not ordered))
+            if not name:
+                axes.set(xlabel="Batch", ylabel="Levels above or below" * ordered)
         figure.legend(
             *figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=len(LOOKS)
         )
@@ -66,15 +76,14 @@ def by_batch(result: Drift, coder: str) -> Chart:
     )
 
 
-def _draw_series(axes: "Axes", series: Sequence[Series]) -> None:
-    axes.axhspan(-SMALLEST_FLAGGED, SMALLEST_FLAGGED, color=PALE, alpha=0.5, linewidth=0)
-    axes.axhline(0, color=GREY, linewidth=0.6)
+def _draw_series(axes: "Axes", series: Sequence[Series], figure: str) -> None:
     axes.locator_params("x", integer=True, min_n_ticks=1)
     for each in series:
         name, colour, mark, shift = LOOKS[each.against]
         batches = [point.batch + shift for point in each.batches]
-        biases = [point.bias.estimate or 0.0 for point in each.batches]
-        axes.plot(batches, biases, color=colour, marker=mark, markersize=4, linewidth=1.2, label=name)
-        for batch, point in zip(batches, each.batches, strict=True):
-            if point.bias.ci:
-                axes.plot([batch, batch], point.bias.ci, color=colour, linewidth=0.8, alpha=0.6)
+        values = [getattr(point, figure) for point in each.batches]
+        heights = [math.nan if value.estimate is None else value.estimate for value in values]
+        axes.plot(batches, heights, color=colour, marker=mark, markersize=4, linewidth=1.2, label=name)
+        for batch, value in zip(batches, values, strict=True):
+            if value.ci:
+                axes.plot([batch, batch], value.ci, color=colour, linewidth=0.8, alpha=0.6)

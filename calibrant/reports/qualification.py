@@ -25,6 +25,6 @@ def build(result: Qualification) -> Report:
 def marks(result: Qualification) -> Table:
     rows = []
     for name, r in result.indicators.items():
-        figures = r.units, share(r.exact), share(r.adjacent), r.large_misses, r.bias
-        rows.append((named(name), verdict(OUTCOMES[r.passed]), *figures))
-    return Table("Indicator | Result | Units | Exact | Within one | Large misses | Bias", rows)
+        figures = (r.kappa,) if r.kappa else ("", share(r.adjacent), r.large_misses, r.bias)
+        rows.append((named(name), verdict(OUTCOMES[r.passed]), r.units, share(r.exact), *figures))
+    return Table("Indicator | Result | Units | Exact | Kappa | Within one | Large misses | Bias", rows)

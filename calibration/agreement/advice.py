@@ -161,7 +161,8 @@ class Advice:
         aim = '"met"' if provisional else '"provisionally met" or better'
         text = (
             f"Code about {counted(more, 'more conversation' if alike else 'more group')} ({units}), once, "
-            f"for a chance of about {_chance(chance)} of {aim}: `calibrant study sample`."
+            f"for a chance of about {_chance(chance)} of {aim}: "
+            f"`calibrant study {'top-up' if self.reference.frozen_path else 'sample'}`."
         )
         if firm and firm <= 10 * groups and not provisional:
             text += f' A firm "met" would take about {firm:,} in all.'

@@ -10,7 +10,8 @@ from instrument.files.json_documents import read_json
 from instrument.prose import quoted
 
 MANIFEST = "reference.json"
-FORMAT = 1
+#: Since format 2, `scale` can give each indicator its own.
+FORMAT = 2
 _STUDY_FILE = "study.json"
 
 
@@ -19,7 +20,7 @@ class FrozenSet:
     folder: Path
     codes: Path
     transcripts: Path | None
-    scale: str | None
+    scale: str | dict[str, str] | None
     #: The digest of each file of transcripts.
     text_digests: tuple[str, ...]
 
@@ -50,7 +51,7 @@ def frozen_set(path: Path) -> FrozenSet | None:
     # A coder's export may have the same name by chance.
     if not isinstance(record, dict) or not {"format", "codes"} <= record.keys():
         return None
-    if record["format"] != FORMAT:
+    if record["format"] not in range(1, FORMAT + 1):
         raise InputError(
             f"{manifest} has format {record['format']}, which this Calibrant does not read. Upgrade it."
         )
@@ -63,7 +64,7 @@ def frozen_set(path: Path) -> FrozenSet | None:
         folder,
         _inside(folder, record["codes"]),
         _inside(folder, str(transcripts)) if transcripts else None,
-        str(record["scale"]) if record.get("scale") else None,
+        record.get("scale") or None,
         tuple(
             sorted(
                 digest for name, digest in files.items() if transcripts and name.startswith(str(transcripts))

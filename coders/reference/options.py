@@ -60,6 +60,8 @@ class Settings:
     #: The scale of an indicator that has none of its own in `scales`, which go by the names as given.
     scale: Scale
     scales: Mapping[str, Scale]
+    #: The scales of a study's codebook, which hold for those of its indicators that a file has.
+    expected: Mapping[str, Scale]
     continuous: bool
     #: The indicator for each name that stands for one, by squashed name.
     known: Mapping[str, str]
@@ -79,11 +81,14 @@ class Settings:
     independent: frozenset[str]
 
     @classmethod
-    def of(cls, rubric: "Rubric", options: ReferenceOptions, *, needs_text: bool) -> Self:
+    def of(
+        cls, rubric: "Rubric", options: ReferenceOptions, *, needs_text: bool, expected: Pairs = ()
+    ) -> Self:
         if unknown := sorted(set(options) - set(ReferenceOptions.__annotations__)):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-        own = {squashed(name): name for name in rubric.indicators}
-        scales = _scales(options.get("scale"), levels=len(rubric.levels))
+        codebook = stated_scales(expected, levels=len(rubric.levels))
+        own = {squashed(name): name for name in (*rubric.indicators, *codebook)}
+        scales = stated_scales(options.get("scale"), levels=len(rubric.levels))
         scale = scales.pop("", Scale.of(None, levels=len(rubric.levels)))
         mapped = _mapped(
             options.get("map"), own, needs_text=needs_text, has_scale=scale.declared or bool(scales)
@@ -102,6 +107,7 @@ class Settings:
             needs_text=needs_text,
             scale=scale,
             scales=scales | {theirs: Scale.of(NOMINAL, levels=0) for theirs, _, _ in recodes},
+            expected=codebook,
             continuous=bool(options.get("continuous")),
             known=known,
             mapped=mapped,
@@ -122,7 +128,7 @@ class Settings:
 
     @property
     def has_categories(self) -> bool:
-        return any(scale.nominal for scale in (self.scale, *self.scales.values()))
+        return any(scale.nominal for scale in (self.scale, *self.scales.values(), *self.expected.values()))
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -136,9 +142,8 @@ class Settings:
     def own_scale(self, *names: str) -> Scale | None:
         """The scale that `--scale NAME=...` gives one of these names."""
         keys = set(map(squashed, names))
-        return next(
-            (scale for name, scale in reversed(list(self.scales.items())) if squashed(name) in keys), None
-        )
+        stated = reversed([*self.expected.items(), *self.scales.items()])
+        return next((scale for name, scale in stated if squashed(name) in keys), None)
 
     def missing_for(self, *names: str) -> tuple[str, ...]:
         """The missing codes of one variable: those given plainly, and those given as NAME=CODE for it."""
@@ -181,7 +186,7 @@ def _several(given: MissingCodes | None) -> tuple[str, ...]:
     )
 
 
-def _scales(given: ScaleSource | None, *, levels: int) -> dict[str, Scale]:
+def stated_scales(given: ScaleSource | None, *, levels: int) -> dict[str, Scale]:
     """By name. That for all other indicators has the empty name."""
 
     def text(scale: Any) -> str:

@@ -28,6 +28,7 @@ from instrument.files.errors import InputError
 from instrument.files.frames import FRAME_NAME, is_frame
 from instrument.prose import listed
 from instrument.texts import ReadingLog
+from instrument.texts.options import Pairs
 
 if TYPE_CHECKING:
     from instrument.rubric import Rubric
@@ -49,18 +50,30 @@ def _without_collecting_garbage() -> Iterator[None]:
 
 @_without_collecting_garbage()
 def read_codes(
-    sources: Any, rubric: "Rubric", *, text: TextNeed = "optional", **options: Unpack[ReferenceOptions]
+    sources: Any,
+    rubric: "Rubric",
+    *,
+    text: TextNeed = "optional",
+    expected: Pairs = (),
+    **options: Unpack[ReferenceOptions],
 ) -> ReferenceSet:
-    """Read a path, several paths or a DataFrame. `calibrant.read_reference` describes the options."""
+    """Read a path, several paths or a DataFrame. `calibrant.read_reference` describes the options.
+
+    `expected` gives the scales of a study's codebook.
+    """
     if isinstance(options.get("transcripts"), list | tuple) and not options["transcripts"]:
         options["transcripts"] = None
     paths = [] if is_frame(sources) else paths_of(sources)
     name = listed([short_name(path) for path in paths]) if paths else FRAME_NAME
     if frozen := _frozen(paths):
-        sources, options["scale"] = frozen.codes, options.get("scale") or frozen.scale
+        sources = frozen.codes
+        if isinstance(frozen.scale, dict):
+            expected = frozen.scale
+        else:
+            options["scale"] = options.get("scale") or frozen.scale
         if options.get("transcripts") is None:
             options["transcripts"] = frozen.transcripts
-    settings, log = Settings.of(rubric, options, needs_text=text == "required"), Log()
+    settings, log = Settings.of(rubric, options, needs_text=text == "required", expected=expected), Log()
     reader = SourceReader(settings, options.get("loops"), log)
     parts = [reader.sheets(given) for given in (sources, options.get("repeats")) if given is not None]
     has_transcripts = options.get("transcripts") is not None

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
-from coders.reference.cells import CellRules, NoCode, codebook_labels
+from coders.reference.cells import CellRules, NoCode, Reading, codebook_labels
 from coders.reference.names import squashed
 from coders.reference.scale import Scale
 from coders.study.arguments import Folder, each, out_of_range, refuse
 from coders.study.draws import opaque_id, shuffled
-from coders.study.model import Case, Resolution, Slot, code_text, grouped
+from coders.study.model import Case, Resolution, Slot, Value, code_text, grouped
 from coders.study.packets.content import Page
 from coders.study.packets.masking import Masks
 from coders.study.store import CASE, PACKETS, PLACEHOLDERS, Study, changing, open_study
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
+from instrument.files.numbers import parse_number
 from instrument.files.output import write_file
 from instrument.files.tables import Row, TableSource, read_table
 from instrument.joining import UnitName
@@ -29,6 +30,7 @@ COLUMNS = {
     "conversation": ["conversation_id"],
     "speaker": [],
     "segment": [],
+    "turn": [],
     "indicator": [],
     "codes_given": [],
     "resolution": ["resolved", "adjudicated", "consensus", "final"],
@@ -43,7 +45,7 @@ class Disagreement:
 
     unit_id: str
     indicator: str
-    codes: dict[str, int | None]
+    codes: dict[str, Value | None]
     gap: int | None
     notes: dict[str, str]
 
@@ -92,7 +94,7 @@ def queue_disagreements(
 
     Args:
         gap: Queue codes at least this many levels apart: by default 2, or 1 on a scale of under four
-            levels. A code against "cannot rate" is always queued.
+            levels. Yes against no, two categories, and a code against "cannot rate" are always queued.
         out: The .xlsx file. By default, a new one in the study's folder `packets`.
         names: Show speakers' names, and not "Speaker A".
     """
@@ -143,10 +145,16 @@ def queue_of(study: Study, gap: int | None = None) -> Queue:
         # A resolution lapses when a further coder's code arrives, since the adjudicator has not seen it.
         is_resolved = case in study.resolved and study.resolved[case].originals == given
         if len(set(given.values())) > 1 and not is_resolved:
-            levels = [level for level in given.values() if level is not None]
+            pairs = combinations((code for code in given.values() if code is not None), 2)
+            apart = max((study.codebook.distance(case[1], *pair) for pair in pairs), default=0)
             notes = {c: note for c in given if (note := study.standing[Slot(c, case[0], 1, case[1])].note)}
-            unresolved.append(Disagreement(*case, given, max(levels) - min(levels) or None, notes))
-    queued = tuple(case for case in unresolved if None in case.codes.values() or (case.gap or 0) >= gap)
+            unresolved.append(Disagreement(*case, given, apart or None, notes))
+    always = study.codebook.scales
+    queued = tuple(
+        one
+        for one in unresolved
+        if one.indicator in always or None in one.codes.values() or (one.gap or 0) >= gap
+    )
     pending = {item.unit_id for item in study.awaited} & {case.unit_id for case in queued}
     early = f"{len(pending)} queued units still await a code or repeat. Do not discuss them with coders yet."
     return Queue(gap, queued, len(unresolved) - len(queued), len(study.resolved), (early,) if pending else ())
@@ -165,9 +173,9 @@ def is_queue(source: TableSource) -> bool:
     return True
 
 
-def _first_codes(study: Study) -> dict[Case, dict[str, int | None]]:
+def _first_codes(study: Study) -> dict[Case, dict[str, Value | None]]:
     """Each coder's independent code of each sampled unit, in the order of the units and the codebook."""
-    given: dict[Case, dict[str, int | None]] = defaultdict(dict)
+    given: dict[Case, dict[str, Value | None]] = defaultdict(dict)
     for unit_id, indicator, coder, code in study.first_codes[[*CASE, "coder", "code"]].to_numpy():
         given[unit_id, indicator][coder] = code
     return {c: given[c] for c in product(study.sampled_units, study.codebook.indicators) if c in given}
@@ -178,7 +186,7 @@ def _case_id(study: Study, unit_id: str) -> str:
     return opaque_id(study.salt, "case", unit_id)
 
 
-def _codes_text(codes: Mapping[str, int | None]) -> str:
+def _codes_text(codes: Mapping[str, Value | None]) -> str:
     return "; ".join(f"{coder}: {code_text(code)}" for coder, code in codes.items())
 
 
@@ -213,27 +221,35 @@ class _Reader:
         if reading is NoCode.MISSING:
             self.blank += 1
             return
-        name = UnitName(row["unit_id"], row["conversation"], row["speaker"], row["segment"])
+        turn = int(row["turn"]) if row["turn"].isdecimal() else None
+        name = UnitName(row["unit_id"], row["conversation"], row["speaker"], row["segment"], turn)
         unit = self.study.named_units.join({name: row.place()}).get(name)
         unit_id = unit.unit_id if unit else self.units.get(name.name.lower(), "")
         case = unit_id, self.indicators.get(squashed(row["indicator"]), "")
-        refuse(self._problems(row, reading, str(name), case))
+        code = self._code(case[1], row["resolution"], reading) if case[1] else None
+        refuse(self._problems(row, code is not None or reading is NoCode.CANNOT_RATE, str(name), case))
         if row["codes_given"] and squashed(row["codes_given"]) != squashed(_codes_text(self.given[case])):
             self.warnings.append(
                 f"{row.place()} was passed over: the coders' codes have changed since the queue was written. "
                 "It will be in the next queue if they still disagree."
             )
             return
-        code = int(reading) if isinstance(reading, float) else None
         new = Resolution(*case, code, row["reason"], self.by, self.given[case], self.study.imports)
         if self.resolutions.setdefault(case, new) != new:
             raise InputError(f"{row.place()}: an earlier row resolves the same code otherwise. Keep one.")
 
-    def _problems(self, row: Row, reading: object, name: str, case: Case) -> Iterator[str]:
-        top = len(self.study.codebook.levels) - 1
-        if isinstance(reading, str) or (isinstance(reading, float) and reading not in range(top + 1)):
-            fault = row.problem("resolution") or f"{row['resolution']!r} is not a level"
-            yield f"{row.place('resolution')}: {fault.rstrip('.')}. Give one of 0 to {top}, or: cannot rate"
+    def _code(self, indicator: str, written: str, reading: Reading) -> Value | None:
+        codebook = self.study.codebook
+        if (code := codebook.value_of(indicator, written)) is None and isinstance(reading, float):
+            is_named = codebook.kinds[indicator] != "levels" and parse_number(written) is None
+            return None if is_named else codebook.value_of(indicator, f"{reading:g}")
+        return code
+
+    def _problems(self, row: Row, is_code: bool, name: str, case: Case) -> Iterator[str]:
+        if row.problem("resolution") or (case[1] and not is_code):
+            fault = row.problem("resolution") or f"{row['resolution']!r} is not a code"
+            allowed = self.study.codebook.allowed(case[1]) if case[1] else "a code"
+            yield f"{row.place('resolution')}: {fault.rstrip('.')}. Give {allowed}, or: cannot rate"
         if not row["reason"]:
             yield f"{row.place('reason')}: the resolution has no reason. A few words will do."
         place = row.place()

@@ -34,6 +34,12 @@ def out_of_range(low: float, high: float = math.inf, **options: float | None) ->
             yield f"--{name.replace('_', '-')} is {value:g}. Give {wanted}{hint}."
 
 
+def wrong_count(noun: str, **counts: int | None) -> Iterator[str]:
+    for name, count in counts.items():
+        if count is not None and name != f"{noun}s":
+            yield f"This is a study of {noun}s. Give --{noun}s in place of --{name}."
+
+
 def refuse(*problems: Iterable[str]) -> None:
     if all_of_them := dict.fromkeys(problem for some in problems for problem in some):
         raise InputError(all_of_them)

@@ -5,17 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 
 from coders.reference.names import names_a_resolution
-from coders.study.arguments import Folder, Names, as_names, out_of_range, refuse
+from coders.study.arguments import Folder, Names, as_names, out_of_range, refuse, wrong_count
 from coders.study.batches import batch_items, training_items
+from coders.study.codebook import Codebook, rubric_entry, table_entries
 from coders.study.draws import evenly_spaced, shuffled
-from coders.study.model import Codebook, Item, grouped
+from coders.study.model import Item, grouped
 from coders.study.store import NEW_GOLD, PLACEHOLDERS, Study, changing
 from instrument.files.errors import InputError
 from instrument.names import loose
 from instrument.results import Frame, Result, frame
 from instrument.rubric.catalog import RubricSource, load_rubric
+from instrument.units import UnitKind
 
 MOST_PER_UNIT = 5
 # A coder's name is part of a file name.
@@ -39,6 +42,8 @@ class Workload:
 
 @dataclass(frozen=True)
 class Pair:
+    """In a study of turns, `conversations` counts those."""
+
     coders: tuple[str, str]
     conversations: int
 
@@ -50,6 +55,7 @@ class Assignment(Result):
     pairs: tuple[Pair, ...]
     unassigned: int
     warnings: tuple[str, ...]
+    unit: UnitKind
 
     def to_frame(self) -> Frame:
         return frame(self.workloads)
@@ -71,18 +77,20 @@ def assign_coders(
     overlap: float = 1.0,
     batches: int = 1,
     conversations: int | None = None,
+    turns: int | None = None,
     repeats: float = 0.05,
     gold: float = 0.1,
     training: bool = False,
     take_over: str | None = None,
 ) -> Assignment:
-    """Share out the conversations that nobody has yet, among evenly rotating teams of coders.
+    """Share out the conversations or turns that nobody has yet, among evenly rotating teams of coders.
 
     Args:
         per_unit: The size of a team.
         overlap: The share of conversations that go to a team. The rest go to one coder each.
         batches: How many packets to cut each coder's work into.
         conversations: Assign only this many now, as for a pilot.
+        turns: The same, in a study of turns.
         repeats: Passages shown again unannounced, as a share of each coder's.
         gold: Hidden gold passages, as a share of each packet's, while the study has any.
         training: Give each coder a packet of training gold instead.
@@ -96,18 +104,19 @@ def assign_coders(
             _problems(opened, coders, team, training, take_over),
             out_of_range(1, MOST_PER_UNIT, per_unit=per_unit),
             out_of_range(0, 1, overlap=overlap, repeats=repeats, gold=gold),
-            out_of_range(1, batches=batches, conversations=conversations),
+            out_of_range(1, batches=batches, conversations=conversations, turns=turns),
+            wrong_count(opened.noun, conversations=conversations, turns=turns),
         )
         given = {opened.passage_of[item.unit_id].source for item in opened.items}
         # In random order, so that a study that stops after any batch still has a probability sample.
         waiting = shuffled((one.id for one in opened.sample if one.id not in given), opened.salt, "assign")
         if training:
-            teams, items = {}, _training(opened, coders, conversations)
+            teams, items = {}, _training(opened, coders, conversations or turns)
         else:
             if take_over:
                 teams = _handed_over(opened, coders, take_over)
             else:
-                teams = _rotated(opened, waiting[:conversations], coders, per_unit, overlap)
+                teams = _rotated(opened, waiting[: conversations or turns], coders, per_unit, overlap)
             items = _batches(opened, teams, batches, repeats, gold)
         opened.add("items", [replace(item, takes_over_from=take_over) for item in items])
     pairs = Counter(pair for team in teams.values() for pair in combinations(team, 2))
@@ -121,25 +130,47 @@ def assign_coders(
         pairs=tuple(Pair(pair, pairs[pair]) for pair in sorted(pairs)),
         unassigned=len(waiting - teams.keys()),
         warnings=tuple(warnings),
+        unit=opened.design.unit,
     )
 
 
 def revise_codebook(study: Folder, rubric: RubricSource) -> CodebookChange:
-    """Take the definitions and anchors of `rubric` for all work that is assigned from now on."""
+    """Take the definitions and anchors of `rubric` for all work that is assigned from now on.
+
+    It may be a table of categories instead, as `sample_study` takes for `codebook`.
+    """
     with changing(study) as opened:
         old = opened.codebook
-        new = Codebook.of(load_rubric(rubric), old.indicators)
-        if new.levels != old.levels:
-            raise InputError(
-                f"The study's levels are {', '.join(old.levels)}, but this rubric's are "
-                f"{', '.join(new.levels)}. Only definitions and anchors can change within a study; for "
-                "another scale, start a new one."
-            )
+        if (
+            isinstance(rubric, str | Path)
+            and Path(rubric).is_file()
+            and Path(rubric).suffix.lower() != ".toml"
+        ):
+            source, entries = opened.rubric, table_entries(rubric, opened.rubric)
+        else:
+            source = load_rubric(rubric)
+            own = (entry for entry in old.entries if not entry.from_table)
+            entries = {entry.name: rubric_entry(source, entry.name, entry.kind) for entry in own}
+        new = Codebook.of(source, ({entry.name: entry for entry in old.entries} | entries).values())
+        refuse(_other_codes(old, new))
         if not (reworded := tuple(name for name in old.indicators if new.entry(name) != old.entry(name))):
             return CodebookChange(old.version, old.version, ())
         opened.add("codebooks", [new])
     pending = "Batches that are already assigned keep the earlier wording."
     return CodebookChange(new.version, old.version, reworded, (pending,) if opened.awaited else ())
+
+
+def _other_codes(old: Codebook, new: Codebook) -> Iterator[str]:
+    remedy = "Only definitions and anchors can change within a study; for other codes, start a new one."
+    if new.levels != old.levels:
+        theirs = ", ".join(new.levels)
+        yield f"The study's levels are {', '.join(old.levels)}, but this rubric's are {theirs}. {remedy}"
+        return
+    for name in new.indicators:
+        if name not in old.indicators:
+            yield f"The study does not code {name}. {remedy}"
+        elif new.kinds[name] != old.kinds[name] or new.choices(name).keys() != old.choices(name).keys():
+            yield f"A code of {name} is {old.allowed(name)}, but here it is {new.allowed(name)}. {remedy}"
 
 
 def _rotated(study: Study, sources: Sequence[str], coders: Sequence[str], size: int, overlap: float) -> Teams:
@@ -149,7 +180,7 @@ def _rotated(study: Study, sources: Sequence[str], coders: Sequence[str], size: 
     """
     if not sources:
         raise InputError(
-            f"Every conversation in {study.path} is assigned already. "
+            f"Every {study.noun} in {study.path} is assigned already. "
             "To pass on the work of a coder who has left, add --take-over NAME."
         )
     shared = evenly_spaced(round(len(sources) * overlap), len(sources), study.salt, "overlap")
@@ -189,7 +220,7 @@ def _handed_over(study: Study, coders: Sequence[str], leaver: str) -> Teams:
 def _batches(study: Study, teams: Teams, count: int, repeats: float, gold: float) -> list[Item]:
     """The conversations, in their order, are cut into batches of equal size."""
     if count > len(teams):
-        raise InputError(f"{len(teams)} conversations cannot fill {count} batches. Ask for fewer.")
+        raise InputError(f"{len(teams)} {study.noun}s cannot fill {count} batches. Ask for fewer.")
     first = 1 + max((item.batch for item in study.items if item.role != "training"), default=0)
     batch_of = {source: first + at * count // len(teams) for at, source in enumerate(teams)}
     items = []

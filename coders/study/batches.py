@@ -22,7 +22,7 @@ class Showing(NamedTuple):
 def batch_items(
     study: Study, coder: str, batches: Mapping[int, Sequence[str]], repeats: float, gold: float
 ) -> list[Item]:
-    """`batches` holds this coder's conversations in each."""
+    """`batches` holds this coder's conversations or turns in each."""
     packets = {
         batch: [_showing(study, coder, part, "sample") for name in sources for part in study.passages[name]]
         for batch, sources in batches.items()
@@ -32,12 +32,12 @@ def batch_items(
     return [item for batch, showings in packets.items() for item in _items(study, coder, batch, showings)]
 
 
-def training_items(study: Study, coder: str, conversations: int | None) -> list[Item]:
-    """Training gold that this coder has not met. Every trainee starts with the same conversations."""
+def training_items(study: Study, coder: str, most: int | None) -> list[Item]:
+    """Training gold that this coder has not met. Every trainee starts with the same."""
     attempt = 1 + max((i.batch for i in study.items if i.coder == coder and i.role == "training"), default=0)
-    sources = shuffled((gold.text.id for gold in study.gold if gold.training), study.salt, "training")
+    sources = shuffled(study.gold_sources(training=True), study.salt, "training")
     fresh = _unseen_gold(study, coder, sources)
-    chosen = list(dict.fromkeys(part.source for part in fresh))[:conversations]
+    chosen = set(list(dict.fromkeys(part.source for part in fresh))[:most])
     showings = [_showing(study, coder, part, "training") for part in fresh if part.source in chosen]
     keyed = {unit_id for unit_id, _ in study.gold_codes}
     return [item for item in _items(study, coder, attempt, showings) if item.unit_id in keyed]
@@ -82,7 +82,7 @@ def _repeat_within(showings: list[Showing], wanted: int) -> None:
 
 def _add_gold(study: Study, coder: str, packets: dict[int, list[Showing]], share: float) -> None:
     """Coders meet the gold in different orders, so that a hard passage does not look like a bad batch."""
-    sources = shuffled((gold.text.id for gold in study.gold if not gold.training), study.salt, "gold", coder)
+    sources = shuffled(study.gold_sources(training=False), study.salt, "gold", coder)
     supply = _unseen_gold(study, coder, sources)
     wanted = {batch: math.ceil(share * len(showings)) for batch, showings in packets.items()}
     # In rounds, so that a short supply still reaches every batch.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from coders.reference.addresses import address_stand_ins
+from coders.study.codebook import Codebook
 from coders.study.gold import gold_warnings
 from coders.study.model import grouped
 from coders.study.store import CASE, Study
@@ -20,8 +21,12 @@ from reliability.resampling import FEWEST_GROUPS, resample_sums
 from reliability.significance import holm, p_value
 
 Against = Literal["gold", "others", "self"]
+Kind = Literal["bias", "change", "exact_change"]
 #: A flag needs this many levels of difference, enough groups, and a small adjusted p-value.
 SMALLEST_FLAGGED = 0.25
+#: The same for a share: of codes that are yes, or that equal the other code.
+SMALLEST_FLAGGED_SHARE = 0.05
+_UNORDERED = "categories have no order"
 #: Stricter than usual, since t is too bold in its far tails on a few groups of whole codes.
 SIGNIFICANCE = 0.01
 COMPARED_WITH = {"gold": "the gold", "others": "the other coders", "self": "their own first codes"}
@@ -41,7 +46,10 @@ class Point:
 
 @dataclass(frozen=True)
 class Series:
-    """`indicator` is None for all together. `change` is the fitted line's rise from first batch to last."""
+    """`indicator` is None for all together. `change` is the fitted line's rise from first batch to last.
+
+    `exact_change` is the same for the share of equal codes, which is all that categories can show.
+    """
 
     coder: str
     against: Against
@@ -51,6 +59,7 @@ class Series:
     bias: Estimate
     exact: Estimate
     change: Estimate
+    exact_change: Estimate
     batches: tuple[Point, ...]
 
 
@@ -59,7 +68,7 @@ class Flag:
     coder: str
     against: Against
     indicator: str | None
-    kind: Literal["bias", "change"]
+    kind: Kind
     size: Estimate
     message: str
 
@@ -70,6 +79,7 @@ class Drift(Result):
     series: tuple[Series, ...]
     flags: tuple[Flag, ...]
     warnings: tuple[str, ...]
+    smallest_flagged: float
 
     def to_frame(self) -> Frame:
         rows = (
@@ -93,13 +103,17 @@ def drift(study: Study) -> Drift:
             "coder's codes of the same units to compare them with. Import more with: "
             + study.command("import", "RETURNED_FILE")
         )
-    flags = _without_echoes(study, codes, _all_flags(series))
+    flags = _without_echoes(study, codes, _all_flags(study, series))
     codebooks = tuple(dict.fromkeys(item.codebook for item in study.items if item.role != "training"))
-    return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(study, series, codebooks)))
+    least = SMALLEST_FLAGGED if "levels" in study.codebook.kinds.values() else SMALLEST_FLAGGED_SHARE
+    return Drift(codebooks, tuple(series), tuple(flags), tuple(_warnings(study, series, codebooks)), least)
 
 
 def _gaps(study: Study, codes: pd.DataFrame, distrusted: Set[str]) -> pd.DataFrame:
-    """Each code's mean `gap` from those that it is compared with, and the share that it equals."""
+    """Each code's mean `gap` from those that it is compared with, and the share that it equals.
+
+    Categories have no gap.
+    """
     codes = codes.assign(against=codes["role"].map(_AGAINST)).dropna(subset=["code", "against"])
     firsts = codes[(codes["role"] == "sample") & ~codes["coder"].isin(distrusted)]
     gold = pd.DataFrame(list(study.gold_codes.values()), dtype=object)
@@ -107,8 +121,11 @@ def _gaps(study: Study, codes: pd.DataFrame, distrusted: Set[str]) -> pd.DataFra
     pairs = codes.dropna(subset="batch").merge(others, on=CASE, suffixes=("", "_other"))
     # A repeat is compared with the coder's own first code, and any other code with someone else's.
     pairs = pairs[(pairs["coder"] == pairs["coder_other"]) == (pairs["against"] == "self")]
-    gap = (pairs["code"] - pairs["code_other"]).astype(float)
-    by_code = pairs.assign(gap=gap, exact=gap == 0).groupby(["coder", "against", *CASE, "batch", "group_id"])
+    ordered = pairs[pairs["indicator"].map(study.codebook.kinds) != "nominal"]
+    gap, exact = (ordered["code"] - ordered["code_other"]).astype(float), pairs["code"] == pairs["code_other"]
+    by_code = pairs.assign(gap=gap, exact=exact.astype(float)).groupby(
+        ["coder", "against", *CASE, "batch", "group_id"]
+    )
     return by_code[["gap", "exact"]].mean().reset_index()
 
 
@@ -122,30 +139,37 @@ def _all_series(study: Study, codes: pd.DataFrame, distrusted: Set[str]) -> Iter
 
 
 def _series(coder: Any, against: Any, indicator: str | None, gaps: pd.DataFrame) -> Series:
-    batch, group, size = (np.array(gaps[column].tolist()) for column in ("batch", "group_id", "gap"))
     batches = (own for _, own in gaps.groupby("batch"))
     points = tuple(Point(own["batch"].tolist()[0], len(own), *_bias_and_exact(own)) for own in batches)
-    if len(points) > 1:
-        time = (batch - batch.min()) / np.ptp(batch)
-        sums = resample_sums([np.ones(len(time)), time, size, time * time, time * size], groups=group)
-        change = sums.estimate(
-            # Rounded, so that a replicate left with one batch is undefined, and not a ratio of two roundings.
-            lambda s: divide(s[0] * s[4] - s[1] * s[2], np.round(s[0] * s[3] - s[1] ** 2, 6)),
-            reason="too few groups lie outside one batch",
-        )
-    else:
-        change = Estimate.undefined("there is only one batch")
+    changes = _change(gaps.dropna(subset="gap"), "gap"), _change(gaps, "exact")
     bias, exact = _bias_and_exact(gaps)
-    return Series(coder, against, indicator, len(gaps), len(set(group)), bias, exact, change, points)
+    groups = gaps["group_id"].nunique()
+    return Series(coder, against, indicator, len(gaps), groups, bias, exact, *changes, points)
+
+
+def _change(gaps: pd.DataFrame, figure: str) -> Estimate:
+    if gaps["batch"].nunique() < 2:
+        return Estimate.undefined("there is only one batch" if len(gaps) else _UNORDERED)
+    batch, group, size = (np.array(gaps[column].tolist()) for column in ("batch", "group_id", figure))
+    time = (batch - batch.min()) / np.ptp(batch)
+    sums = resample_sums([np.ones(len(time)), time, size, time * time, time * size], groups=group)
+    return sums.estimate(
+        # Rounded, so that a replicate left with one batch is undefined, and not a ratio of two roundings.
+        lambda s: divide(s[0] * s[4] - s[1] * s[2], np.round(s[0] * s[3] - s[1] ** 2, 6)),
+        reason="too few groups lie outside one batch",
+    )
 
 
 def _bias_and_exact(gaps: pd.DataFrame) -> tuple[Estimate, Estimate]:
-    groups = gaps["group_id"].to_numpy(str)
-    return mean(gaps["gap"].to_numpy(), groups=groups), share(gaps["exact"].to_numpy(), groups=groups)
+    exact, ordered = share(gaps["exact"].to_numpy(), groups=gaps["group_id"].to_numpy(str)), gaps.dropna()
+    if ordered.empty:
+        return Estimate.undefined(_UNORDERED), exact
+    return mean(ordered["gap"].to_numpy(), groups=ordered["group_id"].to_numpy(str)), exact
 
 
-def _all_flags(series: Iterable[Series]) -> list[Flag]:
-    return [flag for own in grouped(series, lambda one: one.coder).values() for flag in _flags(own)]
+def _all_flags(study: Study, series: Iterable[Series]) -> list[Flag]:
+    by_coder = grouped(series, lambda one: one.coder).values()
+    return [flag for own in by_coder for flag in _flags(own, study.codebook)]
 
 
 def _without_echoes(study: Study, codes: pd.DataFrame, flags: list[Flag]) -> list[Flag]:
@@ -160,25 +184,36 @@ def _without_echoes(study: Study, codes: pd.DataFrame, flags: list[Flag]) -> lis
     if not (moved and among_coders):
         return flags
     standing = {
-        (flag.coder, flag.against, flag.kind) for flag in _all_flags(_all_series(study, codes, moved))
+        (flag.coder, flag.against, flag.kind) for flag in _all_flags(study, _all_series(study, codes, moved))
     }
     return [f for f in flags if f.coder in moved or (f.coder, f.against, f.kind) in standing]
 
 
-def _flags(series: Sequence[Series]) -> Iterator[Flag]:
+def _flags(series: Sequence[Series], codebook: Codebook) -> Iterator[Flag]:
     """One coder's. Holm's correction covers all their tests, so a steady coder is seldom flagged."""
-    kinds: tuple[Literal["bias", "change"], ...] = ("change", "bias")
-    tests = [(one, kind) for one in series if one.groups >= FEWEST_GROUPS for kind in kinds]
+    kinds: tuple[Kind, ...] = ("change", "bias")
+    tests = [
+        (one, kind)
+        for one in series
+        for kind in (kinds if one.bias.estimate is not None else ("exact_change",))
+        if one.groups >= FEWEST_GROUPS
+    ]
     adjusted = holm([_p_value(getattr(one, kind), one.groups) for one, kind in tests])
     overall: set[tuple[str, str, bool]] = set()
     for (one, kind), p in zip(tests, adjusted, strict=True):
-        size = getattr(one, kind)
-        if p is None or p >= SIGNIFICANCE or abs(size.estimate) < SMALLEST_FLAGGED:
+        size, names = getattr(one, kind), [one.indicator] if one.indicator else codebook.indicators
+        is_share = all(name in codebook.scales for name in names)
+        least = SMALLEST_FLAGGED_SHARE if is_share else SMALLEST_FLAGGED
+        if (
+            p is None
+            or p >= SIGNIFICANCE
+            or (-size.estimate if kind == "exact_change" else abs(size.estimate)) < least
+        ):
             continue
         # What all indicators do together need not be said again of each.
         if (finding := (one.against, kind, size.estimate > 0)) not in overall:
             overall.update([finding] if one.indicator is None else [])
-            message = _message(one, kind, size.estimate)
+            message = _message(one, kind, size.estimate, is_share=is_share)
             yield Flag(one.coder, one.against, one.indicator, kind, size, message)
 
 
@@ -188,12 +223,17 @@ def _p_value(value: Estimate, groups: int) -> float | None:
     return p_value(value, groups=groups)
 
 
-def _message(series: Series, kind: str, size: float) -> str:
+def _message(series: Series, kind: str, size: float, *, is_share: bool) -> str:
     codes = f"{series.coder}'s codes" + (f" of {series.indicator}" if series.indicator else "")
-    amount, other = f"{abs(size):.2f} levels", COMPARED_WITH[series.against]
+    amount = f"{100 * abs(size):.0f} percentage points" if is_share else f"{abs(size):.2f} levels"
+    other, span = (
+        COMPARED_WITH[series.against],
+        f"from batch {series.batches[0].batch} to {series.batches[-1].batch}",
+    )
+    if kind == "exact_change":
+        return f"{codes} came to equal {other} less often, by {amount}, {span}."
     if kind == "bias":
         return f"{codes} lie {amount} {'above' if size > 0 else 'below'} {other}."
-    span = f"from batch {series.batches[0].batch} to {series.batches[-1].batch}"
     return f"{codes} {'rose' if size > 0 else 'fell'} by {amount} against {other}, {span}."
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,10 @@ from instrument.prose import listed
 from instrument.results import Result, to_json
 
 CODES, TURNS = "codes.csv", "turns.csv"
-_TURN_COLUMNS = ("conversation_id", "group_id", "speaker", "text", "segment")
+_TURN_COLUMNS = ("conversation_id", "group_id", "turn", "speaker", "text", "segment")
 _CODE_COLUMNS = (
-    "unit_id", "conversation", "speaker", "segment", "group_id", "coder", "indicator", "code", "occasion",
-    "batch", "adjudicated", "note", "inclusion_probability", "sealed", "stratum", "coded_by",
+    "unit_id", "conversation", "turn", "speaker", "segment", "group_id", "coder", "indicator", "code",
+    "occasion", "batch", "adjudicated", "note", "inclusion_probability", "sealed", "stratum", "coded_by",
     "codebook_version", "text",
 )  # fmt: skip
 
@@ -135,13 +136,13 @@ def _write(folder: Path, study: Study, number: int, coders: dict[str, str]) -> S
     files = {CODES: _codes_csv(study, coders)} | _turns_csv(study)
     for name, text in files.items():
         (folder / name).write_bytes(text.encode("utf-8", "backslashreplace"))
-    if study.design.notices:
-        (folder / NOTICE).write_bytes("\n".join(study.design.notices).encode())
+    if notices := sorted(set(study.design.notices).union(*(top_up.notices for top_up in study.top_ups))):
+        (folder / NOTICE).write_bytes("\n".join(notices).encode())
     manifest = {
         "format": FORMAT,
         "codes": CODES,
         "transcripts": TURNS if TURNS in files else None,
-        "scale": None,
+        "scale": study.codebook.scales or None,
         "files": {name: file_digest(folder / name) for name in files},
     }
     (folder / MANIFEST).write_bytes(to_json(manifest).encode())
@@ -167,7 +168,7 @@ def _write(folder: Path, study: Study, number: int, coders: dict[str, str]) -> S
         complete=not _lacking(study),
         contents=contents_digest(study),
     )
-    provenance = {"design": study.design, "codebooks": study.codebooks}
+    provenance = {"design": study.design, "strata": study.strata, "codebooks": study.codebooks}
     (folder / MANIFEST).write_bytes(to_json(manifest | vars(summary) | provenance).encode())
     return summary
 
@@ -178,7 +179,7 @@ def _lacking(study: Study) -> str:
         coders = listed(sorted({item.coder for item in study.awaited}))
         parts.append(f"{len(study.awaited):,} units are awaited from {coders}")
     if study.unassigned:
-        parts.append(f"{len(study.unassigned):,} conversations are not assigned")
+        parts.append(f"{len(study.unassigned):,} {study.noun}s are not assigned")
     return ", and ".join(parts)
 
 
@@ -186,7 +187,7 @@ def _warnings(study: Study, summary: Summary) -> Iterator[str]:
     if lacking := _lacking(study):
         yield f"The set is partial: {lacking}. Its weights hold only if what is missing is missing by chance."
     reached = {drawn.stratum for drawn in _coded(study)}
-    if empty := [stratum.name for stratum in study.design.strata if stratum.name not in reached]:
+    if empty := [stratum.name for stratum in study.strata if stratum.name not in reached]:
         yield f"Nothing was coded in these strata, so estimates say nothing of them: {listed(empty)}."
     if summary.unresolved:
         yield f"{summary.unresolved:,} queued disagreements are not resolved."
@@ -201,16 +202,18 @@ def _coded(study: Study) -> set[Drawn]:
 
 def _turns_csv(study: Study) -> dict[str, str]:
     """No file where all texts stand alone, since they are beside their codes."""
-    coded = {drawn.id for drawn in _coded(study)}
+    coded = {study.passage_of[unit_id].text_id for unit_id in study.sample_codes["unit_id"]}
     turns = [
-        (text.id, text.group_id, *turn, part.segment)
+        dict(zip(_TURN_COLUMNS, (text.id, text.group_id, number, *turn, part.segment), strict=True))
         for text in study.texts
         if text.id in coded and not text.is_text
         for part in text.parts
-        for turn in part.turns
+        for turn, number in zip_longest(part.turns, part.numbers)
     ]
-    header = _TURN_COLUMNS if any(turn[-1] for turn in turns) else _TURN_COLUMNS[:-1]
-    return {TURNS: csv_text(header, (turn[: len(header)] for turn in turns))} if turns else {}
+    header = [
+        n for n in _TURN_COLUMNS if n not in ("turn", "segment") or any(t[n] is not None for t in turns)
+    ]
+    return {TURNS: csv_text(header, ([turn[n] for n in header] for turn in turns))} if turns else {}
 
 
 def _codes_csv(study: Study, coded_by: Mapping[str, str]) -> str:
@@ -223,7 +226,7 @@ def _codes_csv(study: Study, coded_by: Mapping[str, str]) -> str:
     ]
     # Coded over population. Work goes out in random order, so a study cut short is a smaller sample.
     coded = Counter(drawn.stratum for drawn in _coded(study))
-    probability = {stratum.name: coded[stratum.name] / stratum.population for stratum in study.design.strata}
+    probability = {one.name: coded[one.name] / one.population * one.reach for one in study.strata}
     for row in rows:
         drawn = study.sampled_units[row["unit_id"]]
         row |= _unit_cells(study, row["unit_id"]) | {
@@ -241,4 +244,4 @@ def _unit_cells(study: Study, unit_id: str) -> dict[str, object]:
     unit, passage = study.units[unit_id], study.passage_of[unit_id]
     if passage.is_text:
         return unit._asdict() | {"unit_id": passage.source, "text": passage.turns[0][1]}
-    return unit._asdict() | {"unit_id": None if unit.speaker else unit_id}
+    return unit._asdict() | {"unit_id": None if unit.speaker or passage.is_turn else unit_id}

@@ -1,5 +1,6 @@
 """Gold: conversations with settled codes, for training coders and for checking them unawares."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
@@ -9,17 +10,18 @@ import pandas as pd
 
 from coders.reference.model import ReferenceSet
 from coders.reference.options import ReferenceOptions
-from coders.reference.reading import read_codes
 from coders.study.arguments import Folder, each, other_names, out_of_range, refuse
+from coders.study.codebook import Codebook
 from coders.study.draws import shuffled
 from coders.study.model import Case, Gold, GoldCode, Text
-from coders.study.returned import whole_level
+from coders.study.returned import value_of
 from coders.study.store import Study, changing
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.prose import listed
 from instrument.results import Result
 from instrument.texts.options import Groups
+from instrument.units import are_turns
 
 
 @dataclass(frozen=True)
@@ -45,20 +47,28 @@ def add_gold(
     """
     refuse(out_of_range(0, 1, training=training))
     with changing(study) as opened:
-        read = read_codes(reference, opened.rubric, text="required", **options)
-        each(whole_level, read.codes.itertuples())
-        indicators, offered = opened.codebook.indicators, {}
-        settled, unsettled = _settled(read, indicators)
-        for text in Text.all_of(_like_the_sample(opened, read)):
-            cases = product([unit.unit_id for unit in text.units(opened.design.segments)], indicators)
-            if codes := tuple(settled[case] for case in cases if case in settled):
-                offered[text.id] = Gold(text, False, read.coded_by, codes, other_names(options))
+        read = opened.read_codes(reference, options, "required")
+        if are_turns(read.units) != opened.of_turns:
+            raise InputError(_nothing_usable(opened, in_sample=False))
+        settled, unsettled = _settled(read, opened.codebook)
+        # A turn that was not drawn gives no answer away, even in a conversation of the sample.
         sampled = {name for drawn in opened.sample for name in (drawn.id, drawn.group_id)}
-        inside = sorted(name for name, gold in offered.items() if {name, gold.text.group_id} & sampled)
-        if len(inside) == len(offered):
-            raise InputError(_nothing_usable(opened, bool(inside)))
+        offered, inside = {}, []
+        for text in Text.all_of(_like_the_sample(opened, read)):
+            units = [unit.unit_id for unit in text.units(opened.design.segments)]
+            codes = [settled[case] for case in product(units, opened.codebook.indicators) if case in settled]
+            if opened.of_turns:
+                inside += sorted({code.unit_id for code in codes} & sampled)
+                codes = [code for code in codes if code.unit_id not in sampled]
+            elif codes and {text.id, text.group_id} & sampled:
+                inside.append(text.id)
+                continue
+            if codes:
+                offered[text.id] = Gold(text, False, read.coded_by, tuple(codes), other_names(options))
+        if not offered:
+            raise InputError(_nothing_usable(opened, in_sample=bool(inside)))
         held = {gold.text.id: (gold.text, gold.codes) for gold in opened.gold}
-        fresh = shuffled(offered.keys() - inside - held.keys(), opened.salt, "split")
+        fresh = shuffled(offered.keys() - held.keys(), opened.salt, "split")
         for_training = fresh[: int(len(fresh) * training + 0.5)]
         added = [replace(offered[name], training=name in for_training) for name in sorted(fresh)]
         opened.add("gold", added)
@@ -69,7 +79,7 @@ def add_gold(
         units=len({code.unit_id for gold in added for code in gold.codes}),
         codes=sum(len(gold.codes) for gold in added),
         notes=read.notes,
-        warnings=(*read.warnings, *_warnings(inside, differing, unsettled)),
+        warnings=(*read.warnings, *_warnings(sorted(inside), differing, unsettled)),
     )
 
 
@@ -91,28 +101,34 @@ def _like_the_sample(study: Study, reference: ReferenceSet) -> Iterator[Conversa
         )
 
 
-def _settled(reference: ReferenceSet, indicators: tuple[str, ...]) -> tuple[dict[Case, GoldCode], int]:
+def _settled(reference: ReferenceSet, codebook: Codebook) -> tuple[dict[Case, GoldCode], int]:
     """The adjudicated code, else the one that most coders gave. Also how many have neither."""
     given: dict[Any, pd.DataFrame] = {}
     for kind in ("rating", "adjudicated", "unratable"):
         given |= dict(iter(reference.of_kind(kind).groupby(["unit", "indicator"], observed=True)))
-    given = {case: own for case, own in given.items() if case[1] in indicators and own["level"].notna().all()}
-    settled = {}
-    for (unit, indicator), own in given.items():
-        levels, case = own["level"].round(), (reference.units[unit].unit_id, indicator)
-        if (agreeing := levels == levels.mode()[0]).mean() > 0.5:
-            notes = filter(None, own["note"][agreeing].unique())
-            settled[case] = GoldCode(*case, int(levels.mode()[0]), " ".join(notes))
-    return settled, len(given) - len(settled)
+    asked = {case: own for case, own in given.items() if case[1] in codebook.indicators}
+    values = each(
+        lambda own: [value_of(row, reference, codebook) for row in own.itertuples()], asked.values()
+    )
+    settled, rated = {}, 0
+    for ((unit, indicator), own), codes in zip(asked.items(), values, strict=True):
+        [(code, times)], case = Counter(codes).most_common(1), (reference.units[unit].unit_id, indicator)
+        rated += None not in codes
+        if code is not None and None not in codes and times > len(codes) / 2:
+            notes = filter(None, own["note"][[one == code for one in codes]].unique())
+            settled[case] = GoldCode(*case, code, " ".join(notes))
+    return settled, rated - len(settled)
 
 
-def _nothing_usable(study: Study, in_sample: bool) -> str:
+def _nothing_usable(study: Study, *, in_sample: bool) -> str:
     if in_sample:
         return (
-            "Every gold conversation is in the sample, or shares a group with it, so coders would be shown "
-            "the answers to their own work. Give gold from other conversations."
+            f"Every gold {study.noun} is in the "
+            f"sample{', or shares a group with it' * (not study.of_turns)}, so coders would be shown the "
+            f"answers to their own work. Give gold from other {study.noun}s."
         )
     units = "thirds, named in a segment column" if study.design.segments > 1 else "whole speakers or texts"
+    units = "turns, named in a turn column" if study.of_turns else units
     return (
         f"The file settles no code that this study asks for: {listed(study.codebook.indicators, 12)}, "
         f"of {units}."

@@ -6,13 +6,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TextIO, Unpack
 
-from coders.reference.options import ReferenceOptions, Settings
-from coders.reference.reading import read_codes
+from coders.reference.options import ReferenceOptions, who_coded
 from coders.reference.sources import paths_of
 from coders.study.arguments import Folder, Names, each
 from coders.study.independence import converging, twins
 from coders.study.merging import Merge
-from coders.study.model import Answer, Code, Slot, code_text
+from coders.study.model import Answer, Code, Slot, Value, code_text
 from coders.study.returned import SOLE_CODER, Returned
 from coders.study.store import Study, changing, open_study
 from instrument.files.csv_output import write_csv
@@ -43,8 +42,8 @@ class Correction:
     coder: str
     unit_id: str
     indicator: str
-    before: int | None
-    after: int | None
+    before: Value | None
+    after: Value | None
     withdrawn: bool
 
 
@@ -81,7 +80,8 @@ class History(Result):
     warnings: tuple[str, ...] = ()
 
     def to_frame(self) -> Frame:
-        return frame(self.codes, HISTORY_COLUMNS).astype({"code": "Int64"})
+        has_categories = any(isinstance(row.code, str) for row in self.codes)
+        return frame(self.codes, HISTORY_COLUMNS).astype({"code": object if has_categories else "Int64"})
 
     def write_csv(self, stream: TextIO) -> None:
         def in_words(row: HistoryRow) -> dict[str, str]:
@@ -160,10 +160,12 @@ def _read(
     study: Study, files: Any, renames: Mapping[str, str], options: ReferenceOptions, progress: Progress
 ) -> list[Returned]:
     """One by one, so that a file may lie beside its correction."""
-    coded_by = Settings.of(study.rubric, options, needs_text=False).coded_by or "unstated"
+    coded_by = who_coded(options.get("coded_by") or "unstated")
+    if coded_by is None:
+        raise InputError(f"--coded-by {options['coded_by']!r} is not known. Give people or model.")
     if is_frame(files):
         table = Returned(study, "the DataFrame", renames, coded_by)
-        table.take_table(read_codes(files, study.rubric, **options))
+        table.take_table(study.read_codes(files, options))
         return [table]
     paths = list_files(paths_of(files))
     names = Counter(path.name for path in paths)

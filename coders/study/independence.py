@@ -21,9 +21,14 @@ def twins(study: Study, coders: Set[str]) -> Iterator[str]:
     said = study.first_codes.set_index([*CASE, "coder"])["code"].map(code_text).unstack()
     for first, second in (pair for pair in combinations(said.columns, 2) if coders & set(pair)):
         both = said[[first, second]].dropna()
-        if len(both) >= ENOUGH_TO_DIFFER and both[first].nunique() > 2 and both[first].equals(both[second]):
+        if len(both) >= ENOUGH_TO_DIFFER and _is_varied(both[first]) and both[first].equals(both[second]):
             alike = f"{first} and {second} agree on all {len(both):,} codes they share."
             yield f"{alike} Check that both coded alone."
+
+
+def _is_varied(codes: "pd.Series[str]") -> bool:
+    """Coders agree easily on a behaviour that is nearly always absent."""
+    return codes.nunique() > 2 or len(codes) - codes.value_counts().max() >= ENOUGH_TO_DIFFER
 
 
 def converging(study: Study) -> Iterator[str]:
@@ -40,9 +45,12 @@ def converging(study: Study) -> Iterator[str]:
         .merge(earliest, on=CASE, suffixes=("", "_other"))
         .query("code != code_before and coder != coder_other and imported_other < imported")
     )
-    moves = pairs.groupby([*CASE, "coder"])[["code", "code_before", "code_other"]].mean()
-    distance = moves.sub(moves["code_other"], axis=0).abs()
-    closer = moves[distance["code"] < distance["code_before"]]
+    distance = {
+        when: list(map(study.codebook.distance, pairs["indicator"], pairs[code], pairs["code_other"]))
+        for when, code in (("now", "code"), ("before", "code_before"))
+    }
+    moves = pairs.assign(**distance).groupby([*CASE, "coder"])[list(distance)].mean()
+    closer = moves[moves["now"] < moves["before"]]
     if len(closer) >= max(FEWEST_CONVERGING, CONVERGING_SHARE * len(moves)):
         yield (
             f"{len(closer):,} of {len(moves):,} corrections brought codes of "

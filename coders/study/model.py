@@ -1,20 +1,21 @@
 """The records that a study keeps. Once written, none is ever changed or removed."""
 
-import difflib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
+from functools import cached_property
+from itertools import groupby
+from typing import Literal, NamedTuple, Self, TypeVar
 
-from coders.study.arguments import refuse
-from coders.study.records import digest_of
 from instrument.conversation import Conversation
 from instrument.results import UNEXPORTED
-from instrument.rubric import Rubric
 from instrument.transcripts.transcript import Segments
-from instrument.units import Unit, segments_of, units_of
+from instrument.units import Unit, UnitKind, are_turns, segments_of, units_of
 
 CANNOT_RATE, BLANK = "cannot rate", "blank"
+FEWEST_EARLIER_TURNS, MOST_EARLIER_TURNS = 3, 20
+#: A level, 0 or 1 for no or yes, or the name of a category.
+Value = int | str
 Role = Literal["sample", "repeat", "gold", "training"]
 CodedBy = Literal["people", "model", "unstated"]
 #: A unit's id and an indicator.
@@ -31,6 +32,11 @@ class Stratum:
     population: int
     drawn: int
     probability: float
+
+    @property
+    def reach(self) -> float:
+        """For turns, the chance that their conversation was drawn."""
+        return self.probability / (self.drawn / self.population)
 
 
 @dataclass(frozen=True)
@@ -51,44 +57,12 @@ class Design:
     undrawn_groups: dict[str, str] = field(default_factory=dict)
     #: Each name that was aliased or left out, with the speaker that it stands for. Packets mask them.
     known_as: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    definition: str
-    anchors: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Codebook:
-    """What coders are told: the rubric's definitions and anchors, and none of its markers.
-
-    `version` is the rubric's name and version with a digest of the wording, so any edit shows.
-    """
-
-    version: str
-    levels: tuple[str, ...]
-    entries: tuple[Entry, ...]
-
-    @classmethod
-    def of(cls, rubric: Rubric, indicators: Sequence[str] = ()) -> Self:
-        refuse(unknown_indicators(indicators, rubric))
-        chosen = {name: one for name, one in rubric.indicators.items() if name in (indicators or [name])}
-        wording = cls("", rubric.levels, tuple(Entry(n, i.definition, i.anchors) for n, i in chosen.items()))
-        return replace(wording, version=f"{rubric.name}@{rubric.version}/{digest_of([wording])[:8]}")
-
-    @property
-    def indicators(self) -> tuple[str, ...]:
-        return tuple(entry.name for entry in self.entries)
-
-    def entry(self, indicator: str) -> Entry:
-        return self.entries[self.indicators.index(indicator)]
+    unit: UnitKind = "speaker"
 
 
 @dataclass(frozen=True)
 class Drawn:
-    """A sampled conversation, or a text that stands alone."""
+    """A sampled conversation, turn, or text that stands alone."""
 
     id: str
     group_id: str
@@ -104,24 +78,44 @@ class Part:
     segment: str | None
     left_out: tuple[str, ...]
     turns: Turns
+    #: Each turn's number, where turns are the units.
+    numbers: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, source: Conversation) -> Self:
+        numbers = tuple(source.turn_numbers or ())
         # As every reader joins them, so that thirds fall where they will when a frozen set is read.
-        said = source if source.is_text else Segments(list(source.speakers), list(source.texts)).joined("")
+        whole = source.is_text or numbers
+        said = source if whole else Segments(list(source.speakers), list(source.texts)).joined("")
         turns = tuple(zip(said.speakers, said.texts, strict=True))
-        return cls(source.segment, tuple(sorted(source.left_out)), turns)
+        return cls(source.segment, tuple(sorted(source.left_out)), turns, numbers)
+
+    def leading_to(self, at: int) -> Turns:
+        """A turn after its context: the last few turns, and all that the other speaker last said."""
+        earlier = self.turns[max(at - MOST_EARLIER_TURNS, 0) : at]
+        runs = [len(list(run)) for _, run in groupby(who for who, _ in reversed(earlier))]
+        goes_on = bool(earlier) and earlier[-1][0] == self.turns[at][0]
+        return (*earlier[-max(FEWEST_EARLIER_TURNS, sum(runs[: 1 + goes_on])) :], self.turns[at])
 
 
 @dataclass(frozen=True)
 class Passage:
-    """What a coder reads in one go: a conversation, a third of one, or a text. It is not stored."""
+    """What a coder reads in one go: a conversation, a third of one, a text, or a turn after its context."""
 
-    source: str
+    text_id: str
     segment: str | None
     is_text: bool
     turns: Turns
     units: tuple[Unit, ...]
+
+    @property
+    def is_turn(self) -> bool:
+        return are_turns(self.units)
+
+    @property
+    def source(self) -> str:
+        """What is drawn and assigned as one: the turn, or else the whole conversation or text."""
+        return self.units[0].unit_id if self.is_turn else self.text_id
 
     @property
     def key(self) -> tuple[str, str | None]:
@@ -143,41 +137,77 @@ class Text:
             parts.sort(key=lambda part: part.segment or "")
             yield cls(name, parts[0].group_id, parts[0].is_text, tuple(map(Part.of, parts)))
 
-    @property
+    @cached_property
     def speakers(self) -> set[str]:
         return {speaker for part in self.parts for speaker, _ in part.turns if speaker}
+
+    @cached_property
+    def said(self) -> dict[int, str]:
+        """The words of each numbered turn."""
+        return {n: turn[1] for part in self.parts for n, turn in zip(part.numbers, part.turns, strict=False)}
 
     def conversation(self, part: Part) -> Conversation:
         speakers, texts = [speaker for speaker, _ in part.turns], [text for _, text in part.turns]
         whole = Conversation(self.id, self.group_id, speakers, texts, is_text=self.is_text)
-        return replace(whole, left_out=frozenset(part.left_out), segment=part.segment)
+        numbers = part.numbers or None
+        return replace(whole, left_out=frozenset(part.left_out), segment=part.segment, turn_numbers=numbers)
 
-    def passages(self, segments: int) -> Iterator[Passage]:
+    def passages(self, segments: int, turns: Container[str] | None = None) -> Iterator[Passage]:
+        """Where turns are the units, `turns` can name those that are wanted."""
         for part in self.parts:
             talk = self.conversation(part)
-            # Stray lines without a label are nobody in particular, so nobody is asked to rate them.
-            units = [unit for unit in units_of(talk, segments) if unit.speaker or not any(talk.speakers)]
+            units = _rated(talk, segments)
+            if part.numbers:
+                position: dict[int | None, int] = {number: at for at, number in enumerate(part.numbers)}
+                for unit in (unit for unit in units if turns is None or unit.unit_id in turns):
+                    yield Passage(self.id, part.segment, False, part.leading_to(position[unit.turn]), (unit,))
+                continue
             segment_of = segments_of(talk, segments)
             for segment in dict.fromkeys(segment_of):
-                turns = tuple(t for t, own in zip(part.turns, segment_of, strict=True) if own == segment)
+                said = tuple(t for t, own in zip(part.turns, segment_of, strict=True) if own == segment)
                 if rated := tuple(unit for unit in units if unit.segment == segment):
-                    yield Passage(self.id, segment, self.is_text, turns, rated)
+                    yield Passage(self.id, segment, self.is_text, said, rated)
 
     def units(self, segments: int) -> list[Unit]:
-        return [unit for passage in self.passages(segments) for unit in passage.units]
+        return [unit for part in self.parts for unit in _rated(self.conversation(part), segments)]
+
+
+def _rated(talk: Conversation, segments: int) -> list[Unit]:
+    """Stray lines without a label are nobody in particular, so nobody is asked to rate them."""
+    labelled = any(talk.speakers)
+    return [unit for unit in units_of(talk, segments) if unit.speaker or not labelled]
+
+
+@dataclass(frozen=True)
+class Undrawn:
+    """One that a top-up may yet draw. Without a `stratum`, a conversation whose turns had no chance."""
+
+    id: str
+    stratum: str | None
+
+
+@dataclass(frozen=True)
+class TopUp:
+    """The one addition to a sample. `strata` and `sample` cover both draws, and `texts` are the new ones."""
+
+    strata: tuple[Stratum, ...]
+    sample: tuple[Drawn, ...]
+    texts: tuple[Text, ...]
+    notices: tuple[str, ...]
+    known_as: dict[str, str]
 
 
 @dataclass(frozen=True)
 class GoldCode:
     unit_id: str
     indicator: str
-    code: int
+    code: Value
     note: str
 
 
 @dataclass(frozen=True)
 class Gold:
-    """A conversation with settled codes. It serves for training or as a hidden check, never both."""
+    """Settled codes of a conversation. They serve for training or as a hidden check, never both."""
 
     text: Text
     training: bool
@@ -231,7 +261,7 @@ class Code:
     unit_id: str
     occasion: int
     indicator: str
-    code: int | None
+    code: Value | None
     note: str
     batch: int | None
     coded_by: CodedBy
@@ -245,8 +275,6 @@ class Answer(Code):
 
     The revisions gather those of every download so far, as `merging` explains.
     """
-
-    FORMAT: ClassVar[int] = 2
 
     blank: bool = False
     revision: Mapping[str, int] = field(default_factory=dict)
@@ -275,10 +303,10 @@ class Resolution:
 
     unit_id: str
     indicator: str
-    code: int | None
+    code: Value | None
     reason: str
     by: str = field(compare=False)
-    originals: dict[str, int | None]
+    originals: dict[str, Value | None]
     after_import: int = field(compare=False)
 
     @property
@@ -305,13 +333,5 @@ def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key
     return dict(groups)
 
 
-def code_text(code: int | None) -> str:
+def code_text(code: Value | None) -> str:
     return CANNOT_RATE if code is None else str(code)
-
-
-def unknown_indicators(names: Iterable[str], rubric: Rubric) -> Iterator[str]:
-    for name in names:
-        if name not in rubric.indicators:
-            near = difflib.get_close_matches(name.lower(), rubric.indicators, n=1)
-            advice = f"Did you mean {near[0]!r}?" if near else f"Choose from {', '.join(rubric.indicators)}."
-            yield f"The rubric has no indicator {name!r}. {advice}"

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from coders.study.arguments import out_of_range, refuse
+from coders.study.codebook import Codebook
 from coders.study.gold import gold_warnings
-from coders.study.model import Attempt, Codebook, Item
+from coders.study.model import Attempt, Item, Value
 from coders.study.packets.content import Packet, Page
 from coders.study.packets.masking import Masks
 from coders.study.store import Study
@@ -16,17 +17,24 @@ from instrument.prose import listed
 from instrument.results import UNEXPORTED, Frame, Result, frame
 from reliability.averages import mean, share
 from reliability.estimate import Estimate
+from reliability.kappa import cohen_kappas
+from reliability.ratings import Ratings
+from reliability.resampling import JACKKNIFE
 
 FEWEST_UNITS = 10
 
 
 @dataclass(frozen=True)
 class Bars:
-    """The least shares of exact and of within-one-level agreement, and the most misses beyond that."""
+    """The least shares of exact and of within-one-level agreement, and the most misses beyond that.
+
+    Yes/no codes and categories must also reach `kappa`, since always saying no is often right.
+    """
 
     exact: float
     adjacent: float
     most_large_misses: int | None
+    kappa: float = 0.6
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class IndicatorResult:
     large_misses: int
     bias: Estimate
     passed: bool | None
+    kappa: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -48,8 +57,8 @@ class Miss:
     item: str
     unit_id: str
     indicator: str
-    given: int | None
-    gold: int
+    given: Value | None
+    gold: Value
     explanation: str
     note: str
 
@@ -77,7 +86,7 @@ class Qualification(Result):
 def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
     """Score and record the latest training packet. Its codes are then fixed, as the feedback answers it."""
     refuse(
-        out_of_range(0, 1, exact=bars.exact, adjacent=bars.adjacent),
+        out_of_range(0, 1, exact=bars.exact, adjacent=bars.adjacent, kappa=bars.kappa),
         out_of_range(0, most_large_misses=bars.most_large_misses),
     )
     items = _latest_training(study, coder := study.known_name(coder))
@@ -99,7 +108,12 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
         why = masks.of(study.passage_of[slot.unit_id])(gold.note)
         item = study.asked[slot].id
         marks.append(Miss(item, slot.unit_id, slot.indicator, given.code, gold.code, why, given.note))
-    results = {name: _scored(study, [m for m in marks if m.indicator == name], bars) for name in names}
+    results = {
+        name: (_scored if study.codebook.kinds[name] == "levels" else _scored_by_kappa)(
+            study, [mark for mark in marks if mark.indicator == name], bars
+        )
+        for name in names
+    }
     passed = {name: result.passed for name, result in results.items() if result.passed is not None}
     record = Attempt(coder, attempt, after_import, vars(bars), passed)
     if [one for one in study.attempts if one.coder == coder][-1:] != [record]:
@@ -110,7 +124,7 @@ def qualify(study: Study, coder: str, bars: Bars) -> Qualification:
         attempt=attempt,
         codebook=packet.codebook.version,
         bars=bars,
-        passed=all(passed.values()),
+        passed=bool(passed) and all(passed.values()),
         indicators=results,
         misses=tuple(mark for mark in marks if mark.given != mark.gold),
         warnings=(*gold_warnings(study, training=True), *_warnings(results, revised)),
@@ -145,9 +159,25 @@ def _scored(study: Study, marks: list[Miss], bars: Bars) -> IndicatorResult:
     return IndicatorResult(len(marks), *shares, large, mean(error[rated], groups=groups[rated]), passed)
 
 
+def _scored_by_kappa(study: Study, marks: list[Miss], bars: Bars) -> IndicatorResult:
+    """Where the gold has one code throughout, kappa tests nothing."""
+    groups = np.array([study.units[mark.unit_id].group_id for mark in marks], dtype=str)
+    said = [(str(mark.given), str(mark.gold)) for mark in marks]
+    positions = np.unique(said, return_inverse=True)[1].reshape(-1, 2)
+    exact = share(positions[:, 0] == positions[:, 1], groups=groups)
+    kappa = cohen_kappas(Ratings.from_table(positions, groups=groups), interval=JACKKNIFE)["cohen_kappa"]
+    unordered = Estimate.undefined("these codes have no levels")
+    passed = None
+    if kappa.estimate is not None and len({mark.gold for mark in marks}) > 1:
+        passed = kappa.estimate >= bars.kappa and (exact.estimate or 0) >= bars.exact
+    return IndicatorResult(len(marks), exact, unordered, 0, unordered, passed, kappa)
+
+
 def _warnings(results: dict[str, IndicatorResult], revised: bool) -> Iterator[str]:
     if untested := [name for name, result in results.items() if not result.units]:
         yield f"The training gold has no codes of {', '.join(untested)}, so they were not tested."
+    if alike := [name for name, result in results.items() if result.units and result.passed is None]:
+        yield f"The training gold has one code throughout for {', '.join(alike)}, so they were not tested."
     if few := [name for name, result in results.items() if 0 < result.units < FEWEST_UNITS]:
         yield f"Under {FEWEST_UNITS} units tested {', '.join(few)}, so luck has a large part in the result."
     if revised:

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,15 +13,16 @@ from instrument.files.errors import InputError
 from instrument.files.output import update_file
 from instrument.results import plain
 
-#: A kind of record that has grown states a `FORMAT` of its own, and gives its new fields defaults.
-FORMAT = 1
+#: A field that was added after format 1 has a default, so older files read as they are.
+FORMAT = 2
 DIGEST_LENGTH = 12
 RESTORE = "Study files are not meant to be edited: restore it from git or a backup."
 Record = TypeVar("Record")
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def records_text(records: Sequence[Any]) -> str:
-    lines = [{"format": getattr(records[0], "FORMAT", FORMAT)}, *plain(records)]
+    lines = [{"format": FORMAT}, *plain(records)]
     return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
 
 
@@ -35,22 +37,26 @@ def read_records(path: Path, kind: type[Record]) -> tuple[Record, ...]:
         return ()
     # Not splitlines(), which also splits at separators that participants' text may hold.
     header, *lines = _text(path).split("\n")
-    _check_format(header, kind, f"{path}, line 1")
-    reader = TypeAdapter(kind)
-    return tuple(
-        _loaded(line, reader, f"{path}, line {n}") for n, line in enumerate(lines, 2) if line.strip()
-    )
+    _check_format(header, f"{path}, line 1")
+    return tuple(_loaded(line, kind, f"{path}, line {n}") for n, line in enumerate(lines, 2) if line.strip())
 
 
 def read_document(path: Path, kind: type[Record]) -> Record:
     """One record, with its format version among its fields."""
-    _check_format(text := _text(path), kind, str(path))
-    return _loaded(text, TypeAdapter(kind), str(path))
+    _check_format(text := _text(path), str(path))
+    return _loaded(text, kind, str(path))
 
 
 def digest_of(records: Iterable[Any]) -> str:
-    """Of the content, so that git's changes of line endings make no difference."""
-    return hashlib.sha256(json.dumps(plain(records), sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
+    """Of the content, so that git's changes of line endings make no difference.
+
+    Fields at their defaults are left out, so a record keeps its digest when its kind grows.
+    """
+    content = [
+        plain(one) if isinstance(one, dict) else _adapter(type(one)).dump_python(one, exclude_defaults=True)
+        for one in records
+    ]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def _text(path: Path) -> str:
@@ -60,17 +66,17 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is no longer UTF-8. {RESTORE}") from None
 
 
-def _check_format(text: str, kind: type, place: str) -> None:
-    version = _loaded(text, TypeAdapter(dict[str, Any]), place).get("format")
+def _check_format(text: str, place: str) -> None:
+    version = _loaded(text, dict[str, Any], place).get("format")
     if not isinstance(version, int) or version < 1:
         raise InputError(f"{place} gives no format version. {RESTORE}")
-    if version > getattr(kind, "FORMAT", FORMAT):
+    if version > FORMAT:
         raise InputError(f"{place}: study format {version} is newer than this Calibrant reads. Upgrade it.")
 
 
-def _loaded(text: str, reader: TypeAdapter[Record], place: str) -> Record:
+def _loaded(text: str, kind: type[Record], place: str) -> Record:
     try:
-        return reader.validate_python(json.loads(text))
+        return cast(Record, _adapter(kind).validate_python(json.loads(text)))
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{place}: {'.'.join(map(str, first['loc']))}: {first['msg']}. {RESTORE}") from None

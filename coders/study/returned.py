@@ -7,7 +7,7 @@ revisions, and is read as any other table of codes.
 import difflib
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,12 +18,12 @@ from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 from coders.reference.model import ReferenceSet
 from coders.reference.names import squashed, take_name, words
 from coders.reference.options import ReferenceOptions
-from coders.reference.reading import read_codes
 from coders.reference.sources import is_json
 from coders.study.adjudication import is_queue
-from coders.study.arguments import each
+from coders.study.arguments import each, refuse
+from coders.study.codebook import Codebook
 from coders.study.draws import looks_opaque
-from coders.study.model import CANNOT_RATE, Answer, CodedBy, Item, Slot
+from coders.study.model import CANNOT_RATE, Answer, CodedBy, Item, Slot, Text, Value
 from coders.study.store import Study
 from instrument.files.errors import InputError
 from instrument.files.grid import cell_text
@@ -81,7 +81,7 @@ class Returned:
             self._take_download(rows)
             return
         try:
-            self.take_table(read_codes(path, self.study.rubric, **options))
+            self.take_table(self.study.read_codes(path, options))
         except InputError:
             if not is_queue(path):
                 raise
@@ -101,12 +101,13 @@ class Returned:
         coders, left_out = self._coders(own["coder"]), defaultdict(list)
 
         def take(row: Any) -> None:
-            unit, code = reference.units[row.unit], whole_level(row)
+            unit = reference.units[row.unit]
             if isinstance(slot := self._slot(row, unit, coders[row.coder]), str):
                 left_out[slot].append(unit.unit_id)
             else:
-                self._add(slot, code, row.note, row.place, row.batch)
+                self._add(slot, value_of(row, reference, self.study.codebook), row.note, row.place, row.batch)
 
+        refuse(self._other_words(reference))
         each(take, own.itertuples())
         for reason, units in left_out.items():
             codes, which = counted(len(units), "code was", "codes were"), listed(sorted(set(units)))
@@ -124,12 +125,15 @@ class Returned:
     def _take_download(self, rows: list[DownloadRow]) -> None:
         self.has_revisions, codebook = True, self.study.codebook
         coders = self._coders(row.coder for row in rows)
-        codes = {"": None, CANNOT_RATE: None} | {str(level): level for level in range(len(codebook.levels))}
+        known = {
+            name: {"": None, CANNOT_RATE: None} | {str(code): code for code in codebook.choices(name)}
+            for name in codebook.indicators
+        }
         for number, row in enumerate(rows, 1):
             place = f"{self.name}, record {number}"
             item = self._require_packet(self.study.item_by_id.get(row.unit_id), row.packet_id)
             self._require_coder(item, coders[row.coder])
-            if row.indicator not in codebook.indicators or row.code not in codes:
+            if row.code not in (codes := known.get(row.indicator, {})):
                 raise InputError(
                     f'{place}: "{row.code}" for {row.indicator} is no code of this study. Ask the coder to '
                     "download it again."
@@ -163,7 +167,9 @@ class Returned:
             given = f"{len(self.coded):,} of {len(self.asked):,} codes"
             self.notes = [f"{self.name}: {packet[0]}'s packet {packet[1]}, with {given}."]
 
-    def _add(self, slot: Slot, code: int | None, note: str, place: str, batch: str = "", **more: Any) -> None:
+    def _add(
+        self, slot: Slot, code: Value | None, note: str, place: str, batch: str = "", **more: Any
+    ) -> None:
         """`batch` is as the file gives it, and counts only for a code that nobody was asked for."""
         item, number = self.study.asked.get(slot), self.study.imports + 1
         in_batch = item.batch if item else int(batch) if batch.isdecimal() else None
@@ -179,7 +185,9 @@ class Returned:
         if item := study.item_by_id.get(unit.unit_id.lower()):
             self._require_coder(item, coder)
             return item.slot(row.indicator)
-        given = UnitName(unit.unit_id, unit.conversation or "", unit.speaker or "", unit.segment or "")
+        given = UnitName(
+            unit.unit_id, unit.conversation or "", unit.speaker or "", unit.segment or "", unit.turn
+        )
         if not (known := study.named_units.join({given: row.place}).get(given)):
             return self._why_unknown(unit, row.place)
         # An unknown name is often a slip, and one person counted twice inflates agreement.
@@ -198,6 +206,13 @@ class Returned:
     def _why_unknown(self, unit: Unit, place: str) -> str:
         """A unit of a conversation that the study does not hold is left out. Any other is an error."""
         name = unit.conversation or unit.unit_id
+        if (unit.turn is not None) != self.study.of_turns and not looks_opaque(loose(name)):
+            return f"this is a study of {self.study.noun}s"
+        if unit.turn is not None and (text := self._texts.only(name)) and unit.turn not in text.said:
+            raise InputError(
+                f"{place}: {text.id} has no turn {unit.turn}. Its turns run from {min(text.said)} to "
+                f"{max(text.said)}, as `calibrant score --unit turn` numbers them."
+            )
         if source := self._sources.only(name):
             own = [unit.unit_id for part in self.study.passages[source] for unit in part.units]
             raise InputError(
@@ -212,6 +227,22 @@ class Returned:
         if meant := self._lookalikes.get(skeleton(name)):
             return f"the sample has only {meant!r} (if that is meant, spell it so)"
         return "their units are not in the sample"
+
+    def _other_words(self, reference: ReferenceSet) -> Iterator[str]:
+        """A table that numbers the turns otherwise would put every code on the wrong one."""
+        for talk in (reference.conversations or ()) if self.study.of_turns else ():
+            said = text.said if (text := self._texts.only(talk.id)) else {}
+            for number, theirs in zip(talk.turn_numbers or (), talk.texts, strict=False):
+                if theirs and squashed(ours := said.get(number, theirs)) != squashed(theirs):
+                    yield (
+                        f'{self.name}: turn {number} of {talk.id} is "{theirs:.60}", but the study has '
+                        f'"{ours:.60}". Number the turns as `calibrant score --unit turn` does.'
+                    )
+                    break
+
+    @cached_property
+    def _texts(self) -> Lookup[Text]:
+        return Lookup(((text.id,), text) for text in self.study.texts)
 
     @cached_property
     def _sources(self) -> Lookup[str]:
@@ -255,14 +286,23 @@ class Returned:
         return name
 
 
-def whole_level(row: Any) -> int | None:
-    """That of a row of a reference set's codes. None is "cannot rate"."""
-    if round(row.level, 9) % 1 > 0:
+def value_of(row: Any, reference: ReferenceSet, codebook: Codebook) -> Value | None:
+    """That of a row of the reference set's codes. None is "cannot rate"."""
+    scale, name = reference.scales[row.indicator], row.indicator
+    if math.isnan(row.code):
+        return None
+    if scale.nominal or codebook.kinds[name] == "nominal":
+        written = scale.labels[int(row.code)] if scale.nominal else f"{row.code:g}"
+        if (value := codebook.value_of(name, written)) is None:
+            raise InputError(f'{row.place}: "{written}" is no code of {name}. Give {codebook.allowed(name)}.')
+        return value
+    level: float = row.level / (scale.levels - 1) * (len(codebook.choices(name)) - 1)
+    if round(level, 9) % 1 > 0:
         raise InputError(
             f"{row.place}: {row.code:g} falls between two levels. A study keeps whole levels only: correct "
             "it, or give this file straight to --reference."
         )
-    return None if math.isnan(row.level) else round(row.level)
+    return round(level)
 
 
 def _read_download(path: Path) -> list[DownloadRow] | None:

@@ -86,10 +86,13 @@ def _failed(study: Study) -> list[str]:
 
 
 def _steps(study: Study, queue: Queue) -> Iterator[Step]:
-    population = sum(stratum.population for stratum in study.design.strata)
+    population = sum(stratum.population for stratum in study.strata)
     sealed = len({drawn.group_id for drawn in study.sample if drawn.sealed})
-    drawn = f"{len(study.sample):,} of {population:,} conversations, {len(study.sampled_units):,} units"
-    yield Step("sample", "done", f"{drawn}; sealed groups: {sealed}")
+    drawn = (
+        f"{len(study.sample):,} of {population:,} {study.noun}s"
+        + f", {len(study.sampled_units):,} units" * (not study.of_turns)
+    )
+    yield Step("sample", "done", f"{drawn}; sealed groups: {sealed}" + "; topped up" * len(study.top_ups))
     training = sum(gold.training for gold in study.gold)
     detail = f"conversations: {training} for training, {len(study.gold) - training} hidden"
     yield Step("gold", "done", detail) if study.gold else Step("gold", "optional", "none added")
@@ -99,7 +102,7 @@ def _steps(study: Study, queue: Queue) -> Iterator[Step]:
     state = "begun" if unscored or failed else "done" if study.qualified else "optional"
     yield Step("qualify", state, detail or "no trainees")
     given, coders = len(study.sample) - len(study.unassigned), listed(_coders(study))
-    detail = f"{given:,} of {len(study.sample):,} conversations" + (coders and f", to {coders}")
+    detail = f"{given:,} of {len(study.sample):,} {study.noun}s" + (coders and f", to {coders}")
     yield Step("assign", _state(given, len(study.unassigned)), detail)
     left = len(study.awaited) + len(study.unassigned)
     detail = f"{len(study.sample_codes):,} codes of the sample; units awaited: {len(study.awaited):,}"

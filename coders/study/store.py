@@ -17,10 +17,14 @@ from typing import Any, Self
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from coders.reference.model import ReferenceSet
+from coders.reference.options import ReferenceOptions
+from coders.reference.reading import TextNeed, read_codes
 from coders.study import model
 from coders.study.arguments import Folder, refuse
+from coders.study.codebook import Codebook
 from coders.study.draws import opaque_id
-from coders.study.model import Answer, Case, Codebook, Drawn, Item, Passage, Resolution, Slot
+from coders.study.model import Answer, Case, Drawn, Item, Passage, Resolution, Slot
 from coders.study.records import RESTORE, digest_of, read_document, read_records, write_records
 from instrument.files.errors import InputError
 from instrument.joining import Units
@@ -37,9 +41,11 @@ FILES: dict[str, tuple[str, type]] = {
     "items": ("assignments.jsonl", Item),
     "gold": ("gold.jsonl", model.Gold),
     "codebooks": ("codebooks.jsonl", Codebook),
-    "sample": ("sample.jsonl", Drawn),
-    "texts": ("texts.jsonl", model.Text),
+    "top_ups": ("top-up.jsonl", model.TopUp),
+    "first_sample": ("sample.jsonl", Drawn),
+    "first_texts": ("texts.jsonl", model.Text),
 }
+UNDRAWN = "undrawn.jsonl"
 CODE_FIELDS = [field.name for field in fields(model.Code)]
 CASE = ["unit_id", "indicator"]
 SECONDS_TO_WAIT = 60
@@ -53,8 +59,10 @@ class Study:
     path: Path
     design: model.Design
     codebooks: tuple[Codebook, ...]
-    sample: tuple[Drawn, ...]
-    texts: tuple[model.Text, ...]
+    first_sample: tuple[Drawn, ...]
+    first_texts: tuple[model.Text, ...]
+    #: One at most.
+    top_ups: tuple[model.TopUp, ...]
     gold: tuple[model.Gold, ...]
     items: tuple[Item, ...]
     history: tuple[Answer, ...]
@@ -77,6 +85,34 @@ class Study:
         """Seeds each draw. It depends on texts that no one coder holds, so ids cannot be worked back."""
         return f"{self.design.seed}:{self.design.texts_digest}:{self.design.sample_digest}"
 
+    @property
+    def sample(self) -> tuple[Drawn, ...]:
+        return self.top_ups[0].sample if self.top_ups else self.first_sample
+
+    @property
+    def strata(self) -> tuple[model.Stratum, ...]:
+        return (self.top_ups[0] if self.top_ups else self.design).strata
+
+    @property
+    def texts(self) -> tuple[model.Text, ...]:
+        return self.first_texts + (self.top_ups[0].texts if self.top_ups else ())
+
+    @property
+    def known_as(self) -> dict[str, str]:
+        return self.design.known_as | (self.top_ups[0].known_as if self.top_ups else {})
+
+    @property
+    def of_turns(self) -> bool:
+        return self.design.unit == "turn"
+
+    @property
+    def noun(self) -> str:
+        """What is drawn and assigned."""
+        return "turn" if self.of_turns else "conversation"
+
+    def read_codes(self, source: Any, options: ReferenceOptions, text: TextNeed = "optional") -> ReferenceSet:
+        return read_codes(source, self.rubric, text=text, expected=self.codebook.scales, **options)
+
     @cached_property
     def rubric(self) -> Rubric:
         return read_rubric(self.path / RUBRIC)[0]
@@ -88,9 +124,16 @@ class Study:
 
     @cached_property
     def passages(self) -> dict[str, list[Passage]]:
-        """Those of each sampled or gold conversation."""
-        texts = (*self.texts, *(gold.text for gold in self.gold))
-        return {text.id: list(text.passages(self.design.segments)) for text in texts}
+        """Those of each sampled or gold conversation, or turn."""
+        drawn = {one.id for one in self.sample}
+        wanted = [(text, drawn) for text in self.texts]
+        wanted += [(gold.text, {code.unit_id for code in gold.codes}) for gold in self.gold]
+        parts = (part for text, turns in wanted for part in text.passages(self.design.segments, turns))
+        return model.grouped(parts, lambda part: part.source)
+
+    def gold_sources(self, *, training: bool) -> set[str]:
+        codes = (code for gold in self.gold if gold.training == training for code in gold.codes)
+        return {self.passage_of[code.unit_id].source for code in codes}
 
     @cached_property
     def passage_of(self) -> dict[str, Passage]:
@@ -205,7 +248,7 @@ class Study:
     @cached_property
     def qualified(self) -> list[str]:
         latest = {attempt.coder: attempt for attempt in self.attempts}
-        return sorted(coder for coder, attempt in latest.items() if all(attempt.passed.values()))
+        return sorted(coder for coder, attempt in latest.items() if set(attempt.passed.values()) == {True})
 
     @cached_property
     def uncoded(self) -> set[Item]:
@@ -219,7 +262,7 @@ class Study:
 
     @cached_property
     def unassigned(self) -> list[str]:
-        """Sampled conversations that no coder has been given, and none has coded."""
+        """Sampled conversations or turns that no coder has been given, and none has coded."""
         # Codes that came from elsewhere stand for an assignment only in a study that makes none.
         assigned = {item.unit_id for item in self.items if item.role != "training"}
         sources = {self.passage_of[unit].source for unit in assigned or {s.unit_id for s in self.standing}}
@@ -275,7 +318,10 @@ def _study_path(folder: Folder) -> Path:
 
 
 def _damage(study: Study) -> Iterator[tuple[str, str]]:
-    for field, digest in (("sample", study.design.sample_digest), ("texts", study.design.texts_digest)):
+    for field, digest in (
+        ("first_sample", study.design.sample_digest),
+        ("first_texts", study.design.texts_digest),
+    ):
         if digest_of(getattr(study, field)) != digest:
             yield field, "is missing, or has changed since the sample was drawn"
             return

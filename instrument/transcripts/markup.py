@@ -7,7 +7,7 @@ from collections import Counter
 #: `m:ss` or `h:mm:ss`, perhaps with a fraction.
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _SECONDS = r"\d{1,5}\.\d{1,3}"
-#: Video editors count frames, as in `00:01:05:12`. Seconds need their `s`, unless they are a range in brackets.
+#: Video editors count frames, as in `00:01:05:12`. Seconds need their `s`, but for a range in brackets.
 _MOMENT = (
     rf"(?:\d\d(?:[:;]\d\d){{3}}|{CLOCK}(?: ?[AaPp][Mm]\b)?|{_SECONDS}s"
     rf"|(?<=\[){_SECONDS}(?= ?[-–])|(?<=[-–> ]){_SECONDS}(?=\]))"

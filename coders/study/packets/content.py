@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from coders.study.model import Codebook, Item, grouped
+from coders.study.codebook import Codebook
+from coders.study.model import Item, grouped
 from coders.study.packets.masking import Masks, labels_in
 from coders.study.store import Study
 
@@ -16,6 +17,8 @@ class Page:
     is_text: bool
     turns: tuple[tuple[str, str], ...]
     units: tuple[tuple[str, str], ...]
+    #: Only the last turn is to be coded.
+    is_turn: bool
 
     @classmethod
     def of(cls, study: Study, units: Sequence[tuple[str, str]], masks: Masks | None) -> Self:
@@ -24,7 +27,7 @@ class Page:
         labels, mask = labels_in(passage, names=masks is None), masks.of(passage) if masks else str
         turns = tuple((labels[speaker], mask(text)) for speaker, text in passage.turns)
         rated = tuple((shown, labels[study.units[unit_id].speaker]) for shown, unit_id in units)
-        return cls(passage.is_text, turns, rated)
+        return cls(passage.is_text, turns, rated, passage.is_turn)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Masks:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.texts = {text.id: text for text in (*study.texts, *(gold.text for gold in study.gold))}
-        labels = {label for text in study.texts for label in text.speakers} | study.design.known_as.keys()
+        labels = {label for text in study.texts for label in text.speakers} | study.known_as.keys()
         self.everyone = {word for label in labels for word in _name_words(label)}
         speech = (said for text in study.texts for part in text.parts for _, said in part.turns)
         # "The project" shows that Project Manager is called by no name.
@@ -47,9 +47,9 @@ class Masks:
         self.ordinary = _listed_words()["also words"] | nouns
 
     def of(self, passage: Passage) -> "Mask":
-        gold = next((gold for gold in self.study.gold if gold.text.id == passage.source), None)
-        known_as = {**self.study.design.known_as, **(gold.known_as if gold else {})}
-        speakers, labels = self.texts[passage.source].speakers, labels_in(passage)
+        gold = next((gold for gold in self.study.gold if gold.text.id == passage.text_id), None)
+        known_as = {**self.study.known_as, **(gold.known_as if gold else {})}
+        speakers, labels = self.texts[passage.text_id].speakers, labels_in(passage)
         called = {name: name for name in speakers} | {a: b for a, b in known_as.items() if b in speakers}
         meant = defaultdict(set)
         for label, speaker in called.items():

@@ -120,9 +120,13 @@ def _coding_page(packet: Packet) -> bytes:
     script = "".join((assets / name).read_text("utf-8") for name in SCRIPTS)
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    book = packet.codebook
+    choices = [[one._asdict() for one in book.choices(name).values()] for name in book.indicators]
     page = environment.get_template("coding.html").render(
         packet=packet,
-        data={"format": PACKET_FORMAT, "name": packet.name, "cannotRate": CANNOT_RATE} | plain(packet),
+        data={"format": PACKET_FORMAT, "name": packet.name, "cannotRate": CANNOT_RATE}
+        | plain(packet)
+        | {"choices": choices},
         style=Markup((assets / "coding.css").read_text("utf-8")),
         script=Markup(script),
         # The page's policy lets this one script run and nothing else, and allows no request at all.

@@ -48,8 +48,18 @@ def test_every_page_has_the_same_fields_whatever_its_role(world):
     calibrant.assign_coders(world.study, ["ana", "ben"], repeats=0.2)
     calibrant.write_packets(world.study, form="html")
     data = data_of(world.packet("ana", "batch-1", "html"))
-    assert set(data) == {"format", "id", "name", "cannotRate", "coder", "round", "codebook", "pages"}
-    assert {tuple(page) for page in data["pages"]} == {("is_text", "turns", "units")}
+    assert set(data) == {
+        "format",
+        "id",
+        "name",
+        "cannotRate",
+        "coder",
+        "round",
+        "codebook",
+        "choices",
+        "pages",
+    }
+    assert {tuple(page) for page in data["pages"]} == {("is_text", "turns", "units", "is_turn")}
     assert {len(page["turns"]) for page in data["pages"]} == {4}
     assert not re.search("opening|middle|closing|repeat", json.dumps(data))
     assert [unit[0] for page in data["pages"] for unit in page["units"]] == [i.id for i in world.items("ana")]
@@ -63,9 +73,9 @@ def test_names_are_shown_on_request(assigned):
 def test_the_workbook_has_drop_downs_and_the_codebook(assigned):
     calibrant.write_packets(assigned.study, form="xlsx")
     book = openpyxl.load_workbook(assigned.packet("ana", "batch-1", "xlsx"))
-    [rule] = book["Codes"].data_validations.dataValidation
-    assert (rule.formula1, str(rule.sqref)) == ('"0,1,2,3,4,cannot rate"', "C2:D37")
-    assert ("3 - Clear", "Several jibes.") in book["Codebook"].values
+    rules = [(rule.formula1, str(rule.sqref)) for rule in book["Codes"].data_validations.dataValidation]
+    assert rules == [('"0,1,2,3,4,cannot rate"', cells) for cells in ("C2:C37", "D2:D37")]
+    assert ("3, Clear", "Several jibes.") in book["Codebook"].values
     link = book["Codes"]["A5"]
     assert book["Passages"][link.hyperlink.location.split("!")[1]].value == link.value == "Passage 2"
 

@@ -123,11 +123,11 @@ def test_a_killed_command_leaves_no_lock(assigned, monkeypatch):
     ("name", "old", "new", "message"),
     [
         ("texts.jsonl", "Thanks", "Cheers", "texts.jsonl is missing, or has changed"),
-        ("sample.jsonl", '"sealed": true', '"sealed": false', "sample.jsonl is missing, or has changed"),
-        ("assignments.jsonl", '{"format": 1}', '{"format": 2}', "format 2 is newer"),
+        ("sample.jsonl", '"sealed": false', '"sealed": true', "sample.jsonl is missing, or has changed"),
+        ("assignments.jsonl", '{"format": 2}', '{"format": 3}', "format 3 is newer"),
         ("assignments.jsonl", '\n{"id"', '\n<<<<<<< HEAD\n{"id"', "line 2 holds an unresolved git conflict"),
         ("assignments.jsonl", '"batch": 1', '"batch": "one"', "line 2: batch"),
-        ("study.json", '"format": 1', '"formal": 1', "no format version"),
+        ("study.json", '"format": 2', '"formal": 2', "no format version"),
     ],
 )
 def test_damage_is_named(assigned, name, old, new, message):

@@ -6,7 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import calibrant
 from calibrant import InputError
-from coders.study.sampling import allocate, draw_sample
+from coders.study.probabilities import allocate, draw_sample
 
 
 def test_allocation_is_proportional_and_reaches_every_stratum():

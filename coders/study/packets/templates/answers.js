@@ -1,10 +1,13 @@
 // The coder's answers, and the file that carries them in and out.
 //
-// An answer is a value and its revision, which counts its edits in each sitting, as by_revision.py explains.
+// An answer is a value and its revision, which counts its edits in each sitting, as merging.py explains.
 // Its `rival` is another computer's value that was given apart from it, until the coder chooses.
 
 const entries = packet.codebook.entries;
-const choices = [...packet.codebook.levels.keys(), packet.cannotRate];
+const CANNOT_RATE = { code: packet.cannotRate, label: "Cannot rate", anchor: "The text does not let me judge.", key: "x" };
+const choices = packet.choices.map((own) => [...own, CANNOT_RATE]);
+const choiceOf = (indicator, code) => choices[indicator].find((choice) => choice.code === code);
+const ofTurns = packet.pages[0].is_turn;
 const units = packet.pages.flatMap((page, pageNumber) =>
   page.units.map(([id, speaker]) => ({ id, speaker, page, pageNumber })),
 );
@@ -97,7 +100,7 @@ function loadAnswers(text) {
   const byId = new Map(units.map((unit) => [unit.id, unit]));
   const rows = JSON.parse(text).map((row) => ({ ...row, at: entries.findIndex((e) => e.name === row.indicator) }));
   const isOurs = (row) =>
-    byId.has(row.unit_id) && row.at >= 0 && [null, ...choices].includes(row.code) && (row.packet_id ?? packet.id) === packet.id;
+    byId.has(row.unit_id) && row.at >= 0 && (row.code === null || choiceOf(row.at, row.code)) && (row.packet_id ?? packet.id) === packet.id;
   if (rows.length !== units.length * entries.length || !rows.every(isOurs)) throw new RangeError();
   const codes = [];
   const notes = [];

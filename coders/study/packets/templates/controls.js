@@ -16,7 +16,7 @@ function tell(message) {
 }
 
 function goTo(at) {
-  Object.assign(view, { at: clamp(at, 0, units.length - 1), message: "" });
+  Object.assign(view, { at: clamp(at, 0, units.length - 1), message: "", cameFrom: undefined });
   storage.update("view", { at: view.at });
   storage.reread(currentUnit().id);
   view.active = gapOrEnd();
@@ -63,6 +63,11 @@ function giveCode(choice, indicator) {
   const goesOn = next < entries.length && (!filledGap || codeOf(unit, next) === null);
   view.active = goesOn ? next : gapOrEnd();
   view.message = "";
+  if (ofTurns && filledGap && isFinished(unit) && !units.every(isFinished)) {
+    const from = view.at;
+    goToUnfinished();
+    view.cameFrom = from;
+  }
   redraw();
 }
 
@@ -73,20 +78,29 @@ function typeCode(choice) {
 }
 
 // What lies under the pointer changes with the first click, so the second of two would code something else.
-function clickCode(click, choice, indicator) {
+function isSecondPress(click) {
   const secondTap = last.pointer === "touch" && click.timeStamp - last.tap < DOUBLE_TAP_MS;
-  if (click.currentTarget.matches(".anchor")) last.tap = click.timeStamp;
-  if (click.detail < 2 && !secondTap) giveCode(choice, indicator);
+  if (ofTurns || click.currentTarget.matches(".anchor")) last.tap = click.timeStamp;
+  return click.detail > 1 || secondTap;
 }
 
-function cannotRateTheRest() {
-  followOtherTabs();
-  while (!isFinished(currentUnit())) giveCode(packet.cannotRate, firstGap(currentUnit()));
+function clickCode(click, choice, indicator) {
+  if (!isSecondPress(click)) giveCode(choice, indicator);
 }
+
+function codeTheRest(code, isMeant = () => true) {
+  followOtherTabs();
+  const unit = currentUnit();
+  const isOpen = (indicator) => codeOf(unit, indicator) === null || rivalOf(unit, indicator);
+  for (const indicator of [...entries.keys()].filter((at) => isOpen(at) && isMeant(entries[at]))) giveCode(code, indicator);
+}
+
+const noToTheRest = () => codeTheRest(0, (entry) => entry.kind === "yes/no");
 
 // Clears the active indicator, or steps back to the one that was just coded.
 function clearCode() {
   if (followOtherTabs()) return redraw();
+  if (ofTurns && view.active === 0 && codeOf(currentUnit(), 0) === null) goTo(view.cameFrom ?? view.at);
   const unit = currentUnit();
   const isOpen = view.active === entries.length || (codeOf(unit, view.active) === null && !rivalOf(unit, view.active));
   const indicator = isOpen ? Math.max(view.active - 1, 0) : view.active;
@@ -151,12 +165,13 @@ const MOVES = {
   "-": () => resize(-1),
 };
 const ACTIONS = {
-  x: (event) => (event.shiftKey ? cannotRateTheRest() : typeCode(packet.cannotRate)),
+  x: (event) => (event.shiftKey ? codeTheRest(packet.cannotRate) : typeCode(packet.cannotRate)),
   backspace: clearCode,
   delete: clearCode,
   enter: goOn,
   arrowright: goOn,
   arrowleft: () => goTo(view.at - 1),
+  r: noToTheRest,
   u: goToUnfinished,
   n: () => byId("notes").focus(),
   t: toggleTheirs,
@@ -169,7 +184,9 @@ function actionFor(event) {
   const key = event.key.toLowerCase();
   // French keyboards give digits only with Shift, so the key's place counts too.
   const digit = /^\d$/.exec(key) ?? (event.shiftKey ? null : /(?<=^Digit)\d$/.exec(event.code));
-  if (digit && choices.includes(Number(digit[0]))) return () => typeCode(Number(digit[0]));
+  const choice = choices[Math.min(view.active, entries.length - 1)].find((each) => each.key === (digit?.[0] ?? key));
+  if (choice && choice !== CANNOT_RATE) return () => typeCode(choice.code);
+  if (key === "r" && byId("rest-no").hidden) return undefined;
   return MOVES[key] ?? ACTIONS[key];
 }
 
@@ -207,6 +224,7 @@ function connect() {
     "previous-turn": MOVES.k,
     "next-turn": MOVES.j,
     "theirs-only": toggleTheirs,
+    "rest-no": (click) => isSecondPress(click) || noToTheRest(),
   };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
   const isWriting = () => document.activeElement === byId("notes");

@@ -31,9 +31,9 @@ function gapButton(hidden) {
 
 function drawPassage() {
   const { page, speaker } = currentUnit();
-  const near = nearTheSpeaker(page.turns, speaker);
+  const near = ofTurns ? page.turns.map(() => true) : nearTheSpeaker(page.turns, speaker);
   const drawn = page.turns.map(([who, text], at) => {
-    const kinds = { turn: true, rated: who === speaker, alone: page.is_text, far: !near[at] };
+    const kinds = { turn: true, rated: ofTurns ? at === page.turns.length - 1 : who === speaker, alone: page.is_text, far: !near[at] };
     const className = Object.keys(kinds).filter((kind) => kinds[kind]).join(" ");
     return element("div", { className }, element("b", { dir: "auto" }, who), element("p", { dir: "auto" }, text));
   });
@@ -45,10 +45,12 @@ function drawPassage() {
     }
     turns.append(turn);
   });
-  byId("turns").replaceChildren(turns, element("p", { className: "end quiet" }, "End of passage"));
-  byId("finder").hidden = page.is_text;
+  byId("turns").replaceChildren(turns, ofTurns ? "" : element("p", { className: "end quiet" }, "End of passage"));
+  byId("finder").hidden = page.is_text || ofTurns;
   jump.turn = -1;
   drawReading(storage.get("places")[currentUnit().id]);
+  // As much of what came before as leaves the turn in view.
+  if (ofTurns) pane.scrollTop = Math.min(drawn.at(-1).offsetTop - pane.clientHeight / 4, pane.scrollHeight);
 }
 
 // The place is a turn and the share of it that has been passed, which outlasts a change of size or view.
@@ -59,7 +61,7 @@ function placeInPassage() {
 }
 
 function rememberPlace() {
-  storage.update("places", { [currentUnit().id]: placeInPassage() });
+  if (!ofTurns) storage.update("places", { [currentUnit().id]: placeInPassage() });
 }
 
 function drawReading([at, share] = []) {

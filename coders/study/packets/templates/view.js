@@ -16,25 +16,27 @@ function titled(name) {
 }
 
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const keyFor = (choice) => (choice === packet.cannotRate ? "X" : String(choice));
-const nameFor = (choice) => packet.codebook.levels[choice] ?? "Cannot rate";
+const keyFor = (choice) => choice.key.toUpperCase();
+const shortName = (indicator, choice) => (entries[indicator].kind === "levels" || choice === CANNOT_RATE ? keyFor(choice) : choice.label);
 
 function buildIndicators(onCode, onPick) {
   const rows = entries.map((entry, indicator) => {
     const name = element("span", { onclick: () => onPick(indicator) }, titled(entry.name));
-    const buttons = choices.map((choice) => {
-      const options = { title: nameFor(choice), tabIndex: -1, onclick: (click) => onCode(click, choice, indicator) };
-      return element("button", options, keyFor(choice));
+    const buttons = choices[indicator].map((choice) => {
+      const options = { title: choice.label, tabIndex: -1, onclick: (click) => onCode(click, choice.code, indicator) };
+      return element("button", options, shortName(indicator, choice));
     });
-    return element("div", { className: "indicator", role: "group", ariaLabel: titled(entry.name) }, name, element("em", {}), ...buttons);
+    const className = `indicator ${entry.kind === "nominal" ? "nominal" : ""}`;
+    return element("div", { className, role: "group", ariaLabel: titled(entry.name) }, name, element("em", {}), ...buttons);
   });
   byId("indicators").replaceChildren(...rows);
+  byId("rest-no").hidden = entries.filter((entry) => entry.kind === "yes/no").length < 2;
 }
 
 function drawUnit() {
   const { page, speaker, pageNumber } = currentUnit();
-  byId("whom").textContent = page.is_text ? "Rate this text" : `Rate ${speaker}`;
-  byId("place").textContent = `${page.is_text ? "" : `passage ${pageNumber + 1} · `}unit ${view.at + 1} of ${units.length}`;
+  byId("whom").textContent = page.is_text ? "Rate this text" : ofTurns ? "Code the marked turn" : `Rate ${speaker}`;
+  byId("place").textContent = `${page.is_text || ofTurns ? "" : `passage ${pageNumber + 1} · `}unit ${view.at + 1} of ${units.length}`;
   drawNote();
 }
 
@@ -47,19 +49,19 @@ function drawCodes(onCode) {
   [...byId("indicators").children].forEach((row, indicator) => {
     row.classList.toggle("active", indicator === view.active);
     const rival = rivalOf(currentUnit(), indicator);
-    const both = [codeOf(currentUnit(), indicator), rival?.value].map((code) => (code === null ? "blank" : keyFor(code)));
+    const both = [codeOf(currentUnit(), indicator), rival?.value].map((code) => (code == null ? "blank" : shortName(indicator, choiceOf(indicator, code))));
     row.querySelector("em").textContent = rival ? `${both.join(" or ")}?` : "";
     row.querySelectorAll("button").forEach((button, position) => {
-      button.setAttribute("aria-pressed", choices[position] === codeOf(currentUnit(), indicator));
+      button.setAttribute("aria-pressed", choices[indicator][position].code === codeOf(currentUnit(), indicator));
     });
   });
   const shown = Math.min(view.active, entries.length - 1);
   const entry = entries[shown];
-  const anchors = choices.map((choice) => {
-    const words = element("span", {}, element("b", {}, `${nameFor(choice)}. `), entry.anchors[choice] ?? "The text does not let me judge.");
-    const options = { className: "anchor", tabIndex: -1, onclick: (click) => onCode(click, choice, shown) };
+  const anchors = choices[shown].map((choice) => {
+    const words = element("span", {}, element("b", {}, `${choice.label}. `), choice.anchor);
+    const options = { className: "anchor", tabIndex: -1, onclick: (click) => onCode(click, choice.code, shown) };
     const button = element("button", options, element("kbd", {}, keyFor(choice)), words);
-    button.setAttribute("aria-pressed", choice === codeOf(currentUnit(), shown));
+    button.setAttribute("aria-pressed", choice.code === codeOf(currentUnit(), shown));
     return button;
   });
   byId("anchors").replaceChildren(element("h3", {}, titled(entry.name)), ...anchors, element("p", {}, entry.definition));
@@ -94,7 +96,8 @@ function savedText() {
 function hintText(allDone) {
   const { outdated, name } = lastDownload();
   if (allDone) return outdated ? "All finished. Press D to download." : `Send back ${name}. Thank you.`;
-  return isFinished(currentUnit()) ? "Finished. Press Enter." : "Space reads on. J finds their next turn.";
+  if (isFinished(currentUnit())) return "Finished. Press Enter.";
+  return ofTurns ? "The last code moves on. Backspace takes it back." : "Space reads on. J finds their next turn.";
 }
 
 function drawOverview(onPick) {

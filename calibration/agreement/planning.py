@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from coders.study.arguments import out_of_range, refuse
-from coders.study.sampling import sealed_count
+from coders.study.probabilities import sealed_count
 from instrument.results import Frame, Result, frame
 from reliability.resampling import t_quantile
 
@@ -52,7 +52,7 @@ def plan_study(
     speakers: int = 4,
     icc: float = 0.3,
     zeros: float | None = None,
-    seal: float = 0.2,
+    seal: float | None = None,
 ) -> Plan:
     """How many conversations to code for a 95% interval of QWK that is `width` wide, end to end.
 
@@ -62,7 +62,8 @@ def plan_study(
         speakers: Units in each conversation; 1 for texts that stand alone.
         icc: How alike one conversation's speakers are, from 0 to 1.
         zeros: For a rare behaviour, the share of units at level 0.
-        seal: The share to be sealed, which comes on top of what the interval needs.
+        seal: The share to be sealed, which comes on top of what the interval needs. By default, as for
+            `sample_study`.
     """
     refuse(
         out_of_range(0.01, 1, width=width),
@@ -85,7 +86,7 @@ def plan_study(
     unsealed = max(FEWEST_CONVERSATIONS, math.floor((2 * 1.959 * spread / width) ** 2))
     while width_at(unsealed) > width:
         unsealed += 1
-    total = max(unsealed, math.floor((unsealed - 1) / (1 - seal)))
+    total = max(unsealed, math.floor((unsealed - 1) / (1 - (seal or 0))))
     while total - sealed_count(total, seal) < unsealed:
         total += 1
     sizes = (round(total * factor) for factor in (0.25, 0.5, 2))
@@ -112,7 +113,7 @@ def _spread(agreement: float, speakers: int, icc: float, zeros: float | None) ->
         math.sqrt(icc) * random.normal(size=(shape[0], 1)) + math.sqrt(1 - icc) * random.normal(size=shape)
         for _ in range(2)
     )
-    second_noise, cuts = random.normal(size=shape), _cuts(zeros)
+    second_noise, cuts = random.normal(size=shape), level_cuts(zeros)
 
     def rated(correlation: float) -> tuple[float, NDArray[np.float64]]:
         shared, own = math.sqrt(correlation) * trait, math.sqrt(1 - correlation)
@@ -123,7 +124,7 @@ def _spread(agreement: float, speakers: int, icc: float, zeros: float | None) ->
     return float(rated(correlation)[1].mean(axis=1).std())
 
 
-def _cuts(zeros: float | None) -> NDArray[np.float64]:
+def level_cuts(zeros: float | None) -> NDArray[np.float64]:
     if zeros is None:
         return np.array(USUAL_CUTS)
     # Of the units above 0, each level holds half as many as the one below.
