@@ -15,11 +15,12 @@ from instrument.files.grids import TABLE_SUFFIXES
 from instrument.files.json_documents import read_json
 from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import TableSource, read_table, read_tables
+from instrument.results import Frame, frame
 from instrument.scores import COLUMNS, Scores
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 REQUIRED = ("unit_id", "indicator", "raw", "level", "words", "rubric")
-_HEADERS = dict.fromkeys(COLUMNS, ())
+_HEADERS = dict.fromkeys((*COLUMNS, "turn"), ())
 _JSON_START = re.compile(rb'\W*rubric"\s*:')
 _NUMBERS: Mapping[str, tuple[str, Callable[[float], bool]]] = {
     "raw": ("a score", lambda number: abs(number) < 1e9),
@@ -62,8 +63,8 @@ def holds_scores(source: TableSource) -> bool:
     return any("indicator" in table and "raw" in table for table in read_tables(source, columns=_HEADERS))
 
 
-def read_scores(source: TableSource) -> list[tuple[Any, ...]]:
-    """A row per unit and indicator, as `COLUMNS` names them."""
+def read_scores(source: TableSource) -> Frame:
+    """A row per unit and indicator. `turn` is empty unless the units are turns."""
     problems: list[str] = []
     if isinstance(source, Path) and source.suffix.lower() == ".json":
         try:
@@ -75,17 +76,17 @@ def read_scores(source: TableSource) -> list[tuple[Any, ...]]:
     else:
         # Without their groups, speakers would pass for independent, and intervals would be too narrow.
         table = read_table(source, columns=_HEADERS, required=(*REQUIRED, "group_id"))
-        rows = [_checked({name: row[name] for name in COLUMNS}, row.place, problems) for row in table]
+        rows = [_checked({name: row[name] for name in _HEADERS}, row.place, problems) for row in table]
     if problems:
         raise InputError(problems)
-    return rows
+    return frame(rows, _HEADERS)
 
 
 def _json_cells(document: Any, file: str) -> Iterator[tuple[dict[str, str], Place]]:
     for number, unit in enumerate(document["units"], start=1):
         for name, score in unit["indicators"].items():
-            values = unit | score | {"indicator": name, "rubric": document["rubric"]}
-            cells = {column: "" if values[column] is None else str(values[column]) for column in COLUMNS}
+            values = {"turn": None} | unit | score | {"indicator": name, "rubric": document["rubric"]}
+            cells = {column: "" if values[column] is None else str(values[column]) for column in _HEADERS}
             yield cells, partial('{}, unit {}, {}, "{}"'.format, file, number, name)
 
 

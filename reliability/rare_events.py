@@ -30,7 +30,9 @@ def on_varying_groups(replicates: Replicates, a: ArrayLike, b: ArrayLike, design
     return replace(replicates, varying=varying_groups(a, b, groups=design.get("groups")))
 
 
-def allowing_one_more(figure: Estimate, shift: float, *, groups: int, bounds: Bounds = UNBOUNDED) -> Estimate:
+def allowing_one_more(
+    figure: Estimate, shift: float, *, groups: float, bounds: Bounds = UNBOUNDED
+) -> Estimate:
     """Widen a jackknife interval for one more rare event, which would move the estimate by `shift`.
 
     A sample that missed the large errors looks both better and more certain than it should. So the limit on
@@ -44,6 +46,11 @@ def allowing_one_more(figure: Estimate, shift: float, *, groups: int, bounds: Bo
     if shift < 0:
         return replace(figure, ci=(min(figure.ci[0], max(low, bounds.lower)), figure.ci[1]))
     return replace(figure, ci=(figure.ci[0], max(figure.ci[1], min(high, bounds.upper))))
+
+
+def root_mean_square(values: Floats) -> float:
+    """The size to expect of one more rare event: that of the values that are not 0."""
+    return math.sqrt((values**2).sum() / max(np.count_nonzero(values), 1))
 
 
 def share_of_events(hits: Floats, events: Floats, reason: str, design: Design) -> Estimate:

@@ -65,7 +65,7 @@ class Replicates:
     groups: int
     interval: Interval
     #: How many groups give the degrees of freedom, where that is not all of them.
-    varying: int | None = None
+    varying: float | None = None
 
     def value(self, statistic: Callable[[Floats], Any]) -> float:
         """The statistic on the whole sample. NaN when undefined."""
@@ -99,7 +99,7 @@ class Replicates:
         if self.varying == 1:
             return Estimate(value, reason=ONE_VARYING_GROUP)
         if value in (bounds.lower, bounds.upper) and slip is not None:
-            limits = _guarded(value, bounds, slip * unseen_share(self.groups))
+            limits = _guarded(value, bounds, slip * unseen_share(self.varying or self.groups))
             if limits:
                 return Estimate(value, limits, 0.0)
         se, limits = self._spread(value, values[1:], bounds)
@@ -122,7 +122,14 @@ class Replicates:
         return se, bounds.around(value, se * t_quantile(self.varying or self.groups))
 
 
-def t_quantile(groups: int) -> float:
+def effective_groups(groups: Integers, weights: Floats | None = None) -> float:
+    """How many groups of equal size would say as much: (Σn)² / Σn², but two or more where there are two."""
+    sizes = sum_by(groups, weights)
+    count = np.count_nonzero(sizes)
+    return max(float(sizes.sum() ** 2 / (sizes**2).sum()), 2.0) if count > 1 else float(count)
+
+
+def t_quantile(groups: float) -> float:
     """How many standard errors a 95% interval reaches each way, when it rests on this many groups."""
     return float(stdtrit(groups - 1, 1 - TAIL))
 
@@ -138,7 +145,7 @@ def ninety_per_cent(value: Estimate, groups: int, bounds: Bounds) -> tuple[float
     return low, high
 
 
-def unseen_share(groups: int) -> float:
+def unseen_share(groups: float) -> float:
     """The highest share of groups that could hold something which none of these groups shows."""
     return 1 - math.pow(TAIL, 1 / groups)
 

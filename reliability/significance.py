@@ -8,7 +8,7 @@ from reliability.bounds import UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 
 
-def p_value(figure: Estimate, *, groups: int, bounds: Bounds = UNBOUNDED) -> float | None:
+def p_value(figure: Estimate, *, groups: float, bounds: Bounds = UNBOUNDED) -> float | None:
     """Two-sided, against zero. It is below 0.05 exactly when the jackknife interval excludes zero.
 
     `bounds` must be those of the statistic: `CORRELATION` for a correlation.

@@ -7,11 +7,12 @@ from typing import Unpack
 from instrument.conversation import Conversation
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
+from instrument.rubric.verdicts import cautions
 from instrument.scores import Scores
 from instrument.scoring import score_batches, score_conversations
 from instrument.texts import ReadingLog, TextSource, read_texts
 from instrument.texts.options import TextOptions
-from instrument.units import UnitKind
+from instrument.units import UnitKind, unit_noun
 
 __all__ = ["Scores", "TextOptions", "load_rubric", "score", "score_text", "stream_scores"]
 
@@ -71,9 +72,12 @@ def stream_scores(
         progress("Units scored", units, None)
         yield held
         held = batch
-    yield replace(held, warnings=(*held.warnings, *log.warnings, *loaded.misfit_cuts(held.units)))
+    known = cautions(loaded, unit_noun(held.units), loaded.indicators) if held.units else ()
+    yield replace(held, warnings=(*held.warnings, *log.warnings, *known))
 
 
 def score_text(text: str, *, rubric: RubricSource = "dialogue") -> Scores:
     """Score one text, given as a string, with its evidence."""
-    return score_conversations([Conversation.of_text("text", text)], load_rubric(rubric), evidence=True)
+    loaded = load_rubric(rubric)
+    scores = score_conversations([Conversation.of_text("text", text)], loaded, evidence=True)
+    return replace(scores, warnings=(*scores.warnings, *cautions(loaded, "text", loaded.indicators)))

@@ -8,7 +8,7 @@ from calibrant.commands.options import CODES, FOLDER, Given, Json, OptionSet, Re
 from calibrant.commands.terminal import Lines, finish, progress, where_reports_are
 
 if TYPE_CHECKING:
-    from calibration.cohort.analysis import Cohort
+    from calibration.cohort.result import Cohort
     from coders.reference.options import ReferenceOptions
 
 MOST_COMPARISONS_SHOWN = 40
@@ -16,11 +16,14 @@ FACILITATORS_HELP = "Count speakers labelled facilitator, moderator, interviewer
 SETTINGS = OptionSet(
     sessions=(Path, "--sessions FILE", "A table with a row per conversation."),
     by=(list[str], "--by COLUMN", "Compare by this column of --sessions, or by conversation. Repeatable."),
+    regress=(list[str], "--regress COLUMN", "A term of a regression, from --sessions. Repeatable."),
+    unit=(str, "--unit UNIT", "turn gives each speaker a rate. [default: speaker, or that of the codes]"),
     rubric=(str, "--rubric RUBRIC", "[default: dialogue, or that of the saved scores]"),
     indicators=(list[str], "--indicator NAME", "Only these; the first is the headline. Repeatable."),
     at_least=(int, "--at-least LEVEL", "A behaviour has appeared from this level.", 1),
     moments=(int, "--moments N", "Quotations for each indicator.", 3),
     keep_facilitators=(bool, "--keep-facilitators", FACILITATORS_HELP),
+    group_name=(str, "--group-name WORD", "What sentences call a group, such as workshop."),
     reference=(Path, "--reference PATH", "A coded probability sample, to correct for the tool's error."),
     **FOLDER,
 )
@@ -52,7 +55,7 @@ def _lines(cohort: "Cohort", out: Path | None) -> Lines:
         yield f"  “{moment.sentence}”" + (
             f" ({moment.speaker}, {moment.conversation})" if moment.speaker else ""
         )
-    yield from (exhibits.distributions(cohort), exhibits.thirds(cohort))
     yield from (exhibits.comparisons(cohort, by, most=MOST_COMPARISONS_SHOWN) for by in first.subgroups)
+    yield from (exhibits.regression(cohort), exhibits.distributions(cohort), exhibits.thirds(cohort))
     yield f"\nScored by {cohort.rubric}. Brackets hold 95% intervals."
     yield from (*cohort.caveats[1:], where_reports_are(out))

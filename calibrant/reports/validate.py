@@ -20,6 +20,7 @@ MOST_EXPLORATORY_CURVES = 6
 #: A taller chart would not fit a printed page. The tables hold every measure.
 MOST_MEASURES = 20
 DECLARED, EXPLORATORY = Series("Declared", BLUE, "s"), Series("Exploratory", GREY)
+GIVEN_BASELINE = Series("Declared, given the baseline", BLUE, "D")
 GIVEN_WORDS = Series("With word count held constant", ORANGE, TICK)
 
 
@@ -128,9 +129,15 @@ def correlations(result: Validation) -> Chart:
     ranked = list(dict.fromkeys([*(pair.measure for pair in result.declared), *result.measures]))
     points = []
     for pair in (pair for pair in result.correlations if pair.measure in ranked[:MOST_MEASURES]):
-        series = EXPLORATORY if pair.role == "exploratory" else DECLARED
-        points.append(Point(pair.measure, series, pair.spearman, label(pair.indicator)))
-        points.append(Point(pair.measure, GIVEN_WORDS, pair.spearman_given_words, label(pair.indicator)))
+        panel = label(pair.indicator)
+        if pair.role != "exploratory" and pair.spearman_given_baseline:
+            points.append(Point(pair.measure, GIVEN_BASELINE, pair.tested, panel))
+            given_words = pair.spearman_given_baseline_and_words or pair.tested
+        else:
+            series = EXPLORATORY if pair.role == "exploratory" else DECLARED
+            points.append(Point(pair.measure, series, pair.spearman, panel))
+            given_words = pair.spearman_given_words
+        points.append(Point(pair.measure, GIVEN_WORDS, given_words, panel))
     caption = "Each indicator's raw score against each measure, with 95% intervals."
     if len(result.measures) > MOST_MEASURES:
         caption += f" Only {MOST_MEASURES} measures are drawn; the tables have them all."

@@ -20,6 +20,8 @@ from instrument.files.errors import InputError
 from instrument.prose import Caution, reworded
 from instrument.results import Progress
 from instrument.rubric.model import Rubric
+from instrument.rubric.verdicts import misfit_cuts
+from instrument.units import unit_noun
 from reliability.resampling import Interval
 
 
@@ -66,7 +68,7 @@ def assess(
         warnings=(
             *reference.warnings,
             *(overlap_warnings(rubric, scorer.overlap) if scorer else ()),
-            *(rubric.misfit_cuts(reference.units) if scorer else ()),
+            *(misfit_cuts(rubric, unit_noun(reference.units), reference.indicators) if scorer else ()),
             *_merged_warnings(indicators),
         ),
     )

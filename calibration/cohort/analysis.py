@@ -2,28 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
-from calibration.cohort import claims
+from calibration.cohort import claims, estimates
 from calibration.cohort.estimates import (
     CLOSING,
     OPENING,
     Comparison,
     Distribution,
-    Measured,
+    Outcome,
     Thirds,
-    comparisons,
-    low_confidence_share,
+    by_speaker,
 )
+from calibration.cohort.result import Cohort, IndicatorSummary
 from calibration.cohort.sample import Correction
+from calibration.cohort.table import kind_of
 from instrument.conversation import Conversation
 from instrument.files.errors import InputError
 from instrument.prose import Caution, listed_in_quotes
-from instrument.results import UNEXPORTED, Frame, Result, frame
 from instrument.rubric.model import Rubric
-from reliability.estimate import Estimate
 from reliability.resampling import FEW_GROUPS
 from reliability.significance import holm
 
@@ -34,152 +34,140 @@ _ANONYMOUS = re.compile(r"(speaker|spk)[\s_-]*(\d+|[a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class IndicatorSummary:
-    """`sentence` can be printed as it is, caveat included. `thirds` is None without paired thirds."""
+class Question:
+    """What was asked of a cohort. The first of the `indicators` is the headline."""
 
-    sentence: str
-    moments: tuple[claims.Moment, ...]
-    overall: Distribution
-    low_confidence_share: float | None
-    thirds: Thirds | None
-    subgroups: dict[str, dict[str, Distribution]]
-    comparisons: tuple[Comparison, ...]
-
-    def parts(self) -> Iterator[tuple[str, object]]:
-        """Each record that holds estimates, with its name."""
-        yield "all", self.overall
-        for by, values in self.subgroups.items():
-            yield from ((f"{by}: {value}", subgroup) for value, subgroup in values.items())
-        yield from ((f"{c.by}: {c.first} minus {c.second}", c) for c in self.comparisons)
-        if paired := self.thirds:
-            yield from (
-                (OPENING, paired.opening),
-                (CLOSING, paired.closing),
-                ("closing minus opening", paired),
-            )
-
-
-@dataclass(frozen=True, repr=False)
-class Cohort(Result):
-    """`headline` is the sentence of the first indicator, which was chosen before any figure was seen."""
-
-    headline: str
-    rubric: str
-    rubrics: tuple[str, ...]
-    levels: tuple[str, ...]
+    indicators: Sequence[str]
+    by: Sequence[str]
+    regress: Sequence[str]
     at_least: int
-    groups: int
-    conversations: int
-    participants: int
-    indicators: dict[str, IndicatorSummary]
-    correction: Correction | None
-    caveats: tuple[str, ...]
-    warnings: tuple[str, ...]
-    #: Of people, conversations and groups, for the shareable report to hide.
-    names: frozenset[str] = field(metadata=UNEXPORTED)
-
-    def to_frame(self) -> Frame:
-        """A row per estimate."""
-        rows = (
-            (name, part, statistic, corrected, e.estimate, *(e.ci or (None, None)), e.reason, self.rubric)
-            for name, summary in self.indicators.items()
-            for part, record in summary.parts()
-            for statistic, corrected, e in _estimates(record)
-            if e
-        )
-        columns = "indicator part statistic corrected estimate ci_low ci_high reason rubric"
-        return frame(rows, columns.split())
-
-    def __repr__(self) -> str:
-        return f"<Cohort of {self.participants:,} in {self.groups:,} groups, by {self.rubric}>"
-
-
-def _estimates(record: object) -> Iterator[tuple[str, bool, Estimate | None]]:
-    for name, value in vars(record).items():
-        if isinstance(value, Measured):
-            yield from ((name, False, value.tool), (name, True, value.corrected))
-        elif isinstance(value, Estimate):
-            yield name, False, value
-        elif name == "level_shares":
-            yield from ((f"share_at_level_{level}", False, share) for level, share in enumerate(value))
+    moments: int
+    group_name: str
 
 
 def analyse(
     table: pd.DataFrame,
     rubric: Rubric | None,
     conversations: Sequence[Conversation],
-    *,
-    indicators: Sequence[str],
-    by: Sequence[str],
-    at_least: int,
-    moments: int,
+    asked: Question,
     correction: Correction | None,
     warnings: Sequence[str],
 ) -> Cohort:
     """`rubric` and `conversations` may be missing when the scores were saved."""
-    levels = _levels(int(table["level"].max()), rubric, at_least)
+    levels, kind = _levels(int(table["level"].max()), rubric, asked.at_least), kind_of(table)
+    unscored = [name for name in (rubric.indicators if rubric else ()) if name not in asked.indicators]
+    table = table[table["indicator"].isin(asked.indicators)]
+    if kind == "turn":
+        # A turn counts in its speaker's whole session, and again in their third.
+        table = pd.concat([table.assign(segment=None), table.dropna(subset="segment")], ignore_index=True)
     table = table.assign(
         group=pd.factorize(table["group_id"], sort=True)[0],
-        appeared=table["level"] >= at_least,
-        unsure=_unsure(table, rubric),
+        whose=table.groupby(["participant", "segment"], dropna=False).ngroup(),
+        appeared=table["level"] >= asked.at_least,
+        unsure=_unsure(table, rubric) if kind != "turn" else float("nan"),
     )
-    coders = "model-labelled" if correction and correction.coded_by == "model" else "coded"
-    sample = f"a {coders} sample" if correction else None
-
-    def summary(name: str, rows: pd.DataFrame) -> IndicatorSummary:
-        # Whole sessions where there are any, else the segments.
-        units = rows[rows["segment"].isna()] if rows["segment"].isna().any() else rows
-        ends = rows[rows["segment"].isin([OPENING, CLOSING])]
-        paired = ends[ends.duplicated("participant", keep=False)]
-        overall, behaviour = Distribution.of(units, len(levels)), claims.behaviour(name, levels[at_least])
-        if thirds := Thirds.of(paired, speakers=rows["participant"].nunique()) if len(paired) else None:
-            sentence, shown = (
-                claims.thirds_sentence(thirds, behaviour, sample),
-                paired[paired["segment"] == CLOSING],
-            )
-        else:
-            noun = next((c for c in ("segment", "speaker") if units[c].notna().any()), "text")
-            sentence, shown = claims.overall_sentence(overall, noun, behaviour, sample), units
-        shown, subgroups, compared = shown[shown["appeared"]], {}, list[Comparison]()
-        for column in by:
-            value = units[f"by {column}"].dropna()
-            known = units.select_dtypes(["number", "bool"]).loc[value.index]  # text is slow to slice
-            subgroups[column] = {
-                str(v): Distribution.of(side, len(levels)) for v, side in known.groupby(value)
-            }
-            compared += comparisons(known, column, value)
-        quoted = (
-            claims.moments(name, shown, conversations, rubric, moments) if rubric and conversations else ()
-        )
-        return IndicatorSummary(
-            sentence, quoted, overall, low_confidence_share(units), thirds, subgroups, tuple(compared)
-        )
-
-    chosen = _indicators(set(table["indicator"]), rubric, indicators)
-    summaries = {name: summary(name, table[table["indicator"] == name]) for name in chosen}
-    adjusted = iter(holm([c.p_holm for each in summaries.values() for c in each.comparisons]))
-    for name, each in summaries.items():
-        summaries[name] = replace(
-            each, comparisons=tuple(replace(c, p_holm=next(adjusted)) for c in each.comparisons)
-        )
+    summaries, outcomes = {}, []
+    for name in asked.indicators:
+        by_share = kind == "turn" or (correction is not None and name in correction.yes_no)
+        rows = table[table["indicator"] == name]
+        summary, speakers, shown = _summary(rows, len(levels), asked, "appeared" if by_share else "level")
+        quoted = claims.moments(name, shown[shown["appeared"]], conversations, rubric, asked.moments)
+        summaries[name] = replace(summary, moments=quoted)
+        outcomes.append(speakers)
+    everyone, columns = pd.concat(outcomes), list(dict.fromkeys([*asked.by, *asked.regress]))
     rubrics = tuple(sorted(table["rubric"].unique()))
     naming = table.columns.intersection(["conversation", "speaker", "group_id", "participant", "person"])
     names = {name for column in naming for name in table[column].dropna().unique()}
-    return Cohort(
-        headline=summaries[chosen[0]].sentence,
+    cohort = Cohort(
         rubric=" and ".join(rubrics),
         rubrics=rubrics,
         levels=levels,
-        at_least=at_least,
+        at_least=asked.at_least,
+        unit="segment" if everyone["segment"].notna().any() else kind,
+        group_name=asked.group_name,
         groups=table["group"].nunique(),
         conversations=table["conversation"].nunique(),
         participants=table.get("person", table["participant"]).nunique(),
-        indicators=summaries,
+        indicators=_holm_adjusted(summaries),
         correction=correction,
-        caveats=(claims.SELF_SELECTION, *(rubric.caveats if rubric else ())),
+        caveats=(claims.SELF_SELECTION, *_caveats(rubric, asked.indicators, unscored)),
         warnings=(*dict.fromkeys(warnings), *_table_cautions(table), *_summary_cautions(summaries, table)),
+        outcomes=_exported(everyone, columns),
         names=frozenset(names | {name for c in conversations for name in c.speakers if name}),
+        sizes={c: dict(everyone.drop_duplicates("whose")[f"by {c}"].value_counts()) for c in columns},
     )
+    return claims.worded(cohort)
+
+
+def _summary(
+    rows: pd.DataFrame, levels: int, asked: Question, outcome: Outcome
+) -> tuple[IndicatorSummary, pd.DataFrame, pd.DataFrame]:
+    """One indicator's summary, its speakers with their corrected outcome, and the units to quote from."""
+    # Whole sessions where there are any, else the segments.
+    units = rows[rows["segment"].isna()] if rows["segment"].isna().any() else rows
+    speakers, subgroups, compared = by_speaker(units, levels), {}, list[Comparison]()
+    for column in asked.by:
+        subgroups[column] = dict[str, Distribution]()
+        if len(known := units.dropna(subset=f"by {column}")):
+            known = by_speaker(known, levels, known[f"by {column}"])
+            value, known = known[f"by {column}"], known.select_dtypes("number")  # text is slow to slice
+            subgroups[column] = {str(v): Distribution.of(side, levels) for v, side in known.groupby(value)}
+            compared += estimates.comparisons(known, column, value, outcome, of_turns=kind_of(rows) == "turn")
+    complete = speakers.dropna(subset=[f"by {column}" for column in asked.regress])
+    terms, corrected = estimates.regress(complete, asked.regress, outcome)
+    ends = rows[rows["segment"].isin([OPENING, CLOSING])]
+    paired, thirds = ends[ends.groupby("participant")["segment"].transform("nunique") == 2], None
+    if len(paired):
+        thirds = Thirds.of(
+            by_speaker(paired, levels, paired["segment"]), speakers=rows["participant"].nunique()
+        )
+    summary = IndicatorSummary(
+        moments=(),
+        outcome=outcome,
+        overall=Distribution.of(speakers, levels),
+        low_confidence_share=estimates.low_confidence_share(units),
+        thirds=thirds,
+        subgroups=subgroups,
+        comparisons=tuple(compared),
+        regression=terms,
+    )
+    speakers = speakers.assign(
+        outcome=outcome, tool=speakers[outcome], corrected=pd.Series(corrected, complete.index, float)
+    )
+    return summary, speakers, paired[paired["segment"] == CLOSING] if thirds and not asked.by else units
+
+
+def _holm_adjusted(summaries: Mapping[str, IndicatorSummary]) -> dict[str, IndicatorSummary]:
+    """Over all of the comparisons. Among the corrected ones, those that could not be corrected count too."""
+    every = [c for summary in summaries.values() for c in summary.comparisons]
+    alone = iter(holm([c.p_holm for c in every]))
+    best = iter(holm([c.p_holm if c.corrected_p_holm is None else c.corrected_p_holm for c in every]))
+
+    def adjusted(c: Comparison) -> Comparison:
+        p = next(best)
+        return replace(c, p_holm=next(alone), corrected_p_holm=None if c.corrected_p_holm is None else p)
+
+    return {
+        name: replace(s, comparisons=tuple(map(adjusted, s.comparisons))) for name, s in summaries.items()
+    }
+
+
+def _exported(speakers: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """For other programs. A column of the user's that has the name of one of ours gains `by_`."""
+    ours = ["group_id", "conversation", "speaker", "segment", "indicator", "outcome", "tool", "corrected"]
+    counts = ["words", "turns"] if kind_of(speakers) == "turn" else ["words"]
+    table = speakers[["participant", *ours, *counts]].astype(dict.fromkeys(counts, int))
+    theirs: dict[str, Any] = {f"by_{c}" if c in table else c: speakers[f"by {c}"] for c in columns}
+    return table.assign(**theirs).reset_index(drop=True)
+
+
+def _caveats(rubric: Rubric | None, asked: Sequence[str], others: Sequence[str]) -> list[str]:
+    """The rubric's, less those that speak only of other indicators."""
+
+    def speaks_of(names: Sequence[str], caveat: str) -> bool:
+        return any(re.search(rf"\b{name.replace('_', '.')}\b", caveat, re.IGNORECASE) for name in names)
+
+    return [c for c in (rubric.caveats if rubric else ()) if speaks_of(asked, c) or not speaks_of(others, c)]
 
 
 def _levels(highest: int, rubric: Rubric | None, at_least: int) -> tuple[str, ...]:
@@ -194,14 +182,18 @@ def _levels(highest: int, rubric: Rubric | None, at_least: int) -> tuple[str, ..
     return levels
 
 
-def _indicators(scored: set[str], rubric: Rubric | None, asked: Sequence[str]) -> list[str]:
+def chosen_indicators(
+    table: pd.DataFrame, rubric: Rubric | None, asked: Sequence[str], coded: Sequence[str]
+) -> list[str]:
+    """Those asked for. Else all, in the rubric's order, but with the `coded` ones first."""
+    scored = set(table["indicator"])
     known = [name for name in (rubric.indicators if rubric else ()) if name in scored]
     known += sorted(scored - set(known))
     if unknown := [name for name in asked if name not in scored]:
         raise InputError(
             f"The scores have no indicator {name!r}. Choose from: {', '.join(known)}." for name in unknown
         )
-    return list(dict.fromkeys(asked)) or known
+    return list(asked) or sorted(known, key=lambda name: name not in coded)
 
 
 def _unsure(table: pd.DataFrame, rubric: Rubric | None) -> "pd.Series[float]":
@@ -232,16 +224,8 @@ def _table_cautions(table: pd.DataFrame) -> Iterator[str]:
             "unequal_counts",
             f"The indicators have unequal numbers of scores ({counts}). Check for lost or edited rows.",
         )
-    # A few strong instances make most of a rare behaviour's mean, and a sample may have missed them.
-    showing = table["group"].where(table["level"] > 0).groupby(table["indicator"]).nunique()
     if (groups := table["group"].nunique()) < FEW_GROUPS:
         yield Caution("few_groups", f"There are few groups ({groups}), so the intervals are rough, and wide.")
-    elif rare := list(showing.index[showing < FEW_GROUPS]):
-        yield Caution(
-            "rare_behaviour",
-            f"Fewer than {FEW_GROUPS} groups get above the lowest level of {listed_in_quotes(rare)}, so the "
-            "interval of the mean raw score may stop too low. Report the share in which it appeared.",
-        )
     yield from _recurring_people(table) if "person" in table else _recurring_names(table)
     whole = set(table.loc[table["segment"].isna(), "participant"])
     if whole and (divided := sorted(set(table["participant"]) - whole)):

@@ -1,8 +1,8 @@
 """Joining a coded probability sample to a cohort's scores."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -28,18 +28,32 @@ class Correction:
     units: int
     groups: int
     out_of_fold: tuple[str, ...]
+    #: The indicators whose codes say only yes or no, and so correct no level.
+    yes_no: tuple[str, ...]
 
 
 def with_sample(
-    scores: pd.DataFrame, reference: ReferenceSet, rubric: Rubric, warnings: list[str], *, at_least: int
+    scores: pd.DataFrame,
+    reference: ReferenceSet,
+    rubric: Rubric,
+    warnings: list[str],
+    *,
+    indicators: Sequence[str],
+    at_least: int,
 ) -> tuple[pd.DataFrame, Correction]:
     """Adds `probability`, and the `human_` and `held_out_` forms of `level` and `appeared`."""
+    scales = {name: scale for name, scale in reference.scales.items() if name in indicators}
+    if problems := list(_scale_problems(reference, indicators, at_least)):
+        raise InputError(problems)
+    reference = replace(
+        reference.keeping(reference.codes["indicator"].isin(scales).to_numpy()), scales=scales
+    )
+    scores, yes_no = (
+        scores[scores["indicator"].isin(indicators)],
+        tuple(n for n in scales if scales[n].yes_no),
+    )
     human = _human_codes(reference, at_least)
-    if not human["indicator"].isin(scores["indicator"]).any():
-        raise InputError(
-            f"The codes are of {listed_in_quotes(human['indicator'])}, and the scores of "
-            f"{listed_in_quotes(scores['indicator'])}. Pair them with --map THEIRS=OURS."
-        )
+    human["human_level"] = human["human_level"].mask(human["indicator"].isin(yes_no))
     if not human["unit_id"].isin(scores["unit_id"]).any():
         raise InputError(
             f"No coded unit is in the cohort. The sample has {listed_in_quotes(human['unit_id'])}; the "
@@ -53,9 +67,10 @@ def with_sample(
     joined = scores.merge(human, on=["unit_id", "indicator"], how="left")
     joined["held_out_level"] = joined["held_out_level"].fillna(joined["level"])
     joined["held_out_appeared"] = joined["held_out_level"] >= at_least
-    coded = joined[joined["human_level"].notna()]
+    coded = joined[joined["human_appeared"].notna()]
     # Whole sessions if those were coded, and the thirds that were.
-    alike = joined[joined["segment"].fillna("").isin(coded["segment"].fillna(""))]["unit_id"]
+    segment = joined["segment"].fillna("")
+    alike = joined["unit_id"][segment.isin(segment[coded.index]) | joined["turn"].notna()]
     unrated = {reference.units[n].unit_id for n in reference.of_kind("unrated", "unratable")["unit"]}
     if reference.inclusion_probability is None and (unseen := set(alike) - set(coded["unit_id"]) - unrated):
         raise InputError(
@@ -67,8 +82,25 @@ def with_sample(
     warnings += _doubts(reference, coded, outside, cohort_units=alike.nunique())
     source = reference.digest, reference.codebook_version, reference.coded_by
     return joined, Correction(
-        *source, coded["unit_id"].nunique(), coded["group_id"].nunique(), tuple(held_out)
+        *source, coded["unit_id"].nunique(), coded["group_id"].nunique(), tuple(held_out), yes_no
     )
+
+
+def _scale_problems(reference: ReferenceSet, indicators: Sequence[str], at_least: int) -> Iterator[str]:
+    paired = any(name in indicators for name in reference.indicators)
+    for name, scale in reference.scales.items():
+        if scale.nominal and (name in indicators or not paired):
+            yield (
+                f"The codes of {name} are categories ({listed_in_quotes(scale.labels)}), which have no mean. "
+                f"Say which of them an indicator looks for, with --map {name}:CATEGORY={indicators[0]}."
+            )
+        elif scale.yes_no and name in indicators and at_least > 1:
+            yield f"--at-least {at_least}: the codes of {name} are yes or no, with no levels. Leave it out."
+    if not paired:
+        yield (
+            f"The codes are of {listed_in_quotes(reference.indicators)}, and the scores of "
+            f"{listed_in_quotes(indicators)}. Pair them with --map THEIRS=OURS, or leave out --reference."
+        )
 
 
 def _held_out_levels(
@@ -85,7 +117,7 @@ def _held_out_levels(
         for fits in (entries[-1:], entries[:-1])
     )
     if rubric.provenance.get("reference") == reference.digest:
-        last |= set(rubric.provenance.get("indicators", ()))
+        last |= set(rubric.provenance.get("indicators", ())) & set(reference.indicators)
     try:
         repeated = repeated_fits(rubric, reference) if last else {}
     except InputError:
@@ -168,6 +200,6 @@ def _doubts(
         yield Caution(
             "groups_differ",
             "The coded sample joins sessions into groups that this cohort keeps apart: {names}. So "
-            "workshops are overcounted and intervals too narrow. Give the same groups with --groups.",
+            "groups are overcounted and intervals too narrow. Give the same groups with --groups.",
             names=split,
         )

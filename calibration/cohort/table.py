@@ -1,7 +1,7 @@
 """A cohort as one table: its scores, less those of non-participants, with what is known of each session."""
 
-from collections.abc import Iterable, Sequence, Set
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from instrument.scores import COLUMNS
 from instrument.scoring import batches, score_batch
 from instrument.texts.options import TextOptions, read_groups
 from instrument.transcripts.speakers import is_facilitator
-from instrument.units import THIRDS, unit_id_of
+from instrument.units import THIRDS, UnitKind, unit_id_of
 
 #: The session itself, unless another column names that.
 _WORKSHOP = ("workshop_id", "workshop")
@@ -27,30 +27,42 @@ HEADERS = {"conversation": _SESSION, "speaker": (), "participant_id": (), "group
 OWN_COLUMNS = ("conversation", "speaker", "group_id", "rubric")
 
 
-def scored_rows(
-    conversations: Sequence[Conversation], rubric: Rubric, progress: Progress
-) -> list[tuple[Any, ...]]:
-    """Whole sessions, and also the thirds of those that the source did not divide itself."""
-    rows: list[tuple[Any, ...]] = []
-    done = 0
+def scored(
+    conversations: Sequence[Conversation], rubric: Rubric, unit: UnitKind, progress: Progress
+) -> list[pd.DataFrame]:
+    """Whole sessions, and also the thirds of those that the source did not divide itself. Or else turns."""
+    tables, done = [], 0
     for batch in batches(conversations):
-        rows += score_batch(batch, rubric).rows()
-        undivided = [c for c in batch if not c.is_text and not c.segment]
-        rows += score_batch(undivided, rubric, segments=len(THIRDS)).rows()
+        if unit != "turn":
+            tables.append(score_batch(batch, rubric).to_frame())
+        divided = [c for c in batch if unit == "turn" or not (c.is_text or c.segment)]
+        tables.append(score_batch(divided, rubric, segments=len(THIRDS)).to_frame())
         done += len(batch)
         progress("Sessions scored", done, len(conversations))
-    return rows
+    return tables
 
 
-def cohort_table(rows: Iterable[tuple[Any, ...]], warnings: list[str]) -> pd.DataFrame:
+def kind_of(table: pd.DataFrame) -> Literal["speaker", "turn", "text"]:
+    return (
+        "turn"
+        if table["turn"].notna().any()
+        else "speaker"
+        if table["conversation"].notna().any()
+        else "text"
+    )
+
+
+def cohort_table(scores: Iterable[pd.DataFrame], warnings: list[str]) -> pd.DataFrame:
     """In an order that does not depend on the input's. Units that are nobody's words are left out.
 
-    Adds `participant`, a unit's id without its segment, and `session`, its conversation or its text's id.
+    Adds `participant`, the id of a unit's speaker or text, and `session`, its conversation or its text's id.
     """
-    table = pd.DataFrame(list(rows), columns=list(COLUMNS))
+    table = pd.concat(scores, ignore_index=True).reindex(columns=[*COLUMNS, "turn"]).infer_objects()
     if table.empty:
         raise InputError("There are no scores to analyse. Give transcripts, or saved scores that have rows.")
     table = table.astype({"raw": float, "confidence": float, "level": int, "words": int})
+    if table["turn"].isna().nunique() > 1:
+        raise InputError("Some of the scores are of turns and some are not. Give only one kind.")
     if twice := sorted(table.loc[table.duplicated(["unit_id", "indicator"]), "unit_id"]):
         raise InputError(
             f"These are in the scores twice: {listed_in_quotes(twice)}. Keep one score for each."
@@ -66,7 +78,7 @@ def cohort_table(rows: Iterable[tuple[Any, ...]], warnings: list[str]) -> pd.Dat
     ]
     table["session"] = table["conversation"].fillna(table["participant"])
     unlabelled = table["conversation"].notna() & table["speaker"].isna()
-    wordless = table["words"] == 0
+    wordless = (table["words"] == 0) & table["turn"].isna()
     for left_out, what in (
         (unlabelled, "speech with no speaker"),
         (wordless, "units with no words but fillers"),
@@ -112,20 +124,37 @@ def without_facilitators(
             "Left out, as a facilitator, moderator, interviewer or host is no participant: {names}. To count "
             "them, add --keep-facilitators."
         )
-        warnings.append(Caution("facilitators", said, names=sorted(table.loc[leads, "speaker"])))
+        warnings.append(Caution("facilitators", said, names=sorted(set(table.loc[leads, "speaker"]))))
     return table[~leads]
 
 
+def read_sessions(source: "TableSource | None") -> Table | None:
+    return None if source is None else read_table(source, columns=HEADERS, required=["conversation"])
+
+
+def group_name_of(scores: pd.DataFrame, sessions: Table | None) -> str:
+    """Groups are workshops only where the user's table calls them so."""
+    if (
+        sessions
+        and "group_id" in sessions
+        and "workshop" in sessions.header[sessions.columns["group_id"]].lower()
+    ):
+        return "workshop"
+    return "conversation" if scores["conversation"].nunique() == scores["group_id"].nunique() else "group"
+
+
 def with_sessions(
-    scores: pd.DataFrame, source: "TableSource | None", by: Sequence[str], warnings: list[str]
+    scores: pd.DataFrame, table: Table | None, by: Mapping[str, str], warnings: list[str]
 ) -> pd.DataFrame:
-    """Adds a column `by NAME` for each of `by`, and the table's groups and, as `person`, participants."""
-    table = None if source is None else read_table(source, columns=HEADERS, required=["conversation"])
+    """Adds a column `by NAME` for each name, and the table's groups and, as `person`, participants.
+
+    `by` has each name with the option that gave it.
+    """
     positions = {name: position for name in by if table and (position := table.position(name)) is not None}
     if unknown := [name for name in by if name not in positions and name not in OWN_COLUMNS]:
         choices = ", ".join(dict.fromkeys(filter(None, (*(table.header if table else ()), *OWN_COLUMNS))))
         remedy = f"Choose from: {choices}" + ("." if table else ", or give a table with --sessions.")
-        raise InputError(f"--by {name}: there is no such column. {remedy}" for name in unknown)
+        raise InputError(f"{by[name]} {name}: there is no such column. {remedy}" for name in unknown)
     if table is not None:
         scores = _joined(scores, table, positions, warnings)
     return scores.assign(**{f"by {name}": scores[name] for name in by if name not in positions})

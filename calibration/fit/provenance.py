@@ -18,6 +18,7 @@ from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import built_in_names
 from instrument.rubric.editing import next_version
 from instrument.rubric.model import NAME_PATTERN, Indicator, Rubric
+from instrument.rubric.verdicts import Judged, verdicts_of
 from instrument.rubric.wording import Marker
 from instrument.units import are_turns, unit_noun
 
@@ -83,6 +84,33 @@ def fitted_rubric(
         description=f"{parent.name}@{parent.version}, with {settings.fit} fitted for {', '.join(fits)}.",
         caveats=(*parent.caveats, *[MODEL_CAVEAT] * by_model),
         provenance=provenance,
+    )
+
+
+def with_verdicts(
+    rubric: Rubric, parent: Rubric, fits: Mapping[str, IndicatorFit], reference: ReferenceSet
+) -> Rubric:
+    """Record those of `fits`, and keep the parent's wherever the rubric still scores as it did."""
+
+    def scoring(of: Rubric, entry: Judged) -> object:
+        own = of.indicators[entry.indicator]
+        return own.markers, own.scorecard, (entry.unit == "turn" and own.turn_cuts) or own.cuts
+
+    kind = unit_noun(reference.units)
+    verdicts = [
+        entry.model_copy(update={"digest": rubric.digest})
+        for entry in verdicts_of(parent)
+        if scoring(parent, entry) == scoring(rubric, entry)
+        and (entry.unit != kind or entry.indicator not in fits)
+    ]
+    verdicts += (
+        Judged(
+            indicator=name, unit=kind, verdict=fit.verdict, coded_by=reference.coded_by, digest=rubric.digest
+        )
+        for name, fit in fits.items()
+    )
+    return rubric.revised(
+        provenance=rubric.provenance | {"verdicts": [entry.model_dump() for entry in verdicts]}
     )
 
 

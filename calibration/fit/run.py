@@ -14,7 +14,7 @@ from calibration.agreement.verdict import PassMarks
 from calibration.fit.crossfit import CrossFitter
 from calibration.fit.evaluation import IndicatorFit, evaluate
 from calibration.fit.overlap import overlap_warnings
-from calibration.fit.provenance import LONGEST_NAME, default_name, fitted_rubric
+from calibration.fit.provenance import LONGEST_NAME, default_name, fitted_rubric, with_verdicts
 from calibration.fit.result import Calibration, Sealed
 from calibration.fit.settings import Settings
 from calibration.scorers.rubric import RubricScorer
@@ -139,11 +139,16 @@ def _rubrics(
     """What was adopted, and the candidate. If they differ, so do their names."""
     name = name or default_name(parent)
     adopted = {key: fit for key, fit in fits.items() if fit.decision == "refit"}
-    rubric = fitted_rubric(parent, adopted, reference, settings, name=name) if adopted else parent
+    rubric = parent
+    if adopted:
+        rubric = with_verdicts(
+            fitted_rubric(parent, adopted, reference, settings, name=name), parent, fits, reference
+        )
     if len(adopted) == len(fits):
         return rubric, rubric
     name = f"{name.removesuffix('-candidate')[:LONGEST_NAME]}-candidate"
-    return rubric, fitted_rubric(parent, fits, reference, settings, name=name)
+    candidate = fitted_rubric(parent, fits, reference, settings, name=name)
+    return rubric, with_verdicts(candidate, parent, adopted, reference)
 
 
 def _design_cautions(reference: ReferenceSet, fits: Mapping[str, IndicatorFit]) -> Iterator[str]:

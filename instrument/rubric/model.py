@@ -10,14 +10,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from instrument.files.errors import InputError
-from instrument.prose import Caution
 from instrument.rubric.base import Number, Origin, Prose, Role, Sentences, Share, Table, Word
 from instrument.rubric.dialogue_rules import DialogueRules, Signal
 from instrument.rubric.scorecard_rules import Scorecard
 from instrument.rubric.stress_rules import StressRules
 from instrument.rubric.templates import Expander, TemplateError
 from instrument.rubric.wording import Language, Marker
-from instrument.units import Unit, are_turns, unit_noun
+from instrument.units import Unit, are_turns
 
 NAME_PATTERN = r"^[a-z0-9][a-z0-9._-]*$"
 VERSION_PATTERN = r"^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$"
@@ -131,21 +130,6 @@ class Rubric(Table):
             known = ", ".join(self.indicators)
             raise InputError(f"{self} has no indicator {name!r}. Choose from: {known}." for name in unknown)
         return tuple(name for name in self.indicators if not names or name in names)
-
-    def misfit_cuts(self, units: Sequence[Unit]) -> tuple[str, ...]:
-        """A warning, if some of these units' levels come from cuts that were meant for another kind."""
-        kind = unit_noun(units)
-        if kind == "turn":
-            names = [name for name, own in self.indicators.items() if self.dialogue and not own.turn_cuts]
-            why = "has no cuts for turns"
-        else:
-            names = [name for name, own in self.indicators.items() if own.cuts_fitted_on not in (None, kind)]
-            why = f"has cuts that were fitted on {'speaker' if kind == 'text' else 'text'}s"
-        text = (
-            f"{self.name}@{self.version} {why} ({', '.join(names)}), so the levels of {kind}s may lie far "
-            f"too high or low. Use the raw scores, or calibrate it on coded {kind}s."
-        )
-        return (Caution("misfit_cuts", text),) if names and units else ()
 
     def revised(self, **changes: Any) -> Self:
         """A copy with other values for some fields."""

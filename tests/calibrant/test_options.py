@@ -11,6 +11,7 @@ import calibrant
 from calibrant.api.reference import ReferenceOptions
 from calibrant.commands.main import build_app
 from calibrant.commands.options import OptionSet
+from instrument.texts.options import TextOptions
 
 READING = {"--groups", "--alias", "--leave-out", "--transcript-format", "--skip-bad", "--pseudonyms"}
 
@@ -30,7 +31,7 @@ def test_every_command_that_reads_texts_has_the_reading_options():
     everything = ["score", "evidence", "reliability", "calibrate", "validate", "retest", "cohort"]
     assert {name: flags for name, flags in taken.items() if flags} == {
         **dict.fromkeys([*everything, "rubric diff", "rubric verify"], READING),
-        **dict.fromkeys(["study sample", "study gold"], READING - {"--pseudonyms"}),
+        **dict.fromkeys(["study sample", "study top-up", "study gold"], READING - {"--pseudonyms"}),
         "parse": READING - {"--groups", "--skip-bad"},
     }
 
@@ -106,7 +107,11 @@ def test_options_are_keywords_of_the_commands_function_with_the_same_defaults(na
         module, {"import": "import_"}.get(name.split()[-1], name.partition(" ")[2] or "command")
     )
     defaults = {key: parameter.default for key, parameter in taken.items()} | vars(calibrant.PassMarks())
-    reading = ReferenceOptions.__annotations__ if "options" in taken else {}
+    if name == "study plan":
+        taken = {**inspect.signature(calibrant.plan_budget).parameters, **taken}
+        defaults = {key: parameter.default for key, parameter in taken.items()}
+    reading = {**ReferenceOptions.__annotations__} if "options" in taken else {}
+    reading |= TextOptions.__annotations__ if "reading" in taken else {}
     sets = [p.annotation.__metadata__[0] for p in inspect.signature(command).parameters.values()]
     options = {key: spec for each in sets if isinstance(each, OptionSet) for key, spec in each.items()}
     assert options and options.keys() <= {*defaults, *reading}

@@ -50,7 +50,7 @@ def test_the_figures_equal_other_programs(run, curiosity, example):
 def test_the_terminal_leads_with_alpha_and_sets_the_tool_beside_baselines(run, curiosity):
     done = run(curiosity, "--min-alpha", "0.8")
     assert done.status == 0
-    assert re.search(r"(?s)Between coders.*Alpha ≥ 0.8.*curiosity.*Word count\s+Constant\s+Verdict", done.out)
+    assert re.search(r"(?s)Between coders.*Alpha ≥ 0.8.*curiosity.*Verdict.*Word count\s+Constant", done.out)
 
 
 def test_without_text_or_on_request_only_the_coders_are_measured(cli, run, curiosity, example):

@@ -11,7 +11,7 @@ from scipy import stats
 
 import calibrant
 from reliability.contrasts import difference, hedges_g
-from reliability.correction import Sampled, corrected_mean
+from reliability.correction import Coded, Sampled, corrected_mean
 
 YES, NO = "Fair point.", "Lunch time."
 
@@ -49,7 +49,7 @@ SESSIONS = pd.DataFrame(
 def test_the_headline_pairs_thirds_and_keeps_its_caveat(analyse, turns):
     cohort = analyse(turns)
     for words in (
-        "Across 4 workshops and 8 participants",
+        "Across 4 conversations and 8 participants",
         "50% of closing thirds against 12% of opening",
         "2 words each",
     ):
@@ -158,20 +158,27 @@ def test_the_correction_weights_errors_by_inclusion_probability(analyse, turns):
     cohort = analyse(turns, reference=coded.assign(inclusion_probability=[1, 1, 0.25, 0.25]))
     overall = cohort.indicators["concession"].overall
     assert overall.mean_level.tool.estimate == approx(13 / 8)
-    assert overall.mean_level.corrected.estimate == approx(13 / 8 + (-1 - 1 + 4 * 1 + 0) / 10)
-    assert overall.appeared.corrected.estimate == approx(4 / 8 + 4 / 10)
+    # Only w4 was left to chance. Its codes lie half as far from their weighted mean as its scores do (-0.6
+    # and -1.2), so the other three are predicted halfway between the tool and its mean. Nothing tunes w4.
+    predicted = (13 / 2 + 6 * 13 / 16) / 8
+    assert overall.mean_level.corrected.estimate == approx(predicted + (2 * (2 - 3 / 2 - 13 / 16) + 4) / 10)
+    assert overall.appeared.corrected.estimate == approx((4 / 2 + 6 / 4) / 8 + (2 * (1 - 3 / 4) + 4) / 10)
     assert cohort.indicators["concession"].thirds.change.corrected.estimate is None
 
 
 def test_one_coded_group_gives_no_interval():
-    sample = Sampled(np.zeros(4), np.array([1, 0, np.nan, np.nan]), np.full(4, 0.5), np.array([0, 0, 1, 1]))
+    groups = np.array([0, 0, 1, 1])
+    human = np.array([1, 0, np.nan, np.nan])
+    sample = Sampled.of(Coded(np.zeros(4), human, np.full(4, 0.5), groups, groups, np.arange(4)))
     assert (corrected_mean(sample).estimate, corrected_mean(sample).ci) == (0.5, None)
 
 
-def test_the_corrected_interval_covers_where_the_tools_does_not(fixtures):
-    covered = runpy.run_path(str(fixtures.parent / "benchmarks/cohort_correction.py"))["coverage"](400)
-    assert covered["tool"] < 0.05
-    assert 0.92 <= covered["corrected"] <= 0.98
+@pytest.mark.parametrize("name", ["12 coded, useless tool", "10% of turns, weak tool, enriched"])
+def test_corrected_intervals_cover_and_a_poor_tool_does_no_harm(fixtures, name):
+    benchmark = runpy.run_path(str(fixtures.parent / "benchmarks/cohort_correction.py"))
+    found = benchmark["simulate"](benchmark["STUDIES"][f"24 sessions, {name}"], 200)
+    assert min(found["mean"], found["difference"], found["slope"]) >= 0.91
+    assert max(found["mean error"], found["difference error"]) < 1.05
 
 
 def test_a_rubric_fitted_on_the_sample_is_corrected_out_of_fold(example):
@@ -202,3 +209,43 @@ def test_the_command_writes_a_report(cli, example, tmp_path):
     assert set(pd.read_csv(tmp_path / "estimates.csv")["indicator"]) == set(document["indicators"])
     assert cli(*arguments).status == 2
     assert document["headline"] in cli(*arguments, "--force").out
+
+
+def test_a_census_corrects_comparisons_and_slopes_to_the_coders_own(example, tmp_path):
+    sessions = pd.read_csv(example / "sessions.csv")
+    options = {
+        "sessions": sessions,
+        "by": "format",
+        "regress": ["format", "wave"],
+        "indicators": "concession",
+    }
+    reference = calibrant.read_reference(example / "coded.csv", transcripts=example / "transcripts")
+    cohort = calibrant.analyze_cohort(example / "transcripts", reference=reference, out=tmp_path, **options)
+    outcomes = pd.read_csv(tmp_path / "outcomes.csv").query("outcome == 'level'")
+    means = outcomes.groupby("format")["corrected"].mean()
+    assert f"{abs(means['structured'] - means['open']):.2f}" in cohort.headline
+    assert "corrected against" in cohort.headline
+    assert "workshop" not in cohort.headline
+    terms = pd.get_dummies(outcomes[["format", "wave"]], drop_first=True).assign(intercept=1).astype(float)
+    slopes = np.linalg.lstsq(terms, outcomes["corrected"])[0][:2]
+    found = cohort.indicators["concession"].regression
+    assert [abs(term.slope.corrected.estimate) for term in found] == approx(abs(slopes))
+
+
+def test_coded_turns_give_each_speaker_a_corrected_rate(example):
+    codes = pd.read_csv(example / "coded-turns.csv")
+    cohort = calibrant.analyze_cohort(
+        example / "transcripts",
+        reference=codes,
+        reference_options={"map": {"move:Asking": "curiosity"}},
+        indicators="curiosity",
+    )
+    rates = (codes["move"] == "Asking").groupby([codes["conversation"], codes["speaker"]]).mean()
+    assert cohort.indicators["curiosity"].overall.appeared.corrected.estimate == approx(rates.mean())
+
+
+def test_scores_and_cohorts_repeat_a_fitted_rubrics_verdict(example):
+    fit = calibrant.calibrate(example / "coded.csv", transcripts=example / "transcripts")
+    said = f"curiosity: {fit.indicators['curiosity'].verdict}"
+    assert said in " ".join(calibrant.score(example / "transcripts", rubric=fit.rubric).warnings)
+    assert said in " ".join(calibrant.analyze_cohort(example / "transcripts", rubric=fit.rubric).warnings)

@@ -8,7 +8,8 @@ import pytest
 from pytest import approx
 
 import calibrant
-from reliability.correction import Sampled, corrected_mean
+from reliability.averages import cohort_mean
+from reliability.correction import Coded, Sampled, corrected_mean
 
 
 def saved(*rows):
@@ -97,7 +98,8 @@ def test_a_thousand_words_are_not_read_as_one():
 
 def test_a_sample_without_errors_does_not_prove_the_tool_right():
     tool, groups = (np.arange(1000) % 100 == 50) * 1.0, np.arange(1000)
-    found = corrected_mean(Sampled(tool, np.where(groups < 20, tool, np.nan), np.full(1000, 0.02), groups))
+    human = np.where(groups < 20, tool, np.nan)
+    found = corrected_mean(Sampled.of(Coded(tool, human, np.full(1000, 0.02), groups, groups, groups)))
     # The tool could miss 15% of units, and 20 coded ones would still show none of them 4% of the time.
     assert 0.85**20 > 0.025
     assert (found.estimate, found.ci[1] > 0.01 + 0.15) == (approx(0.01), True)
@@ -109,28 +111,16 @@ def test_a_frozen_enriched_study_of_thirds_corrects_the_headline(example, tmp_pa
     calibrant.sample_study(study, texts, conversations=8, **options)
     calibrant.assign_coders(study, ["a", "b"], repeats=0, gold=0)
     scores = calibrant.score(texts, segments=3).to_frame().query("indicator == 'concession'")
-    codes = scores[["conversation", "speaker", "segment", "indicator"]].assign(code=scores.words % 3)
+    codes = scores[["conversation", "speaker", "segment", "indicator"]]
+    codes = codes.assign(code=2 * (codes.segment == "closing"))
     calibrant.import_codes(study, pd.concat([codes.assign(coder=name) for name in "ab"]), coded_by="model")
     calibrant.freeze_study(study)
     cohort = calibrant.analyze_cohort(texts, reference=study, indicators="concession")
 
-    key = ["conversation", "speaker", "segment"]
-    frozen = pd.read_csv(study / "frozen/1/codes.csv").drop_duplicates(key)
-    ends = scores[scores.segment != "middle"]
-    ends = ends[ends.duplicated(key[:2], keep=False)].merge(frozen, on=key, how="left")
-
-    def corrected(rows):
-        coded = rows.dropna(subset="code")
-        errors = (coded.code > 0) * 1.0 - (coded.level > 0)
-        return (rows.level > 0).mean() + np.average(errors, weights=1 / coded.inclusion_probability)
-
-    def change(rows):
-        return corrected(rows[rows.segment == "closing"]) - corrected(rows[rows.segment == "opening"])
-
-    without = [change(ends[ends.conversation != name]) for name in ends.conversation.unique()]
-    found = cohort.indicators["concession"].thirds.change.corrected
-    assert frozen.inclusion_probability.nunique() == 2
-    assert (found.estimate, found.se) == approx((change(ends), np.sqrt((len(without) - 1) * np.var(without))))
+    # Whatever the tool saw, the coders found it in every closing third and in no opening one.
+    change = cohort.indicators["concession"].thirds.change
+    assert (change.corrected.estimate, change.tool.estimate < 0.5) == (approx(1), True)
+    assert pd.read_csv(study / "frozen/1/codes.csv").inclusion_probability.nunique() == 2
     assert "Corrected against a model-labelled sample" in cohort.headline
     assert "sealed units too" in " ".join(cohort.warnings)
 
@@ -170,7 +160,8 @@ def test_workshops_come_from_the_sessions_and_are_checked_against_the_sample(exa
     assert "keeps apart" not in " ".join(cohort.warnings)
 
 
-@pytest.mark.parametrize(("showing", "warned"), [(9, True), (10, False)])
-def test_the_mean_of_a_rare_behaviour_comes_with_a_warning(showing, warned):
-    scores = saved(*((f"w{n}", f"p{n}", None, int(n < showing)) for n in range(20)))
-    assert any("may stop too low" in text for text in calibrant.analyze_cohort(scores).warnings) == warned
+def test_the_interval_of_a_rare_behaviours_mean_covers():
+    rng, groups = np.random.default_rng(0), np.arange(60) // 3
+    draws = (rng.exponential(2, 60) * (rng.random(60) < 0.1) for _ in range(300))
+    intervals = [found for values in draws if (found := cohort_mean(values, groups).ci)]
+    assert np.mean([low <= 2 * 0.1 <= high for low, high in intervals]) >= 0.93

@@ -72,7 +72,7 @@ def test_the_report_in_a_browser(run, browser):
     assert page.locator("script").count() == 0
     assert "<script>document.title" in page.locator("blockquote").first.inner_text()
     assert page.locator("blockquote mark").count() > 0
-    assert page.locator("h2").first.inner_text() == "Verdict"
+    assert page.locator("h2").first.inner_text() == "What changed"
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

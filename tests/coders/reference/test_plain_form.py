@@ -72,7 +72,8 @@ def test_results_hold_no_folder_of_this_machine(desk):
         ("1..7", (1, 4, 7), [0, 2, 4]),
         ("1..-3", (1, 0, -3), [0, 1, 4]),
         ("-2..2", (-2, 1), [0, 3]),
-        ((0, 1), (0, 1), [0, 4]),
+        ((0, 2), (0, 1, 2), [0, 2, 4]),
+        ((0, 1), (0, 1), [0, 1]),
     ],
 )
 def test_a_scale_maps_linearly_and_keeps_the_codes(desk, scale, codes, levels):
