@@ -8,7 +8,6 @@ The page says how often that part has been scored: keep the count true.
 """
 
 import argparse
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,12 +22,14 @@ from sklearn.pipeline import make_pipeline
 from calibrant import formatting
 from instrument.conversation import Conversation
 from instrument.rubric import built_in_versions, load_rubric
+from instrument.rubric.model import Rubric
 from instrument.scores import Scores
 from instrument.scoring import score_conversations
+from instrument.units import turn_unit_id
 from reliability.estimate import Estimate
 from reliability.ranks import auc, auc_difference, spearman, spearman_difference
+from training.corpora import Label, conversations_of, is_set_aside, labelled, read, turns_of
 
-SET_ASIDE_PERCENT = 40
 SPEARMAN, AUC = "Spearman", "AUC"
 #: Shorter contributions say little about a speaker's level.
 LEAST_MEETING_WORDS = 300
@@ -36,9 +37,8 @@ LEAST_MEETING_WORDS = 300
 
 class Comparison(NamedTuple):
     indicator: str
-    file: str
-    label: str
-    measure: str
+    label: Label
+    measure: str = AUC
     #: No text of it was read or fitted on, so all of it is set aside.
     whole: bool = False
     #: Lower codes mean more of the behaviour, and a mean below 0 counts as present.
@@ -47,48 +47,56 @@ class Comparison(NamedTuple):
 
 COMPARISONS = {
     "dialogue": (
-        Comparison("receptiveness", "receptiveness_ratings/coded_pooled.csv", "receptive", SPEARMAN),
-        Comparison("receptiveness", "receptiveness_ratings/coded.csv", "receptiveness", SPEARMAN, whole=True),
-        Comparison("receptiveness", "receptiveness_dialogues/coded.csv", "partn_rcptv", SPEARMAN, whole=True),
-        Comparison("contempt", "unhealthy_comments/coded.csv", "condescending", AUC),
-        Comparison("contempt", "unhealthy_comments/coded.csv", "hostile", AUC),
-        Comparison("contempt", "unhealthy_comments/coded.csv", "dismissive", AUC),
-        Comparison("contempt", "convabuse/coded.csv", "is_abuse", AUC, negative=True),
-        Comparison("curiosity", "epitome/coded.csv", "explorations", SPEARMAN),
-        Comparison("personal_disclosure", "offmychest/coded.csv", "Information_disclosure", AUC),
-        Comparison("personal_disclosure", "offmychest/coded.csv", "Emotional_disclosure", AUC),
+        Comparison(
+            "receptiveness", Label("receptiveness_ratings", "receptive", file="coded_pooled.csv"), SPEARMAN
+        ),
+        Comparison("receptiveness", Label("receptiveness_ratings", "receptiveness"), SPEARMAN),
+        Comparison("receptiveness", Label("receptiveness_dialogues", "partn_rcptv"), SPEARMAN, whole=True),
+        Comparison("perspective_taking", Label("swda", "dialogue_act", ("Summarize/Reformulate",))),
+        Comparison("perspective_taking", Label("talkmoves", "teacher_tag", ("Revoicing", "Restating"))),
+        Comparison("perspective_taking", Label("whow", "dialogue_act", ("Interpretation",))),
+        Comparison("perspective_taking", Label("uptake", "uptake"), SPEARMAN),
+        Comparison("contempt", Label("unhealthy_comments", "condescending")),
+        Comparison("contempt", Label("unhealthy_comments", "hostile")),
+        Comparison("contempt", Label("convabuse", "is_abuse"), negative=True),
+        Comparison("curiosity", Label("swda", "dialogue_act", ("Open-Question", "Wh-Question"))),
+        Comparison("curiosity", Label("talkmoves", "teacher_tag", ("Press for Reasoning",))),
+        Comparison("curiosity", Label("whow", "dialogue_act", ("Probing",))),
+        Comparison("curiosity", Label("epitome", "explorations")),
+        Comparison("concession", Label("cmv_modes", "claim_agreement")),
+        Comparison("concession", Label("cdp_bad_tone", "AgreeBut")),
+        Comparison("personal_disclosure", Label("cdp_bad_tone", "Personal")),
+        Comparison("personal_disclosure", Label("cmv_modes", "premise_ethos")),
+        Comparison("personal_disclosure", Label("offmychest", "Information_disclosure")),
+        Comparison("personal_disclosure", Label("offmychest", "Emotional_disclosure")),
     ),
     "stress": (
-        Comparison("stress", "sad_stress/coded.csv", "avg_severity", SPEARMAN),
-        Comparison("stress", "sad_stress/coded.csv", "is_stressor", AUC),
-        Comparison("stress", "covid_worry/self_report.csv", "anxiety", SPEARMAN),
-        Comparison("stress", "covid_worry/self_report.csv", "worry", SPEARMAN),
+        Comparison("stress", Label("sad_stress", "avg_severity"), SPEARMAN),
+        Comparison("stress", Label("sad_stress", "is_stressor")),
+        Comparison("stress", Label("covid_worry", "anxiety", file="self_report.csv"), SPEARMAN),
+        Comparison("stress", Label("covid_worry", "worry", file="self_report.csv"), SPEARMAN),
     ),
 }
 
 
-def is_set_aside(group_id: str) -> bool:
-    """The same groups on every machine. Nobody who writes a rubric reads these."""
-    return int(hashlib.sha256(group_id.encode("utf-8")).hexdigest(), 16) % 100 < SET_ASIDE_PERCENT
-
-
-def read(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, keep_default_na=False, dtype=str, encoding="utf-8")
-
-
 def labelled_units(corpora: Path, comparison: Comparison) -> pd.DataFrame:
     """A row a unit, with its text, group, mean code and part."""
-    ratings = read(corpora / comparison.file)
-    if "measure" in ratings:
-        ratings = ratings.rename(columns={"measure": "indicator", "value": "code"})
-        ratings = ratings.merge(read((corpora / comparison.file).with_name("texts.csv")), on="unit_id")
-    ratings = ratings[ratings.indicator == comparison.label].astype({"code": float})
-    units = ratings.groupby("unit_id").agg(
-        text=("text", "first"), group=("group_id", "first"), code=("code", "mean")
-    )
+    units = labelled(corpora, comparison.label).rename(columns={"group_id": "group"})
     if comparison.measure == AUC:
         units["code"] = units.code < 0 if comparison.negative else units.code >= 0.5
     return units.assign(set_aside=units.group.map(is_set_aside) | comparison.whole)
+
+
+def scored(corpora: Path, comparison: Comparison, units: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
+    """Each unit's raw score and words. A turn is scored after those before it."""
+    folder = corpora / comparison.label.corpus
+    turns = (
+        turns_of(folder) if (folder / "turns.csv").exists() else units.rename(columns={"group": "group_id"})
+    )
+    scores = score_conversations(conversations_of(turns, by_turn=True), rubric)
+    columns = {"raw": scores.raw[:, scores.indicators.index(comparison.indicator)], "words": scores.words}
+    table = pd.DataFrame(columns, index=[unit.unit_id for unit in scores.units])
+    return table.reindex([turn_unit_id(*key) for key in units.index], fill_value=0)
 
 
 def association(values: ArrayLike, units: pd.DataFrame, measure: str) -> Estimate:
@@ -105,23 +113,19 @@ def tf_idf(train: pd.DataFrame, test: pd.DataFrame) -> ArrayLike:
 def row(corpora: Path, comparison: Comparison, rubrics: Sequence[str], *, development: bool) -> list[str]:
     every = labelled_units(corpora, comparison)
     units, others = every[every.set_aside != development], every[~every.set_aside]
-    texts = [Conversation.of_text(str(unit_id), text) for unit_id, text in units.text.items()]
-    scored = [score_conversations(texts, load_rubric(rubric)) for rubric in rubrics]
-    raws = [scores.raw[:, scores.indicators.index(comparison.indicator)] for scores in scored]
+    tables = [scored(corpora, comparison, units, load_rubric(rubric)) for rubric in rubrics]
+    raws, label = [table.raw.to_numpy() for table in tables], comparison.label
     difference = auc_difference if comparison.measure == AUC else spearman_difference
-    has_model = not (development or comparison.whole)
+    trained = None if development or comparison.whole else tf_idf(others, units)
     return [
         formatting.label(comparison.indicator),
-        f"`{comparison.file.partition('/')[0]}`, {comparison.label}",
+        f"`{label.corpus}`, {' or '.join(label.yes) or label.name}",
         f"{len(units):,}",
         comparison.measure,
         *(formatting.estimate(association(raw, units, comparison.measure)) for raw in raws),
         formatting.estimate(difference(raws[-1], raws[0], units.code, groups=units.group)),
-        formatting.estimate(association(scored[0].words, units, comparison.measure)),
-        formatting.estimate(association(tf_idf(others, units), units, comparison.measure))
-        if has_model
-        else "",
-        " → ".join(formatting.percent(float(np.mean(raw == 0))) for raw in raws),
+        formatting.estimate(association(tables[0].words, units, comparison.measure)),
+        "" if trained is None else formatting.estimate(association(trained, units, comparison.measure)),
     ]
 
 
@@ -132,15 +136,12 @@ def meeting_scores(corpora: Path, rubric: str) -> Scores:
 
 
 def meeting_rows(corpora: Path, rubrics: Sequence[str]) -> Iterator[list[str]]:
-    """Unlabelled speech shows how often each indicator is silent, and how often contempt is a false alarm."""
-    scored = [meeting_scores(corpora, rubric) for rubric in rubrics]
-    for column, indicator in enumerate(scored[0].indicators):
-        cells = [formatting.label(indicator), f"{np.sum(scored[0].words >= LEAST_MEETING_WORDS):,}"]
-        for scores in scored:
-            spoke = scores.words >= LEAST_MEETING_WORDS
-            cells.append(formatting.percent(float(np.mean(scores.raw[spoke, column] == 0))))
-            cells.append(" / ".join(map(str, np.bincount(scores.level[spoke, column], minlength=5))))
-        yield cells
+    """Unlabelled speech shows how the levels spread, and how often contempt is a false alarm."""
+    by_rubric = [meeting_scores(corpora, rubric) for rubric in rubrics]
+    spoke = by_rubric[0].words >= LEAST_MEETING_WORDS
+    for column, indicator in enumerate(by_rubric[0].indicators):
+        counts = (np.bincount(scores.level[spoke, column], minlength=5) for scores in by_rubric)
+        yield [formatting.label(indicator), *(" / ".join(map(str, own)) for own in counts)]
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -150,28 +151,16 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def report(corpora: Path, name: str, *, development: bool) -> None:
-    # Version 0.0.0 is a sketch kept for history.
-    versions = [version for version in built_in_versions(name) if version != "0.0.0"]
+    versions = built_in_versions(name)[-2:]
     rubrics = [f"{name}@{version}" for version in versions]
     print(", ".join(load_rubric(rubric).signature for rubric in rubrics), end="\n\n")
     comparisons = [c for c in COMPARISONS[name] if not (c.whole and development)]
     print_table(
-        [
-            "Indicator",
-            "Corpus, label",
-            "Texts",
-            "Measure",
-            *versions,
-            "Gain",
-            "Word count",
-            "TF-IDF",
-            "Silent",
-        ],
+        ["Indicator", "Corpus, label", "Units", "Measure", *versions, "Gain", "Word count", "TF-IDF"],
         [row(corpora, comparison, rubrics, development=development) for comparison in comparisons],
     )
     if name == "dialogue":
-        by_version = [f"{version} {what}" for version in versions for what in ("silent", "at levels 0 to 4")]
-        print_table(["Indicator", "Speakers", *by_version], list(meeting_rows(corpora, rubrics)))
+        print_table(["Speakers at levels 0 to 4", *versions], list(meeting_rows(corpora, rubrics)))
 
 
 def main() -> None:

@@ -1,31 +1,33 @@
 """Fitting one indicator on all its units, and again without each fold to predict that fold."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
 from calibration.agreement.coded import CodedIndicator
-from calibration.fit.candidates import NO_GROUP, Phrase, Screen, recurring_phrases
+from calibration.fit.candidates import Screen
 from calibration.fit.cuts import Objective, best_cuts
-from calibration.fit.engines import Engine, engine_of
 from calibration.fit.folds import grouped_folds, linked_groups
-from calibration.fit.lexicon import LexiconFit
 from calibration.fit.overlap import unit_fingerprints
-from calibration.fit.scanned import ScannedUnits, alone
-from calibration.fit.search import LEAST_GROUPS
-from calibration.fit.settings import Accepted, Settings
+from calibration.fit.review import reviewed_fits
+from calibration.fit.scanned import ScannedUnits
+from calibration.fit.scorecard import ScorecardLearner
+from calibration.fit.settings import Settings
+from calibration.fit.turn_features import Candidates
+from calibration.fit.weights import WeightLearner
 from calibration.scorers.rubric import RubricScorer
 from calibration.scorers.scored import Scored, Scorer
 from coders.reference.model import ReferenceSet
+from instrument.conversation import Conversation
 from instrument.results import Progress, no_progress
 from instrument.rubric.model import Rubric
-from instrument.rubric.wording import Marker
-from instrument.scanner.hits import Scan
+from instrument.rubric.stress_rules import StressRules
 from instrument.scanner.spans import Flags
-from instrument.scoring import scan
+from instrument.units import units_of
 from reliability.arrays import Floats, Integers
 from reliability.resampling import FEWEST_GROUPS
 
@@ -34,34 +36,44 @@ EXAMPLES = 3
 
 @dataclass(frozen=True, eq=False)
 class Cutter:
-    """Fits cuts to one indicator's codes, within what its engine allows."""
+    """Fits cuts to one indicator's codes. Those of a stress rubric are whole, and respect its floor."""
 
     coded: CodedIndicator
     objective: Objective
-    engine: Engine | None
+    stress: StressRules | None
 
     def fit(self, raw: Floats, copies: Floats | Flags) -> tuple[float, ...]:
         """`copies` says how often each unit counts: 0 leaves it out."""
-        codes = self.coded.levels.keep_ratings(copies[self.coded.levels.unit] > 0)
-        ceilings = self.engine.ceilings if self.engine else None
-        cuts = best_cuts(
-            raw[codes.unit],
-            codes.value,
-            (codes.weights * copies)[codes.unit],
-            levels=self.coded.scale.levels,
-            objective=self.objective,
-            ceilings=ceilings and ceilings[: self.coded.scale.levels - 1],
+        codes, levels = (
+            self.coded.levels.keep_ratings(copies[self.coded.levels.unit] > 0),
+            self.coded.scale.levels,
         )
-        return (
-            tuple(float(math.ceil(cut)) for cut in cuts) if self.engine and self.engine.whole_scores else cuts
+        weights, ceilings = (codes.weights * copies)[codes.unit], self._ceilings(levels - 1)
+        return self.allowed(
+            best_cuts(
+                raw[codes.unit],
+                codes.value,
+                weights,
+                levels=levels,
+                objective=self.objective,
+                ceilings=ceilings,
+            )
         )
+
+    def allowed(self, cuts: Sequence[float]) -> tuple[float, ...]:
+        whole = (float(math.ceil(cut)) for cut in cuts) if self.stress else cuts
+        return tuple(map(min, whole, self._ceilings(len(cuts))))
+
+    def _ceilings(self, cuts: int) -> list[float]:
+        floor = self.stress and self.stress.floor
+        return [float(floor.value) if floor and cut < floor.level else np.inf for cut in range(cuts)]
 
 
 @dataclass(frozen=True, eq=False)
 class CrossFit:
     """Arrays have an entry per coded unit. With a single group, `by_fold` is empty: nothing can be held out.
 
-    `proposed` is the candidate before any review, and `examples` are sentences for what it adds or retires.
+    `proposed` is the candidate before any review, and `examples` are sentences for its wording.
     """
 
     cutter: Cutter
@@ -101,68 +113,60 @@ class CrossFitter:
         groups = linked_groups(np.asarray(codes.groups, dtype=np.intp), prints, at_least=FEWEST_GROUPS)
         fold = grouped_folds(groups, folds=settings.folds, seed=settings.seed)
         trainings, parent = _trainings(fold), self._scorer.scored(coded)
-        proposed, examples = parent, {}
+        proposed, examples = parent, dict[str, list[str]]()
         uncut: Iterable[Scored] = [parent] * len(trainings)
         if rubric is not None and settings.fit != "cuts":
-            scanned = self._scanned(coded, rubric)
-            lexicon = LexiconFit(
-                scanned,
-                parent.markers,
-                settings,
-                mean_code=codes.means.round(10),
-                weight=codes.weights,
-                group=groups,
+            reference, talk = self._reference, coded_conversations(self._reference, coded)
+            scanned = ScannedUnits.of(
+                talk, coded.unit_ids, rubric, coded.name, group=groups, segments=reference.segments
             )
 
-            def with_markers(markers: Sequence[Marker]) -> Scored:
-                counted = scanned.count(markers)
-                return replace(
-                    parent, raw=counted.raw[: codes.units], markers=markers, hits=counted.hits[: codes.units]
-                )
+            def scored(fitted: Rubric, *, described: bool = True) -> Scored:
+                hits = scanned.hits(fitted) if described else None
+                return replace(parent, raw=scanned.raw(fitted)[: codes.units], rubric=fitted, hits=hits)
 
-            uncut = (with_markers(lexicon.fit_all() if t.all() else lexicon.fit_fold(t)) for t in trainings)
-            proposed = with_markers(lexicon.proposed)
-            changed = {marker.name for marker in parent.markers} ^ {
-                marker.name for marker in proposed.markers
-            }
-            examples = scanned.examples(sorted(changed), most=EXAMPLES)
-        cutter, fits = Cutter(coded, settings.objective, engine_of(rubric) if rubric else None), []
-        for scored, training in zip(uncut, trainings, strict=True):
-            fits.append(scored.cut_at(cutter.fit(scored.raw, training)))
+            learned = self._learned(
+                scanned, talk, codes.means.round(10), [codes.weights * t for t in trainings]
+            )
+            unreviewed, candidate = next(learned), next(learned)
+            proposed = scored(unreviewed)
+            uncut = chain([scored(candidate)], (scored(fitted, described=False) for fitted in learned))
+            for each in (scanned.parent, unreviewed, candidate) if settings.fit == "phrases" else ():
+                examples |= scanned.examples(each, most=EXAMPLES)
+        cutter, fits = Cutter(coded, settings.objective, rubric.stress if rubric else None), []
+        for scores, training in zip(uncut, trainings, strict=True):
+            fits.append(scores.cut_at(cutter.fit(scores.raw, training)))
             self._progress(task, len(fits), len(trainings))
         return CrossFit(cutter, parent, fits[0], fold, tuple(fits[1:]), proposed, examples)
 
-    @cached_property
-    def _scans(self) -> list[Scan]:
-        """Other weights and new phrases need every hit's place, which the scorer does not keep."""
-        assert self._rubric is not None
-        return [
-            scan(self._reference.conversations or (), self._rubric, segments=n)
-            for n in self._reference.segments
-        ]
+    def _learned(
+        self, scanned: ScannedUnits, talk: Sequence[Conversation], codes: Floats, weights: Sequence[Floats]
+    ) -> Iterator[Rubric]:
+        """The fit to all units before any review, and then a fit for each set of the units' weights."""
+        settings, rubric = self._settings, scanned.parent
+        screen = Screen.of(talk, general_only=rubric.engine == "dialogue", extra=settings.vocabulary)
+        learner = partial(
+            ScorecardLearner,
+            scanned,
+            candidates=Candidates(screen),
+            most_runs=settings.most_phrases,
+            seed=settings.seed,
+        )
+        if (accepted := settings.accepted_for(scanned.indicator)) is not None:
+            return reviewed_fits(learner, scanned, accepted, codes, weights, seed=settings.seed)
+        plain = learner(rubric) if settings.fit == "phrases" else WeightLearner(scanned, seed=settings.seed)
+        of_all = plain.fit(codes, weights[0])
+        return chain([of_all, of_all], (plain.fit(codes, weight) for weight in weights[1:]))
 
-    def _scanned(self, coded: CodedIndicator, rubric: Rubric) -> ScannedUnits:
-        """With the parent's markers, and with every phrase that any fold might learn."""
-        reference, settings = self._reference, self._settings
-        if settings.fit != "phrases":
-            return ScannedUnits.of(self._scans, coded.unit_ids, rubric, coded.name)
-        groups = {reference.units[row].group_id for row in coded.rows}
-        sources = {reference.units[row].conversation for row in coded.rows}
-        conversations = [c for c in reference.conversations or () if c.group_id in groups or c.id in sources]
-        screen = Screen.of(conversations, general_only=rubric.engine == "dialogue", extra=settings.vocabulary)
-        group_of = dict(zip(coded.unit_ids, coded.codes.groups.tolist(), strict=True))
-        phrases: set[Phrase] = set((settings.accepted_for(coded.name) or Accepted()).phrases)
-        for part in self._scans:
-            group = np.array(
-                [group_of.get(unit.unit_id, NO_GROUP) for unit in part.layout.units], dtype=np.intp
-            )
-            phrases.update(recurring_phrases(part, group, screen, least_groups=LEAST_GROUPS))
-        old = rubric.indicators[coded.name].markers
-        known = {marker.name for marker in old}
-        new = (phrase.marker(engine=rubric.engine) for phrase in sorted(phrases) if phrase.name not in known)
-        widened = alone(rubric, coded.name).with_indicator(coded.name, markers=(*old, *new))
-        scans = [scan(conversations, widened, segments=n) for n in reference.segments]
-        return ScannedUnits.of(scans, coded.unit_ids, widened, coded.name)
+
+def coded_conversations(reference: ReferenceSet, coded: CodedIndicator) -> list[Conversation]:
+    """Those that hold a unit with one of these codes."""
+    wanted = set(coded.unit_ids)
+    return [
+        conversation
+        for conversation in reference.conversations or ()
+        if any(unit.unit_id in wanted for n in reference.segments for unit in units_of(conversation, n))
+    ]
 
 
 def _trainings(fold: Integers) -> list[Flags]:

@@ -57,10 +57,9 @@ def _turns(
     unit_ids: set[str], reference: ReferenceSet, rubric: Rubric, fitted: IndicatorFit
 ) -> list[MarkedTurn]:
     """The rubric's hits had no part in an outside score, so its turns are shown without them."""
-    name, scanned = fitted.fit.coded.name, fitted.in_use.hits is not None
-    if scanned:
-        # It lacks the other indicators' markers, and so is far quicker to compile.
-        rubric = alone(rubric, name).with_indicator(name, markers=tuple(fitted.in_use.markers))
+    name, scanned = fitted.fit.coded.name, fitted.in_use.rubric is not None
+    # Without the other indicators' markers, it is far quicker to compile.
+    rubric = alone(rubric, name) if scanned else rubric
     turns: dict[tuple[str, int], MarkedTurn] = {}
     for count in reference.segments:
         holding = [

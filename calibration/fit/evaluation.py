@@ -223,7 +223,7 @@ def _notes(fit: CrossFit, unreachable: tuple[int, ...], coded_shares: tuple[floa
         if levels:
             named = f"level{'s' * (len(levels) > 1)} {', '.join(map(str, levels))}"
             yield f"The fitted cuts never give {named}: {cause}."
-    if zero_level and fit.cutter.engine:
+    if zero_level and fit.candidate.rubric and fit.coded.name not in fit.candidate.rubric.scorecards:
         yield (
             "Under the fitted cuts, a unit with no evidence at all gets "
             f"level {zero_level}, because few codes "

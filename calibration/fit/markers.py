@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from calibration.fit.crossfit import CrossFit
+from calibration.fit.scanned import wording_points
 from calibration.scorers.scored import Scored
+from instrument.rubric.scorecard_rules import RUN
 
 Change = Literal["unchanged", "reweighted", "added", "retired"]
 
@@ -24,7 +27,7 @@ class Usage(NamedTuple):
 
 @dataclass(frozen=True)
 class MarkerFit:
-    """One marker, described on the units that it was fitted on, so not held out.
+    """One marker or run, described on the units that it was fitted on, so not held out.
 
     `earns` is its share of all the weight that markers added or removed, negative for a counter-marker.
     `precision` is the share of the units where it fires that coders put on its side of the mean code, and
@@ -45,17 +48,21 @@ class MarkerFit:
 
 
 def marker_fits(fit: CrossFit, fitted: Scored) -> tuple[MarkerFit, ...]:
-    """The fitted markers against the parent's. A retired one is described as it was in the parent."""
-    before = {marker.name: marker.weight for marker in fit.parent.markers}
-    after = {marker.name: marker.weight for marker in fitted.markers}
+    """The fitted wording against the parent's. A retired marker is described as it was in the parent."""
+    before, after = (_points(fit, scored) for scored in (fit.parent, fitted))
     usage = dict(_usage(fit, fit.parent)) | dict(_usage(fit, fitted))
-    in_folds = Counter(marker.name for scored in fit.by_fold for marker in scored.markers)
+    in_folds = Counter(name for scored in fit.by_fold for name in _points(fit, scored))
     rows = []
     for name, used in usage.items():
         change = _change(before.get(name), after.get(name))
         folds = {"added": in_folds[name], "retired": len(fit.by_fold) - in_folds[name]}.get(change)
-        rows.append(MarkerFit(name, change, before.get(name), after.get(name), *used, folds))
+        if change != "unchanged" or not name.startswith(RUN):
+            rows.append(MarkerFit(name, change, before.get(name), after.get(name), *used, folds))
     return tuple(sorted(rows, key=lambda row: (-abs(row.earns or 0), row.name)))
+
+
+def _points(fit: CrossFit, scored: Scored) -> dict[str, float]:
+    return wording_points(scored.rubric, fit.coded.name) if scored.rubric else {}
 
 
 def _change(before: float | None, after: float | None) -> Change:
@@ -65,15 +72,16 @@ def _change(before: float | None, after: float | None) -> Change:
 
 
 def _usage(fit: CrossFit, scored: Scored) -> Iterator[tuple[str, Usage]]:
-    codes, markers, hits = fit.coded.levels, scored.markers, scored.hits
+    codes, hits = fit.coded.levels, scored.hits
     if hits is None:
         return
-    earned = (hits.T @ codes.weights) * np.array([marker.weight for marker in markers])
+    points = dict(islice(_points(fit, scored).items(), hits.shape[1]))
+    earned = (hits.T @ codes.weights) * np.array([*points.values()])
     side = np.sign((codes.means - np.average(codes.means, weights=codes.weights)).round(9))
     total = float(np.abs(earned).sum())
-    for column, marker in enumerate(markers):
+    for column, (name, weight) in enumerate(points.items()):
         own = slice(hits.indptr[column], hits.indptr[column + 1])
-        units, agrees = hits.indices[own], side == (-1 if marker.weight < 0 else 1)
+        units, agrees = hits.indices[own], side == (-1 if weight < 0 else 1)
         usage = Usage(
             hits=int(hits.data[own].sum()),
             units=len(units),
@@ -82,4 +90,4 @@ def _usage(fit: CrossFit, scored: Scored) -> Iterator[tuple[str, Usage]]:
             precision=float(np.average(agrees[units], weights=codes.weights[units])) if len(units) else None,
             chance=float(np.average(agrees, weights=codes.weights)),
         )
-        yield marker.name, usage
+        yield name, usage

@@ -7,17 +7,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from calibration.fit.candidates import Phrase
 from calibration.fit.crossfit import EXAMPLES, CrossFit
 from calibration.fit.markers import marker_fits
 from calibration.fit.settings import Accepted
 from coders.reference.cells import yes_or_no
+from instrument.conversation import Conversation
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
 from instrument.files.tables import Row, TableSource, read_table
 from instrument.rubric.model import Rubric
+from instrument.rubric.scorecard_rules import LONGEST_RUN, RUN, Run
 from instrument.rubric.templates import TemplateError
 from instrument.scanner.vocabulary import fold
+from instrument.scoring import scan
 
 READ_COLUMNS = ("accept", "indicator", "action", "phrase", "only_in")
 COLUMNS = (
@@ -29,13 +31,19 @@ COLUMNS = (
 
 def proposal_rows(fit: CrossFit) -> Iterator[tuple[Any, ...]]:
     """A row for each phrase to add and each marker to retire, as `COLUMNS` names them."""
-    changed = [row for row in marker_fits(fit, fit.proposed) if row.change in ("added", "retired")]
-    markers = {marker.name: marker for marker in fit.proposed.markers}
-    for row in changed:
-        added = markers.get(row.name)
-        what = ("add", added.phrases[0], added.only_in) if added else ("retire", row.name, None)
+    for row in (row for row in marker_fits(fit, fit.proposed) if row.change in ("added", "retired")):
+        phrase = row.name.removeprefix(RUN).removesuffix(" ?")
+        only_in = "question" if row.name.endswith(" ?") else None
+        what = ("add", phrase, only_in) if row.change == "added" else ("retire", row.name, None)
         precision = None if row.precision is None else round(row.precision, 2)
-        figures = (row.after or row.before, row.units, row.groups, precision, round(row.chance, 2), row.folds)
+        figures = (
+            row.before if row.after is None else row.after,
+            row.units,
+            row.groups,
+            precision,
+            round(row.chance, 2),
+            row.folds,
+        )
         yield (
             "yes",
             fit.coded.name,
@@ -49,7 +57,7 @@ def read_accepted(source: TableSource, rubric: Rubric) -> dict[str, Accepted]:
     """The rows whose `accept` is yes. A blank, a no and a deleted row all turn a proposal down."""
     columns = {name: ["accepted"] if name == "accept" else [] for name in READ_COLUMNS}
     table = read_table(source, columns=columns, required=["accept", "indicator", "phrase"])
-    phrases, retirements, problems = defaultdict(set), defaultdict(set), []
+    phrases, retirements, problems = defaultdict[str, set[Run]](set), defaultdict[str, set[str]](set), []
     for row in table:
         if (accepted := yes_or_no(row["accept"])) is None:
             problems.append(
@@ -60,7 +68,7 @@ def read_accepted(source: TableSource, rubric: Rubric) -> dict[str, Accepted]:
         elif accepted and row["action"].casefold() == "retire":
             retirements[row["indicator"].casefold()].add(row["phrase"])
         elif accepted:
-            phrases[row["indicator"].casefold()].add(Phrase(_plain(row["phrase"]), bool(row["only_in"])))
+            phrases[row["indicator"].casefold()].update(_runs(row, rubric))
     if problems:
         raise InputError(problems)
     return {
@@ -76,8 +84,12 @@ def read_vocabulary(source: str | os.PathLike[str] | Iterable[str] | None) -> tu
     return tuple(sorted(set(re.findall(r"[^\W_]+(?:'[^\W_]+)*", fold(text)))))
 
 
-def _plain(phrase: str) -> str:
-    return " ".join(fold(phrase).split())
+def _runs(row: Row, rubric: Rubric) -> Iterator[Run]:
+    """In plain words, as the scanner reads them: "You're" is "you are"."""
+    for phrase in rubric.expander.phrases([row["phrase"]]):
+        tokens = scan([Conversation.of_text("phrase", phrase)], rubric).tokens
+        asks = bool(row["only_in"]) or phrase.endswith("?")
+        yield Run(tuple(tokens.plain(0, len(tokens))), phrase.startswith("^"), asks)
 
 
 def _problem(row: Row, rubric: Rubric) -> str | None:
@@ -99,7 +111,12 @@ def _problem(row: Row, rubric: Rubric) -> str | None:
             "Give the --rubric that the proposals were made from."
         )
     try:
-        rubric.expander.phrases([row["phrase"]])
+        lengths = {len(run.words) for run in _runs(row, rubric)}
     except TemplateError as error:
         return f"{row.place('phrase')}: {error}."
+    if not lengths or min(lengths) < 1 or max(lengths) > LONGEST_RUN:
+        return (
+            f"{row.place('phrase')}: {row['phrase']!r} must have 1 to {LONGEST_RUN} words, with contractions "
+            "spelled out and fillers dropped. Make a longer phrase a marker of the rubric."
+        )
     return None

@@ -7,23 +7,27 @@ from typing import Any
 import numpy as np
 
 from calibration.agreement.coded import coded_indicator
+from calibration.fit.carrying import with_fit
 from calibration.fit.crossfit import CrossFit, CrossFitter
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.overlap import fitted_entries, fitted_on, overlap
 from calibration.fit.settings import Settings
+from calibration.fit.weights import weights_of, with_weights
 from calibration.scorers.rubric import RubricScorer
 from coders.reference.model import ReferenceSet
 from instrument.files.errors import InputError
 from instrument.results import Progress, no_progress
-from instrument.rubric.catalog import built_in_names
+from instrument.rubric.catalog import built_in_names, load_rubric
 from instrument.rubric.editing import next_version
-from instrument.rubric.model import NAME_PATTERN, Indicator, Rubric
+from instrument.rubric.model import NAME_PATTERN, Rubric
 from instrument.rubric.verdicts import Judged, verdicts_of
 from instrument.rubric.wording import Marker
-from instrument.units import are_turns, unit_noun
+from instrument.units import unit_noun
 
-FORMAT = 1
+#: Weights and phrases of format 1 came from another learner, so those fits cannot be repeated.
+FORMAT = 2
 LONGEST_NAME = 50
+NO_SCORECARD = "none"
 MODEL_CAVEAT = "This rubric was fitted to model-labelled codes, which are no evidence of validity."
 
 
@@ -54,17 +58,8 @@ def fitted_rubric(
 ) -> Rubric:
     """The parent's next minor version, with the candidates of these indicators."""
     rubric = parent
-    for indicator, result in fits.items():
-        candidate, units = result.fit.candidate, result.fit.coded.units
-        # A yes/no fit has one cut, the least for level 1. The higher levels keep theirs, if above it.
-        higher = parent.indicators[indicator].cuts_for(units)[len(candidate.cuts) :]
-        cuts = (*candidate.cuts, *(max(cut, candidate.cuts[-1]) for cut in higher))
-        fitted: dict[str, Any] = (
-            {"turn_cuts": cuts}
-            if are_turns(units)
-            else {"cuts": cuts, "cuts_origin": "fitted", "cuts_fitted_on": unit_noun(units)}
-        )
-        rubric = rubric.with_indicator(indicator, markers=tuple(candidate.markers), **fitted)
+    for result in fits.values():
+        rubric = with_fit(rubric, result.fit, reference)
     rows = np.unique(np.concatenate([result.fit.coded.rows for result in fits.values()]))
     provenance = {
         "format": FORMAT,
@@ -73,9 +68,9 @@ def fitted_rubric(
         "coded_by": reference.coded_by,
         "reading": reference.read_with,
         "settings": settings.to_dict(),
-        "indicators": {key: _record(result, parent.indicators[key]) for key, result in fits.items()},
+        "indicators": {key: _record(result, parent, rubric) for key, result in fits.items()},
         "fitted_on": [*fitted_entries(parent), fitted_on(reference, rows.tolist(), fits)],
-    }
+    } | ({"added_uptake": True} if rubric.language != parent.language else {})
     by_model = reference.coded_by == "model" and MODEL_CAVEAT not in parent.caveats
     return rubric.revised(
         name=name,
@@ -117,11 +112,17 @@ def with_verdicts(
 def _settings_of(rubric: Rubric) -> Settings:
     """Those of the fit that made the rubric."""
     try:
-        return Settings.from_dict(rubric.provenance["settings"])
+        settings = Settings.from_dict(rubric.provenance["settings"])
     except (KeyError, TypeError, AttributeError):
         raise InputError(
             f"{rubric.signature} has no record of a fit. Give a rubric that calibrate wrote."
         ) from None
+    if settings.fit != "cuts" and rubric.provenance.get("format") != FORMAT:
+        raise InputError(
+            f"The {settings.fit} of {rubric.signature} were fitted by an earlier version of Calibrant, and "
+            "only that version can repeat the fit. Use it, or calibrate again."
+        )
+    return settings
 
 
 def parent_of(rubric: Rubric) -> Rubric:
@@ -129,7 +130,9 @@ def parent_of(rubric: Rubric) -> Rubric:
     try:
         parent = rubric
         for name, record in rubric.provenance["indicators"].items():
-            parent = parent.with_indicator(name, **_undone(rubric.indicators[name], record["parent"]))
+            parent = _undone(parent, name, record["parent"])
+        if rubric.provenance.get("added_uptake"):
+            parent = parent.revised(language=parent.language.model_copy(update={"uptake": None}))
         name, version = re.split("[@+]", rubric.parent or "")[:2]
         earlier = {"lineage": rubric.provenance["lineage"][:-1], "fitted_on": fitted_entries(rubric)[:-1]}
         parent = parent.revised(name=name, version=version, parent=None, provenance=earlier)
@@ -165,40 +168,52 @@ def repeated_fits(
     return fits
 
 
-def _record(result: IndicatorFit, old: Indicator) -> dict[str, Any]:
-    changed = {
-        change: sorted(r.name for r in result.markers if r.change == change)
-        for change in ("added", "reweighted", "retired")
-    }
-    markers = {marker.name: marker for marker in old.markers}
+def _record(result: IndicatorFit, parent: Rubric, fitted: Rubric) -> dict[str, Any]:
+    name = result.fit.coded.name
+    old, before, after = parent.indicators[name], weights_of(parent, name), weights_of(fitted, name)
     undo = {
         "cuts": list(old.cuts),
         "turn_cuts": list(old.turn_cuts or ()),
-        "weights": {name: markers[name].weight for name in changed["reweighted"]},
-        "lacked": changed["added"],
+        "weights": {key: weight for key, weight in before.items() if after.get(key, weight) != weight},
         "retired": [
-            markers[name].model_dump(mode="json", exclude_defaults=True) for name in changed["retired"]
+            m.model_dump(mode="json", exclude_defaults=True) for m in old.markers if m.name not in after
         ],
     }
+    if old.scorecard != fitted.indicators[name].scorecard:
+        undo["scorecard"] = _card_record(parent, name)
     counts = {
         "unit": unit_noun(result.fit.coded.units),
         "units": result.units,
         "groups": result.groups,
         "coders": result.coders or "unnamed",
     }
-    parent = {key: value for key, value in undo.items() if value}
-    return counts | {"decision": result.decision, "verdict": result.verdict, "parent": parent}
+    changed = {key: value for key, value in undo.items() if value}
+    return counts | {"decision": result.decision, "verdict": result.verdict, "parent": changed}
 
 
-def _undone(indicator: Indicator, undo: Mapping[str, Any]) -> dict[str, Any]:
-    weights, lacked = undo.get("weights", {}), set(undo.get("lacked", ()))
-    kept = (
-        m.model_copy(update={"weight": weights.get(m.name, m.weight)})
-        for m in indicator.markers
-        if m.name not in lacked
+def _card_record(parent: Rubric, name: str) -> str | dict[str, Any]:
+    """A built-in rubric's hundreds of rows need not be copied."""
+    if name not in parent.scorecards:
+        return NO_SCORECARD
+    if (
+        parent.name in built_in_names()
+        and load_rubric(f"{parent.name}@{parent.version}").digest == parent.digest
+    ):
+        return parent.signature
+    return parent.scorecards[name].model_dump(mode="json", exclude_defaults=True)
+
+
+def _undone(rubric: Rubric, name: str, undo: Mapping[str, Any]) -> Rubric:
+    own = rubric.indicators[name]
+    card = undo.get("scorecard", own.scorecard)
+    if isinstance(card, str):
+        card = None if card == NO_SCORECARD else load_rubric(card).scorecards[name]
+    kept = (marker for marker in own.markers if marker.name not in undo.get("lacked", ()))
+    rubric = rubric.with_indicator(
+        name,
+        cuts=tuple(undo["cuts"]),
+        turn_cuts=tuple(undo.get("turn_cuts", ())) or None,
+        markers=(*kept, *map(Marker.model_validate, undo.get("retired", ()))),
+        scorecard=card,
     )
-    return {
-        "cuts": tuple(undo["cuts"]),
-        "turn_cuts": tuple(undo.get("turn_cuts", ())) or None,
-        "markers": (*kept, *map(Marker.model_validate, undo.get("retired", ()))),
-    }
+    return with_weights(rubric, name, undo.get("weights", {}))

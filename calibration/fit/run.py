@@ -205,17 +205,6 @@ def _fit_cautions(
             "If the review went by precision or other figures, they read too high: confirm on a sealed share "
             "or new data.",
         )
-    for name, indicator in fits.items():
-        asked = (settings.accepted or {}).get(name)
-        kept = {marker.name for marker in indicator.fit.candidate.markers}
-        if lost := sorted(
-            phrase.text for phrase in (asked.phrases if asked else ()) if phrase.name not in kept
-        ):
-            yield Caution(
-                "phrases_lost",
-                f"These accepted phrases earned no weight for {name}, or "
-                f"broke a minimal pair: {'; '.join(lost)}.",
-            )
     if settings.fit != "cuts" and (
         broken := sorted({name for name, _ in broken_pairs(parent) if name in fits})
     ):

@@ -1,136 +1,139 @@
 """One scan of an indicator's coded units and minimal pairs, which every fold then reuses."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from calibration.scorers.rubric import hit_counts
-from instrument.engines.scorecard import Turns
+from instrument.conversation import Conversation
+from instrument.engines.scorecard import Sheet
 from instrument.evidence import Sentences
 from instrument.rubric.model import Rubric
-from instrument.rubric.wording import Marker
+from instrument.rubric.scorecard_rules import RUN
 from instrument.scanner.hits import Scan
-from instrument.scanner.spans import Flags, overlapping
-from instrument.scoring import combine, pair_conversations, scan
-from instrument.units import NO_UNIT
+from instrument.scanner.spans import Flags, Spans
+from instrument.scoring import batches, combine, pair_conversations, scan
 from reliability.arrays import Floats, Integers
 
 
-@dataclass(frozen=True, eq=False)
-class Counted:
-    """The engine's result for some markers. `hits` has a row per unit and a column per marker.
+class _Places(NamedTuple):
+    """Where markers and runs counted in the coded units of one scan. `column` is as in `wording_points`."""
 
-    `signals` is the weight that each unit earned from the engine's own signals. Under a scorecard,
-    `effects` is like `hits`, and holds what one more point of a marker's weight adds to a unit.
-    """
-
-    markers: Sequence[Marker]
-    raw: Floats
-    hits: sparse.csc_array
-    signals: Floats
-    effects: sparse.csc_array | None = None
+    scan: Scan
+    column: Integers
+    unit: Integers
+    spans: Spans
 
 
 @dataclass(frozen=True, eq=False)
 class ScannedUnits:
-    """Rows are the coded units, then the higher and the lower side of each minimal pair."""
+    """Rows are the coded units, then the higher and the lower side of each minimal pair.
 
-    rubric: Rubric
+    Its methods take any rubric that has no more markers than `parent`.
+    """
+
+    parent: Rubric
     indicator: str
-    scans: tuple[Scan, ...]
+    scans: Sequence[Scan]
     rows: Integers  # each row's position among the units of all the scans
-    unit_count: int
+    group: Integers  # by coded unit
 
     @classmethod
-    def of(cls, scans: Sequence[Scan], unit_ids: Sequence[str], rubric: Rubric, indicator: str) -> Self:
-        """`scans` hold the units, with the hits of this rubric's markers for the indicator."""
+    def of(
+        cls,
+        conversations: Sequence[Conversation],
+        unit_ids: Sequence[str],
+        rubric: Rubric,
+        indicator: str,
+        *,
+        group: Integers,
+        segments: Iterable[int] = (1,),
+    ) -> Self:
         rubric = alone(rubric, indicator)
-        units = [unit for part in scans for unit in part.layout.units]
-        position = {unit.unit_id: number for number, unit in enumerate(units)}
-        pairs = rubric.indicators[indicator].pairs
-        rows = [*map(position.__getitem__, unit_ids), *range(len(units), len(units) + 2 * len(pairs))]
-        own = [_own_hits(part, indicator) for part in scans]
-        of_pairs = [scan(pair_conversations(pairs), rubric)] if pairs else []
-        return cls(rubric, indicator, (*own, *of_pairs), np.array(rows, dtype=np.intp), len(unit_ids))
+        scans = [scan(batch, rubric, segments=n) for n in segments for batch in batches(conversations)]
+        units = [unit.unit_id for part in scans for unit in part.layout.units]
+        position = {unit_id: number for number, unit_id in enumerate(units)}
+        sides = pair_conversations(rubric.indicators[indicator].pairs)
+        rows = [*map(position.__getitem__, unit_ids), *range(len(units), len(units) + len(sides))]
+        return cls(rubric, indicator, [*scans, scan(sides, rubric)], np.array(rows, dtype=np.intp), group)
 
     @property
-    def words(self) -> Integers:
-        return np.concatenate([part.words for part in self.scans]).astype(np.intp)[self.rows]
+    def higher(self) -> Integers:
+        """The rows that must stay above those that follow them."""
+        return np.arange(len(self.group), len(self.rows), 2)
 
-    def count(self, markers: Sequence[Marker]) -> Counted:
-        """Run the real engine with these of the scanned markers, at their given weights."""
-        rubric = self.rubric.with_indicator(self.indicator, markers=tuple(markers))
-        keys = [(self.indicator, marker.name) for marker in markers]
-        raws, tables, signals, effects, known = [], [], [], [], set(keys)
-        for part in self.scans:
+    def raw(self, rubric: Rubric) -> Floats:
+        """By the real engine."""
+        column = list(rubric.indicators).index(self.indicator)
+        raw: Floats = np.concatenate([combine(part, rubric).raw[:, column] for part in self.scans])
+        return raw.take(self.rows)
+
+    def first_in_order(self, rubrics: Iterable[Rubric]) -> Rubric:
+        """The first to keep every minimal pair that the parent keeps, or else the parent."""
+        return next((r for r in rubrics if self._in_order(r)[self._parent_in_order].all()), self.parent)
+
+    def hits(self, rubric: Rubric) -> sparse.csc_array:
+        """By coded unit, how often each of `wording_points` counted."""
+        _, column, unit, _ = zip(*self._places(rubric), strict=True)
+        cells = np.concatenate(unit), np.concatenate(column)
+        shape = len(self.group), len(wording_points(rubric, self.indicator))
+        return sparse.csc_array((np.ones(len(cells[0])), cells), shape)
+
+    def examples(self, rubric: Rubric, *, most: int) -> dict[str, list[str]]:
+        """For each of `wording_points`, sentences in which it counts, spread evenly over the coded units."""
+        names = list(wording_points(rubric, self.indicator))
+        places: dict[str, dict[int, tuple[str, int, int]]] = {name: {} for name in names}
+        for part, columns, units, spans in self._places(rubric):
+            found = columns, units, part.tokens.turn[spans.start], *part.tokens.offsets(spans)
+            for column, unit, turn, start, end in zip(*(c.tolist() for c in found), strict=True):
+                places[names[column]].setdefault(unit, (part.tokens.texts[turn], start, end))
+        return {name: _sentences([own[unit] for unit in sorted(own)], most) for name, own in places.items()}
+
+    def _places(self, rubric: Rubric) -> Iterator[_Places]:
+        column = {(self.indicator, name): n for n, name in enumerate(wording_points(rubric, self.indicator))}
+        first_run = len(rubric.indicators[self.indicator].markers)
+        sizes = [len(part.layout.units) for part in self.scans]
+        coded = np.full(sum(sizes), -1)
+        coded[self.rows[: len(self.group)]] = np.arange(len(self.group))
+        for part, coded_here in zip(self.scans, np.split(coded, np.cumsum(sizes)), strict=False):
             tally = combine(part, rubric)
-            own = {
-                r[:2]: r.weight for r in tally.rules if r.indicator == self.indicator and r[:2] not in known
-            }
-            raws.append(tally.raw[:, list(rubric.indicators).index(self.indicator)])
-            tables.append(hit_counts(part, tally, keys))
-            signals.append(hit_counts(part, tally, list(own)) @ np.array(list(own.values()), dtype=float))
-            if tally.shares is not None:
-                slopes = Turns.of(part).slopes(
-                    tally.turn_points[self.indicator], rubric.scorecards[self.indicator]
-                )
-                effects.append(
-                    hit_counts(part, tally, keys, tally.shares * slopes[part.tokens.turn[tally.hits.start]])
-                )
-        raw, from_signals = np.concatenate(raws)[self.rows], np.concatenate(signals)[self.rows]
-        return Counted(
-            markers, raw, self._stacked(tables), from_signals, self._stacked(effects) if effects else None
-        )
+            hits = tally.hits.take(tally.hits.skipped == 0)
+            of_rule = np.array([column.get(rule[:2], -1) for rule in tally.rules], dtype=np.intp)
+            found = [(of_rule[hits.marker], hits.spans)]
+            if rubric.scorecards:
+                runs, _ = Sheet(part, rubric).runs(self.indicator)
+                found.append((first_run + runs.row, runs.spans))
+            for columns, spans in found:
+                unit = np.append(coded_here, -1)[part.unit_at(spans.start)]
+                own = (columns >= 0) & (unit >= 0)
+                yield _Places(part, columns[own], unit[own], spans.take(own))
 
-    def _stacked(self, tables: Sequence[sparse.csr_array]) -> sparse.csc_array:
-        return sparse.csc_array(sparse.vstack(tables, format="csr")[self.rows])
+    def _in_order(self, rubric: Rubric) -> Flags:
+        sides = combine(self.scans[-1], rubric).raw[:, list(rubric.indicators).index(self.indicator)]
+        return sides[::2] > sides[1::2]
 
-    def touching(self, markers: Sequence[Marker], others: Sequence[Marker]) -> sparse.csc_array:
-        """By row and marker, how many of its hits share a word with a hit of one of the others."""
-        column = {(self.indicator, marker.name): number for number, marker in enumerate(markers)}
-        other_keys = {(self.indicator, marker.name) for marker in others}
-        tables = []
-        for part in self.scans:
-            hits = part.hits.take((part.hits.skipped == 0) & (part.unit_at(part.hits.start) != NO_UNIT))
-            is_other: Flags = np.array([key in other_keys for key in part.markers], dtype=bool)[hits.marker]
-            place = np.array([column.get(key, -1) for key in part.markers], dtype=np.intp)[hits.marker]
-            touches = (place >= 0) & overlapping(hits.spans, hits.spans.take(is_other))
-            cells = part.unit_at(hits.start[touches]), place[touches]
-            tables.append(sparse.csr_array((np.ones(touches.sum()), cells), (len(part.words), len(markers))))
-        return self._stacked(tables)
-
-    def examples(self, names: Sequence[str], *, most: int) -> dict[str, list[str]]:
-        """Sentences in which each marker counts, from different coded units, spread evenly over them."""
-        by_marker: dict[str, list[str]] = {name: [] for name in names}
-        first_unit = 0
-        for part in self.scans:
-            unit = part.unit_at(part.hits.start)
-            coded = (unit != NO_UNIT) & np.isin(unit + first_unit, self.rows[: self.unit_count])
-            hits = part.hits.take(coded & (part.hits.skipped == 0))
-            for name, sentences in by_marker.items():
-                number = part.markers.index((self.indicator, name))
-                spans = hits.spans.take(slice(*np.searchsorted(hits.marker, [number, number + 1])))
-                _, firsts = np.unique(part.unit_at(spans.start), return_index=True)
-                picks = np.linspace(0, len(firsts) - 1, min(most - len(sentences), len(firsts))).astype(int)
-                spans = spans.take(firsts[picks])
-                for turn, start, end in zip(
-                    part.tokens.turn[spans.start], *part.tokens.offsets(spans), strict=True
-                ):
-                    sentences.append(" ".join(Sentences(part.tokens.texts[turn]).around(start, end).split()))
-            first_unit += len(part.words)
-        return by_marker
-
-
-def _own_hits(scanned: Scan, indicator: str) -> Scan:
-    own = np.array([name == indicator for name, _ in scanned.markers], dtype=bool)
-    return replace(scanned, hits=scanned.hits.take(own[scanned.hits.marker]))
+    @cached_property
+    def _parent_in_order(self) -> Flags:
+        return self._in_order(self.parent)
 
 
 def alone(rubric: Rubric, indicator: str) -> Rubric:
-    """Indicators do not affect each other, so the others' markers need not be looked for."""
-    for other in rubric.indicators.keys() - {indicator}:
-        rubric = rubric.with_indicator(other, markers=(), scorecard=None)
-    return rubric
+    """Indicators do not affect each other, so the others' wording need not be looked for."""
+    bare = {"markers": (), "scorecard": None}
+    others = {name: own.model_copy(update=bare) for name, own in rubric.indicators.items()}
+    return rubric.revised(indicators=others | {indicator: rubric.indicators[indicator]})
+
+
+def wording_points(rubric: Rubric, indicator: str) -> dict[str, float]:
+    """Of its markers and then its runs, by their names in evidence."""
+    own = rubric.indicators[indicator]
+    runs = own.scorecard.runs if own.scorecard else {}
+    return {marker.name: marker.weight for marker in own.markers} | {RUN + row: runs[row] for row in runs}
+
+
+def _sentences(places: Sequence[tuple[str, int, int]], most: int) -> list[str]:
+    picks = (places[n] for n in np.linspace(0, len(places) - 1, min(most, len(places))).astype(int))
+    return [" ".join(Sentences(text).around(start, end).split()) for text, start, end in picks]

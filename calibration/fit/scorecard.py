@@ -1,30 +1,22 @@
 """Learning one indicator's scorecard from targets for any subset of its units: turns, texts or speakers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from calibration.fit.folds import grouped_folds
-from calibration.fit.points import Prior, Solution, Targets, solve
-from calibration.fit.scanned import alone
+from calibration.fit.points import SHARES_OF_CHANGE, Prior, Targets, solve, tuned_penalty
+from calibration.fit.scanned import ScannedUnits
 from calibration.fit.turn_features import NO_GROUP, Candidates, turn_features
+from calibration.fit.weights import LEAST_SHARE, weights_of, with_weights
 from instrument.rubric import load_rubric
 from instrument.rubric.model import Rubric
-from instrument.rubric.scorecard_rules import MEASURES, Run, Scorecard
+from instrument.rubric.scorecard_rules import MEASURES, RUN, Run, Scorecard
 from instrument.rubric.wording import Uptake
-from instrument.scanner.hits import Scan
-from instrument.scanner.spans import Flags
-from instrument.scoring import combine, pair_conversations, scan
 from instrument.units import NO_UNIT
 from reliability.arrays import Floats, Integers
 
-#: Tried from the strongest down, until one does worse.
-PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3)
-TUNING_FOLDS = 3
 #: How freely the points of a marker, and of one deviation of a measure, move beside those of a common run.
 MARKER_SPREAD, MEASURE_SPREAD = 4.0, 0.1
 #: Points move further in log-odds than in standard deviations.
@@ -34,147 +26,74 @@ DECIMALS = 3
 #: On the stress scale: the most for one deviation of the scores, and the share of units left under 0.
 STRESS_DEVIATION, STRESS_CLIPPED = 15.0, 0.02
 
-
-@dataclass(frozen=True)
-class Options:
-    """`most_runs` are added to the parent's. Without `penalty`, it is tuned on the training groups."""
-
-    measures: Sequence[str] = tuple(MEASURES)
-    most_runs: int = 300
-    penalty: float | None = None
-    seed: int = 0
-
-
-class Learned(NamedTuple):
-    """The parent with the indicator's new points but its old cuts, and every unit's score by it.
-
-    `per_point` is what a point is worth, in log-odds for yes/no targets and else in standard deviations.
-    """
-
-    rubric: Rubric
-    raw: Floats
-    penalty: float
-    per_point: float
+#: Given the name in evidence of a run to add or a marker to retire, whether that may be done.
+Review = Callable[[str], bool]
 
 
 class ScorecardLearner:
     """Finds the features once, so that each fold costs only its regression.
 
-    `scans` are by `rubric` and hold the units. Arrays have an entry for each of `unit_ids`.
+    Columns are the rules (markers and signals, or the stress engine's number), the measures, and the runs.
+    `start` is the scanned rubric, or one that has more runs or fewer markers.
     """
 
     def __init__(
-        self,
-        scans: Sequence[Scan],
-        unit_ids: Sequence[str],
-        rubric: Rubric,
-        indicator: str,
-        *,
-        group: Integers,
-        candidates: Candidates,
-        options: Options,
+        self, scanned: ScannedUnits, start: Rubric, *, candidates: Candidates, most_runs: int, seed: int
     ) -> None:
-        self._parent, self._name, self._group, self._options = rubric, indicator, group, options
-        self._start = with_scorecard(rubric, indicator)
-        self._card, pairs = self._start.scorecards[indicator], rubric.indicators[indicator].pairs
-        self._scans = [*scans, scan(pair_conversations(pairs), rubric)]
-        place = {unit.unit_id: n for n, unit in enumerate(u for part in scans for u in part.layout.units)}
-        first_pair = sum(len(part.layout.units) for part in scans)
-        self._rows = np.array(
-            [*map(place.__getitem__, unit_ids), *range(first_pair, first_pair + 2 * len(pairs))]
-        )
-        self._higher = np.arange(len(unit_ids), len(self._rows), 2)
-        self._measures = list(dict.fromkeys([*self._card.measures, *options.measures]))
+        self._scanned, self._name, self._most_runs, self._seed = scanned, scanned.indicator, most_runs, seed
+        self._start = start = with_scorecard(start, self._name)
+        self._card = card = start.scorecards[self._name]
         self._features = features = turn_features(
-            self._scans,
-            self._rows,
-            alone(self._start, indicator),
-            indicator,
-            group=np.append(group, np.full(2 * len(pairs), NO_GROUP)),
-            measures=self._measures,
+            scanned.scans,
+            scanned.rows,
+            start,
+            self._name,
+            group=np.append(scanned.group, np.full(2 * len(scanned.higher), NO_GROUP)),
+            measures=list(MEASURES),
             candidates=candidates,
         )
-        self._in_order = self._pairs_in_order(self._scored(rubric))
-        self._named = sparse.hstack((features.markers, features.measures), format="csr")
-        own = np.arange(len(self._card.runs))
-        self._old_named = np.array(
-            [*self._rule_weights(), *(self._card.measures.get(m, 0) for m in self._measures)]
+        self._rules = np.array(
+            [card.engine_share] if start.stress else [*weights_of(start, self._name).values()]
         )
-        old_runs = np.array([*self._card.runs.values()], dtype=float)
-        self._old_turns = self._named @ self._old_named + features.counting(own) @ old_runs + self._card.base
-        self._old_runs = np.zeros(len(features.runs))
-        self._old_runs[own] = _own_parts(features.runs[: len(own)], old_runs)
+        self._named = sparse.hstack((features.markers, features.measures), format="csr")
+        named = np.append(self._rules, [card.measures.get(name, 0.0) for name in MEASURES])
+        runs = np.array([*card.runs.values()], dtype=float)
+        self._old_turns = self._named @ named + features.counting(np.arange(len(runs))) @ runs + card.base
+        new = np.zeros(len(features.runs) - len(runs))
+        self._old = np.concatenate((named, _own_parts(features.runs[: len(runs)], runs), new))
         self._to_units = self._slopes()
         self._design = self._to_units @ sparse.hstack((self._named, features.present), format="csr")
 
-    def fit(
-        self,
-        target: Floats,
-        weight: Floats,
-        *,
-        stratum: Integers | None = None,
-        allows: Callable[[Run], bool] | None = None,
-    ) -> Learned:
-        """No target of a unit with weight 0 is looked at. Targets from 0 to 1 are taken as shares of yes.
-
-        Each `stratum` has a base rate of its own. Of the new runs, only those that `allows` passes are kept.
-        """
-        targets = self._targets(target, weight, stratum)
+    def fit(self, codes: Floats, weight: Floats, allows: Review = lambda _: True) -> Rubric:
+        """With its old cuts. No code of a unit with weight 0 is looked at."""
+        targets = Targets.of(codes, weight, self._scanned.higher)
         if targets is None:
-            return Learned(self._parent, self._scored(self._parent)[: len(target)], np.inf, 0.0)
-        prior, spread = self._prior(targets)
-        penalty = self._options.penalty or self._tuned(targets, prior)
+            return self._scanned.parent
+        deviation, named = targets.deviations(self._design), self._named.shape[1]
+        prior = self._prior(targets, deviation)
+        penalty = tuned_penalty(self._design, targets, prior, group=self._scanned.group, seed=self._seed)
         stacked = solve(self._design, targets, prior, penalty)
 
         # Nested runs were added up so far. Now each row stands for all that it holds, and hides them.
-        named = len(self._old_named)
-        chosen = self._chosen(np.abs(stacked.points * spread)[named:], allows)
-        holds = _nesting([self._features.runs[number] for number in chosen])
+        chosen = self._chosen(np.abs(stacked.points * deviation)[named:], allows)
+        holds = nesting([self._features.runs[number] for number in chosen])
         by_turn = sparse.hstack((self._named, self._features.counting(chosen) @ holds), format="csr")
         columns = np.append(np.arange(named), named + chosen)
-        prior, start = (
-            Prior(*(part[columns] for part in prior)),
-            stacked._replace(points=stacked.points[columns]),
-        )
-        solution = solve(self._to_units @ by_turn, targets, prior, penalty, start)
+        prior = Prior(*(part[columns] for part in prior))
+        start = stacked._replace(points=stacked.points[columns])
+        fitted, trust, _ = solve(self._to_units @ by_turn, targets, prior, penalty, start)
 
-        # Rounding, or a signal that rests on the weights, can undo a pair. Then less of the change is taken.
-        for share in (1.0, 0.5, 0.25, 0.1):
-            points = share * solution.points + (1 - share) * solution.trust * prior.centre
-            per_point, base = self._scale(by_turn @ points, solution.trust, targets)
-            points = points / per_point
-            rubric = self._written(points[:named], chosen, holds @ points[named:], base)
-            raw = self._scored(rubric)
-            if self._pairs_in_order(raw)[self._in_order].all():
-                return Learned(rubric, raw[: len(target)], penalty, per_point)
-        return Learned(self._parent, self._scored(self._parent)[: len(target)], penalty, 0.0)
+        def written(share: float) -> Rubric:
+            points = share * fitted + (1 - share) * trust * prior.centre
+            per_point, base = self._scale(by_turn @ points, trust, targets)
+            rules, measures, runs = np.split(points / per_point, [len(self._rules), named])
+            return self._with_rules(self._with_card(measures, chosen, holds @ runs, base), rules, allows)
 
-    def _targets(self, target: Floats, weight: Floats, stratum: Integers | None) -> Targets | None:
-        """None if they do not vary."""
-        seen = target[weight > 0]
-        if len(np.unique(seen)) < 2:
-            return None
-        yes_no, value = bool(seen.min() >= 0 and seen.max() <= 1), np.where(weight > 0, target, 0)
-        value = value if yes_no else (value - seen.mean()) / seen.std()
-        stratum = np.zeros(len(target), dtype=np.intp) if stratum is None else stratum
-        for_pairs = (0, 2 * len(self._higher))
-        weight = weight / weight[weight > 0].mean()
-        return Targets(
-            np.pad(value, for_pairs),
-            np.pad(weight, for_pairs),
-            np.pad(stratum, for_pairs),
-            self._higher,
-            yes_no,
-        )
+        return self._scanned.first_in_order(map(written, SHARES_OF_CHANGE))
 
-    def _prior(self, targets: Targets) -> tuple[Prior, Floats]:
-        """And each column's standard deviation. A penalty means the same for turns as for whole speakers."""
-        share, rules, named = (
-            targets.weight / targets.weight.sum(),
-            len(self._rule_weights()),
-            len(self._old_named),
-        )
-        deviation = np.sqrt(np.maximum(share @ self._design.power(2) - (share @ self._design) ** 2, 0))
+    def _prior(self, targets: Targets, deviation: Floats) -> Prior:
+        """A penalty means the same for turns as for whole speakers."""
+        share, rules, named = targets.weight / targets.weight.sum(), len(self._rules), self._named.shape[1]
         rarity = 1 - np.log(np.maximum(share @ (self._design != 0), 1 / np.count_nonzero(share)))
         spread = rarity / max(float(np.linalg.norm((rarity * deviation)[named:])), 1.0)
         common = float(np.median(spread[named:])) if len(spread) > named else 1.0
@@ -183,43 +102,22 @@ class ScorecardLearner:
         standard = slice(0 if self._start.stress else rules, named)
         spread[standard] = MEASURE_SPREAD / np.maximum(deviation[standard], 0.02)
         spread *= LOG_ODDS_SPREAD if targets.yes_no else 1.0
-        old = np.append(self._old_named, self._old_runs)
-        sign = np.pad(np.sign(old[:rules]), (0, len(old) - rules))
-        return Prior(old * self._expected_worth, spread, sign), deviation
+        sign = np.pad(np.sign(self._rules), (0, len(spread) - rules))
+        return Prior(self._old * self._expected_worth, spread, sign)
 
     @property
     def _expected_worth(self) -> float:
-        """Of one of the parent's points: its strongest marker, or the stress floor, is worth one unit."""
+        """Of one of the parent's points: its strongest marker, or half the stress scale, is worth 1."""
         if self._start.stress:
             return 2 / self._start.stress.bounds.total
-        return 1 / (max(map(abs, self._rule_weights()), default=0.0) or 1.0)
+        return 1 / (float(np.abs(self._rules).max(initial=0)) or 1.0)
 
-    def _tuned(self, targets: Targets, prior: Prior) -> float:
-        used = np.flatnonzero(targets.weight)
-        fold = grouped_folds(self._group[used], folds=TUNING_FOLDS, seed=self._options.seed)
-        if not fold.any():
-            return PENALTIES[len(PENALTIES) // 2]
-        starts: dict[int, Solution] = {}
-        best, least = PENALTIES[0], np.inf
-        for penalty in PENALTIES:
-            loss = 0.0
-            for number in range(fold.max() + 1):
-                held_out = np.isin(np.arange(len(targets.weight)), used[fold == number])
-                training = replace(targets, weight=targets.weight * ~held_out)
-                starts[number] = found = solve(self._design, training, prior, penalty, starts.get(number))
-                losses, _ = targets.loss(self._design @ found.points + found.intercepts[targets.stratum])
-                loss += float(losses @ (targets.weight * held_out))
-            if loss >= least:
-                break
-            best, least = penalty, loss
-        return best
-
-    def _chosen(self, effect: Floats, allows: Callable[[Run], bool] | None) -> Integers:
+    def _chosen(self, effect: Floats, allows: Review) -> Integers:
         """The parent's runs, and the new ones that move the scores most."""
         old, runs = len(self._card.runs), self._features.runs
-        new = (n for n in old + np.argsort(-effect[old:].round(9), kind="stable") if effect[n] > 0)
-        new = (n for n in new if allows is None or allows(runs[n]))
-        return np.array([*range(old), *sorted(list(new)[: self._options.most_runs])], dtype=np.intp)
+        best = old + np.argsort(-effect[old:].round(9), kind="stable")[: self._most_runs]
+        new = sorted(n for n in best if effect[n] > 0 and allows(RUN + runs[n].row))
+        return np.array([*range(old), *new], dtype=np.intp)
 
     def _slopes(self) -> sparse.csr_array:
         """What a point in each turn adds to each unit."""
@@ -238,41 +136,30 @@ class ScorecardLearner:
         own = np.append(learned, False)[self._features.turns.unit]
         return per_point, float(np.median(self._old_turns[own]) - np.median(by_turn[own]) / per_point)
 
-    def _rule_weights(self) -> list[float]:
-        """As the columns of `TurnFeatures.markers`."""
-        if self._start.stress:
-            return [self._card.engine_share]
-        signals = (signal.weight for signal in self._start.signals if signal.indicator == self._name)
-        return [*(marker.weight for marker in self._start.indicators[self._name].markers), *signals]
-
-    def _written(self, named: Floats, chosen: Integers, points: Floats, base: float) -> Rubric:
-        rubric, old = self._start, np.array(self._rule_weights())
-        # A marker of weight 0 would no longer be found, or suppress.
-        weights = np.sign(old) * np.maximum(np.abs(named[: len(old)]), 10.0**-DECIMALS)
-        runs = dict(
-            zip((self._features.runs[number].row for number in chosen), _rounded(points), strict=True)
-        )
-        measures = dict(zip(self._measures, _rounded(named[len(old) :]), strict=True))
-        card = dict(self._card) | {
+    def _with_card(self, measures: Floats, chosen: Integers, points: Floats, base: float) -> Rubric:
+        runs = zip((self._features.runs[number].row for number in chosen), _rounded(points), strict=True)
+        fitted = {
             "origin": "fitted",
             "base": round(base, DECIMALS) + 0.0,
-            "measures": {name: points for name, points in measures.items() if points},
-            "runs": dict(sorted(runs.items(), key=lambda row: (-row[1], row[0]))),
+            "measures": {name: own for name, own in zip(MEASURES, _rounded(measures), strict=True) if own},
+            "runs": dict(sorted(runs, key=lambda row: (-row[1], row[0]))),
         }
+        return self._start.with_indicator(self._name, scorecard=self._card.model_copy(update=fitted))
+
+    def _with_rules(self, rubric: Rubric, points: Floats, allows: Review) -> Rubric:
+        """A marker that the fit would do without is retired. A counter-marker stays, since it suppresses."""
         if rubric.stress:
-            card["engine_share"] = _rounded(weights)[0]
-        else:
-            rubric = reweighted(rubric, self._name, _rounded(weights))
-        return rubric.with_indicator(self._name, scorecard=Scorecard.model_validate(card))
-
-    def _scored(self, rubric: Rubric) -> Floats:
-        """By the real engine: the units, then the sides of the pairs."""
-        rubric, column = alone(rubric, self._name), list(rubric.indicators).index(self._name)
-        raw: Floats = np.concatenate([combine(part, rubric).raw[:, column] for part in self._scans])
-        return raw.take(self._rows)
-
-    def _pairs_in_order(self, raw: Floats) -> Flags:
-        return raw[self._higher] > raw[self._higher + 1]
+            card = rubric.scorecards[self._name].model_copy(update={"engine_share": _rounded(points)[0]})
+            return rubric.with_indicator(self._name, scorecard=card)
+        old = weights_of(rubric, self._name)
+        retired = {
+            name for name, own in zip(old, points, strict=True) if own == 0 < old[name] and allows(name)
+        }
+        least = np.maximum(LEAST_SHARE * np.abs(self._rules), 10.0**-DECIMALS)
+        weights = _rounded(np.sign(self._rules) * np.maximum(np.abs(points), least))
+        rubric = with_weights(rubric, self._name, dict(zip(old, weights, strict=True)))
+        kept = [marker for marker in rubric.indicators[self._name].markers if marker.name not in retired]
+        return rubric.with_indicator(self._name, markers=kept)
 
 
 def with_scorecard(rubric: Rubric, indicator: str) -> Rubric:
@@ -286,20 +173,7 @@ def with_scorecard(rubric: Rubric, indicator: str) -> Rubric:
 
 def reweighted(rubric: Rubric, indicator: str, weights: Sequence[float]) -> Rubric:
     """With these weights for the indicator's markers, and then for its signals."""
-    assert rubric.dialogue is not None
-    new = iter(weights)
-    markers = [
-        m.model_copy(update={"weight": next(new), "origin": "fitted"})
-        for m in rubric.indicators[indicator].markers
-    ]
-    signals = {
-        key: signal.model_copy(update={"weight": next(new)})
-        for key, signal in rubric.dialogue
-        if signal in rubric.signals and signal.indicator == indicator
-    }
-    return rubric.with_indicator(indicator, markers=markers).revised(
-        dialogue=rubric.dialogue.model_copy(update=signals)
-    )
+    return with_weights(rubric, indicator, dict(zip(weights_of(rubric, indicator), weights, strict=True)))
 
 
 def _english_uptake() -> Uptake:
@@ -317,7 +191,7 @@ def _rounded(points: Floats) -> list[float]:
     return [round(value, DECIMALS) + 0.0 for value in points.tolist()]
 
 
-def _nesting(runs: Sequence[Run]) -> sparse.csr_array:
+def nesting(runs: Sequence[Run]) -> sparse.csr_array:
     """1 where the row's run holds the column's wherever it is found, as it holds itself."""
     place, cells = {run: number for number, run in enumerate(runs)}, set()
     for number, (words, opens, asks) in enumerate(runs):
@@ -331,7 +205,7 @@ def _nesting(runs: Sequence[Run]) -> sparse.csr_array:
 
 def _own_parts(runs: Sequence[Run], points: Floats) -> Floats:
     """What each run earns beyond the runs that it holds."""
-    nesting, own = _nesting(runs), np.zeros(len(runs))
+    holds, own = nesting(runs), np.zeros(len(runs))
     for number in sorted(range(len(runs)), key=lambda n: (len(runs[n].words), runs[n].opens + runs[n].asks)):
-        own[number] = points[number] - own[nesting.indices[slice(*nesting.indptr[number : number + 2])]].sum()
+        own[number] = points[number] - own[holds.indices[slice(*holds.indptr[number : number + 2])]].sum()
     return own

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self, get_args
 
-from calibration.fit.candidates import Phrase
 from calibration.fit.cuts import OBJECTIVES, Objective
+from instrument.rubric.scorecard_rules import Run
 
 Fit = Literal["cuts", "weights", "phrases"]
 MOST_PHRASES = 200
-#: A lexicon is tuned in further folds inside each fold, so it gets fewer.
-CUT_FOLDS, LEXICON_FOLDS = 10, 5
+#: Points are tuned in further folds inside each fold, so they get fewer.
+CUT_FOLDS, POINT_FOLDS = 10, 5
 
 
 class Accepted(NamedTuple):
-    """What a researcher accepted for one indicator: phrases to add, and names of markers to retire."""
+    """What a researcher accepted for one indicator: runs to add, and names of markers to retire."""
 
-    phrases: frozenset[Phrase] = frozenset()
+    phrases: frozenset[Run] = frozenset()
     retirements: frozenset[str] = frozenset()
 
 
@@ -33,7 +33,7 @@ class Settings:
 
     @property
     def folds(self) -> int:
-        return CUT_FOLDS if self.fit == "cuts" else LEXICON_FOLDS
+        return CUT_FOLDS if self.fit == "cuts" else POINT_FOLDS
 
     def accepted_for(self, indicator: str) -> Accepted | None:
         return None if self.accepted is None else self.accepted.get(indicator, Accepted())
@@ -63,8 +63,10 @@ class Settings:
         if self.accepted is not None:
             described["accepted"] = {
                 name: {
-                    "phrases": sorted(p.text for p in chosen.phrases if not p.in_question),
-                    "question_phrases": sorted(p.text for p in chosen.phrases if p.in_question),
+                    "phrases": sorted(run.row for run in chosen.phrases if not run.asks),
+                    "question_phrases": sorted(
+                        run.row.removesuffix(" ?") for run in chosen.phrases if run.asks
+                    ),
                     "retirements": sorted(chosen.retirements),
                 }
                 for name, chosen in sorted(self.accepted.items())
@@ -76,7 +78,7 @@ class Settings:
         accepted = {
             name: Accepted(
                 frozenset(
-                    [*map(Phrase, chosen["phrases"]), *(Phrase(p, True) for p in chosen["question_phrases"])]
+                    map(Run.read, [*chosen["phrases"], *(f"{row} ?" for row in chosen["question_phrases"])])
                 ),
                 frozenset(chosen["retirements"]),
             )

@@ -21,6 +21,7 @@ from instrument.units import NO_UNIT
 from reliability.arrays import Floats, Integers
 
 LONGEST_LEARNED = 3
+LEAST_GROUPS = 3
 #: A run that demands a setting is the same evidence twice if it has this share of the plain run's places.
 SAME = 0.9
 NO_GROUP = -1
@@ -30,7 +31,7 @@ class Candidates(NamedTuple):
     """Runs must be of words that pass the screen, and occur in so many groups."""
 
     screen: Screen
-    least_groups: int = 3
+    least_groups: int = LEAST_GROUPS
     most: int = 30_000
 
 

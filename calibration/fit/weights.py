@@ -1,131 +1,89 @@
-"""Penalised least squares for marker weights, through an engine's own caps and damping."""
+"""Learning new weights for one indicator's markers, in any engine, with all else left as it is."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, minimize
 
-from reliability.arrays import Floats, Integers
+from calibration.fit.points import SHARES_OF_CHANGE, Prior, Targets, solve, tuned_penalty
+from calibration.fit.scanned import ScannedUnits
+from instrument.rubric.model import Rubric
+from reliability.arrays import Floats
 
-MOST_STEPS = 150
-#: How hard a minimal pair is held apart, as a multiple of the weight of all the units.
-PAIR_STIFFNESS = 2.0
-
-
-class Response(NamedTuple):
-    """Each row's raw score, and its slope in what positive markers add and negative ones remove."""
-
-    raw: Floats
-    by_earned: Floats
-    by_lost: Floats
-
-
-Curve = Callable[[Floats, Floats], Response]
+LEAST_GROUPS = 5
+#: A weight stays within these multiples of the parent's, and so keeps its sign.
+LEAST_SHARE, MOST_GROWTH = 0.1, 3.0
+#: A weight that moves by less than this share stays as it was, so that the changes are few enough to read.
+LEAST_CHANGE = 0.05
+#: What a standard deviation of the parent's score is expected to be worth: in those of codes, in log-odds.
+WORTH, WORTH_IN_LOG_ODDS = 0.4, 1.0
+#: How freely a marker's part of the score moves, and the part that is no marker's.
+SPREAD, FIXED = 0.7, 1e-3
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
-    """A smooth stand-in for an engine, good for searching; reported figures never come from it.
+class WeightLearner:
+    """Asks the engine itself what each marker adds to each unit, so its caps and floors are allowed for."""
 
-    `points[row, marker]` is what one unit of the marker's weight adds to, or removes from, the row.
-    """
+    def __init__(self, scanned: ScannedUnits, *, seed: int) -> None:
+        self._scanned, self._seed = scanned, seed
+        parent, self._raw = scanned.parent, scanned.raw(scanned.parent)
+        markers, hits = parent.indicators[scanned.indicator].markers, scanned.hits(parent)
+        free = [
+            n
+            for n, marker in enumerate(markers)
+            if hits[:, [n]].nnz >= LEAST_GROUPS and (not parent.stress or parent.stress.is_signal(marker))
+        ]
+        self._weights, self._hits = {markers[n].name: markers[n].weight for n in free}, hits[:, free]
+        parts = [
+            scanned.raw(self._with({name: 1.5 * weight})) - scanned.raw(self._with({name: 0.5 * weight}))
+            for name, weight in self._weights.items()
+        ]
+        self._design = sparse.csr_array(np.column_stack([*parts, self._raw - sum(parts)]))
 
-    points: sparse.csc_array
-    negative: Floats  # 1 for a marker that counts against, else 0
-    curve: Curve
+    def fit(self, codes: Floats, weight: Floats) -> Rubric:
+        """No code of a unit with weight 0 is looked at."""
+        scanned, targets = self._scanned, Targets.of(codes, weight, self._scanned.higher)
+        deviation = self._raw[: len(codes)][weight > 0].std()
+        if targets is None or deviation < 1e-9:
+            return scanned.parent
+        members = sparse.csr_array(((weight > 0) * 1.0, (scanned.group, np.arange(len(codes)))))
+        seen = np.append(((members @ self._hits) > 0).sum(axis=0) >= LEAST_GROUPS, False)
+        centre = np.full(len(seen), (WORTH_IN_LOG_ODDS if targets.yes_no else WORTH) / deviation)
+        prior = Prior(centre, centre * np.where(seen, SPREAD, FIXED), np.ones(len(seen)))
+        penalty = tuned_penalty(self._design, targets, prior, group=scanned.group, seed=self._seed)
+        points, trust, _ = solve(self._design, targets, prior, penalty)
+        change = np.clip(points / (trust * centre), LEAST_SHARE, MOST_GROWTH) - 1
+        return scanned.first_in_order(self._changed(share * change) for share in SHARES_OF_CHANGE)
 
-    def respond(self, sizes: Floats) -> Response:
-        return self.curve(self.points @ (sizes * (1 - self.negative)), self.points @ (sizes * self.negative))
-
-    def take(self, columns: Integers) -> Self:
-        return replace(self, points=self.points[:, columns], negative=self.negative[columns])
-
-
-@dataclass(frozen=True, eq=False)
-class Prior:
-    """For each marker's size (its weight without the sign): where it is drawn to, and its limits.
-
-    `penalty` is how many standard errors of evidence it takes to lift a size off zero.
-    """
-
-    centre: Floats
-    spread: Floats
-    penalty: Floats
-    lowest: Floats
-    highest: Floats
-
-    def take(self, columns: Integers) -> Self:
-        parts = (self.centre, self.spread, self.penalty, self.lowest, self.highest)
-        return type(self)(*(part[columns] for part in parts))
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """The mean codes in units of raw score, and each row's weight: 0 for one that must not be learned from.
-
-    The rows in `higher` must stay `gap` above the rows that follow them.
-    """
-
-    value: Floats
-    weight: Floats
-    higher: Integers
-    gap: Floats
-
-    @property
-    def variance(self) -> float:
-        return float(self.weight @ self.centred(self.value) ** 2 / self.weight.sum())
-
-    @property
-    def is_flat(self) -> bool:
-        return bool(np.ptp(self.value[self.weight > 0]) < 1e-9)
-
-    def centred(self, values: Floats) -> Floats:
-        centred: Floats = values - self.weight @ values / self.weight.sum()
-        return centred
-
-    def leverage(self, points: sparse.csc_array) -> Floats:
-        """Each column's weighted sum of squares about its mean."""
-        squares = points.power(2).T @ self.weight - (points.T @ self.weight) ** 2 / self.weight.sum()
-        leverage: Floats = np.maximum(squares, 0)
-        return leverage
-
-
-def solve(design: Design, target: Target, prior: Prior, start: Floats) -> Floats:
-    """The sizes that best predict the target up to a constant."""
-    if (prior.lowest == prior.highest).all():
-        return prior.lowest
-    precision = target.weight / target.variance
-    information = target.leverage(design.points) / target.variance
-    penalty = prior.penalty * np.sqrt(information)
-    # In these units every size is about as well determined as any other, so the search is short.
-    unit = 1 / np.sqrt(information + prior.spread**-2)
-    stiffness = PAIR_STIFFNESS * precision.sum()
-    by_marker = design.points.T
-
-    def loss(scaled: Floats) -> tuple[float, Floats]:
-        sizes = scaled * unit
-        response = design.respond(sizes)
-        error = target.centred(response.raw - target.value)
-        short = np.maximum(0, target.gap - response.raw[target.higher] + response.raw[target.higher + 1])
-        slope = precision * error
-        value = slope @ error + stiffness * short @ short
-        slope[target.higher] -= stiffness * short
-        slope[target.higher + 1] += stiffness * short
-        gradient = np.where(
-            design.negative, by_marker @ (slope * response.by_lost), by_marker @ (slope * response.by_earned)
+    def _changed(self, change: Floats) -> Rubric:
+        moved = zip(self._weights.items(), change.tolist(), strict=False)
+        return self._with(
+            {name: float(f"{old * (1 + by):.3g}") for (name, old), by in moved if abs(by) >= LEAST_CHANGE}
         )
-        pull = (sizes - prior.centre) / prior.spread
-        return (value + pull @ pull) / 2 + penalty @ sizes, (gradient + pull / prior.spread + penalty) * unit
 
-    solution = minimize(
-        loss,
-        np.clip(start, prior.lowest, prior.highest) / unit,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(prior.lowest / unit, prior.highest / unit),
-        options={"maxiter": MOST_STEPS, "ftol": 1e-7},
-    )
-    return np.asarray(solution.x * unit, dtype=float)
+    def _with(self, weights: Mapping[str, float]) -> Rubric:
+        return with_weights(self._scanned.parent, self._scanned.indicator, weights)
+
+
+def weights_of(rubric: Rubric, indicator: str) -> dict[str, float]:
+    """Of the indicator's markers, and then of its signals."""
+    signals = (signal for signal in rubric.signals if signal.indicator == indicator)
+    markers = {marker.name: marker.weight for marker in rubric.indicators[indicator].markers}
+    return markers | {signal.name: signal.weight for signal in signals}
+
+
+def with_weights(rubric: Rubric, indicator: str, weights: Mapping[str, float]) -> Rubric:
+    """With these weights for some of the indicator's markers and signals."""
+    markers = [
+        m
+        if weights.get(m.name, m.weight) == m.weight
+        else m.model_copy(update={"weight": weights[m.name], "origin": "fitted"})
+        for m in rubric.indicators[indicator].markers
+    ]
+    rubric = rubric.with_indicator(indicator, markers=markers)
+    signals = {
+        key: signal.model_copy(update={"weight": weights[signal.name]})
+        for key, signal in rubric.dialogue or ()
+        if signal in rubric.signals and signal.indicator == indicator and signal.name in weights
+    }
+    return rubric.revised(dialogue=rubric.dialogue.model_copy(update=signals)) if rubric.dialogue else rubric

@@ -39,7 +39,7 @@ class RubricScorer:
             words[rows],
             cuts=cuts,
             seen=coded.name in self.overlap,
-            markers=indicator.markers,
+            rubric=self.rubric,
             hits=sparse.csc_array(hits[rows][:, own]),
         )
 
@@ -54,20 +54,18 @@ class RubricScorer:
                 units += scanned.layout.units
                 raw.append(tally.raw)
                 words.append(scanned.words)
-                hits.append(hit_counts(scanned, tally, self._markers))
+                hits.append(_hit_counts(scanned, tally, self._markers))
         rows = self.reference.rows_in(units)
         return np.concatenate(raw)[rows], np.concatenate(words)[rows], sparse.vstack(hits, format="csr")[rows]
 
 
-def hit_counts(
-    scanned: Scan, tally: Tally, rules: Sequence[tuple[str, str]], worth: Floats | None = None
-) -> sparse.csr_array:
-    """How often each rule, given by indicator and name, counted in each unit, or its hits' `worth`."""
+def _hit_counts(scanned: Scan, tally: Tally, rules: Sequence[tuple[str, str]]) -> sparse.csr_array:
+    """How often each rule, given by indicator and name, counted in each unit."""
     column_of = {rule: number for number, rule in enumerate(rules)}
     column = np.array([column_of.get(rule[:2], -1) for rule in tally.rules], dtype=np.intp)[tally.hits.marker]
     unit = scanned.unit_at(tally.hits.start)
     counts = (tally.hits.skipped == 0) & (unit != NO_UNIT) & (column >= 0)
     return sparse.csr_array(
-        (np.ones(counts.sum()) if worth is None else worth[counts], (unit[counts], column[counts])),
+        (np.ones(counts.sum()), (unit[counts], column[counts])),
         (len(tally.raw), len(rules)),
     )

@@ -1,14 +1,12 @@
 """What every scorer gives, and so all that judging and fitting need to know of it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self
 
 from scipy import sparse
 
 from calibration.agreement.coded import CodedIndicator
-from instrument.rubric.model import Indicator
-from instrument.rubric.wording import Marker
+from instrument.rubric.model import Indicator, Rubric
 from instrument.scores import levels_of
 from reliability.arrays import Floats, Integers
 
@@ -24,8 +22,8 @@ class Scored:
     cuts: tuple[float, ...] = ()
     #: Whether the scorer was fitted on some of these texts.
     seen: bool = False
-    markers: Sequence[Marker] = ()
-    #: How often each marker counted in each unit. Only a rubric has this.
+    #: For a rubric: itself, and how often each marker, and then any fitted run, counted in each unit.
+    rubric: Rubric | None = None
     hits: sparse.csc_array | None = None
 
     def cut_at(self, cuts: tuple[float, ...]) -> Self:

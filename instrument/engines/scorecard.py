@@ -100,7 +100,7 @@ class Sheet:
 
     def points(self, indicator: str) -> Floats:
         """Of each turn."""
-        card, (runs, earned) = self._cards[indicator], self._runs(indicator)
+        card, (runs, earned) = self._cards[indicator], self.runs(indicator)
         points = np.bincount(runs.turn, earned, len(self.turns.unit)) + card.base * (self.turns.words > 0)
         for name in sorted(card.measures):
             points += card.measures[name] * self._measures[name]
@@ -127,13 +127,14 @@ class Sheet:
                 ]
         return found
 
-    def _runs(self, indicator: str) -> tuple[Counted, Floats]:
+    def runs(self, indicator: str) -> tuple[Counted, Floats]:
+        """Those that count, and what each earns."""
         card, runs = self._cards[indicator], self._tables[indicator].counted(self._matches)
         return runs, np.array([*card.runs.values()], dtype=float)[runs.row] * self.turns.fade(card)[runs.turn]
 
     def _findings(self, indicator: str) -> Iterator[tuple[list[str], Ints, Spans, Floats]]:
         card, tokens = self._cards[indicator], self._scan.tokens
-        (runs, earned), names = self._runs(indicator), [RUN + row for row in card.runs]
+        (runs, earned), names = self.runs(indicator), [RUN + row for row in card.runs]
         yield [names[row] for row in runs.row.tolist()], runs.turn, tokens.offsets(runs.spans), earned
         for name, points in card.measures.items():
             by_turn = points * self._measures[name]

@@ -43,8 +43,9 @@ class Indicator(Table):
     lower_is_better: Annotated[bool, Role.PROSE] = False
     cuts: tuple[Number, ...]
     cuts_origin: Origin = "authored"
-    #: The kind of unit that `cuts` were fitted on, if that is known.
-    cuts_fitted_on: Annotated[Literal["speaker", "text"] | None, Role.PROSE] = None
+    #: The kind of unit that `cuts` were fitted on, if that is known. After a fit of points to turns, they
+    #: were only moved, so as to keep the share of speakers at each level.
+    cuts_fitted_on: Annotated[Literal["speaker", "text", "turn"] | None, Role.PROSE] = None
     #: The cuts for single turns. Without them, a turn is scored as a short text.
     turn_cuts: tuple[Number, ...] | None = None
     confidence_cap: Share = 1.0

@@ -55,7 +55,8 @@ def misfit_cuts(rubric: Rubric, kind: str, names: Collection[str]) -> Iterator[s
         why = "has no cuts for turns"
     else:
         misfits = [name for name, own in asked.items() if own.cuts_fitted_on not in (None, kind)]
-        why = f"has cuts that were fitted on {'speaker' if kind == 'text' else 'text'}s"
+        others = dict.fromkeys(f"{asked[name].cuts_fitted_on}s" for name in misfits)
+        why = f"has cuts that were fitted on {' and '.join(others)}"
     if misfits:
         yield Caution(
             "misfit_cuts",
