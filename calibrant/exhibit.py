@@ -36,6 +36,8 @@ class Cell:
     strong: bool = False
     brief: bool = False
     marked: Sequence[Span] = ()
+    #: An anchor in the same page.
+    link: str = ""
 
     @property
     def bare(self) -> str | float | None:

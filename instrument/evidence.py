@@ -1,10 +1,11 @@
-"""Evidence in its setting: each hit with its rule, sentence, turn and time."""
+"""Evidence in its setting: the turns that show a behaviour, and each hit with its rule and sentence."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from instrument.conversation import Conversation
@@ -16,6 +17,8 @@ from instrument.units import turn_unit_ids
 
 #: Speech without punctuation has no sentences, so a hit is shown with this much on either side.
 CONTEXT_CHARACTERS = 200
+#: Lighter matches are so common that they would hide those that matter.
+FAINT_WEIGHT = 0.2
 COLUMNS = (
     *("unit_id", "conversation", "speaker", "turn", "time", "status", "indicator", "marker", "weight"),
     *("start", "end", "text", "sentence", "rule", "rubric"),
@@ -54,14 +57,27 @@ class MarkedTurn(_InTurn):
     hits: tuple[Hit, ...] = field(metadata=UNEXPORTED)
 
 
+@dataclass(frozen=True, slots=True)
+class ClearTurn(_InTurn):
+    """A turn that shows a behaviour. `after` is what the other speaker had last said."""
+
+    indicator: str
+    points: float
+    text: str
+    after: str
+    #: What earned or lost its points, the heaviest first.
+    hits: tuple[Hit, ...]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ExtractedEvidence(Result):
-    """`hits` count towards the scores, `skipped` ones say why they do not, and in `silent_turns` nothing
-    matched.
+    """`clear_turns` come strongest first within each indicator. `hits` is all that counts towards the scores,
+    however faint. `skipped` ones say why they do not count, and in `silent_turns` nothing matched.
     """
 
     rubric: str
     indicators: tuple[str, ...]
+    clear_turns: tuple[ClearTurn, ...]
     hits: tuple[Hit, ...]
     skipped: tuple[Hit, ...]
     silent_turns: tuple[MarkedTurn, ...]
@@ -105,10 +121,13 @@ def extract(
             if evidence.indicator in wanted:
                 by_turn[unit.unit_id, evidence.turn].append(evidence)
     notes = rule_notes(rubric)
-    turns = tuple(turn for c in conversations for turn in _marked_turns(c, segments, by_turn, notes))
+    marked = [list(_marked_turns(c, segments, by_turn, notes)) for c in conversations]
+    turns = tuple(chain.from_iterable(marked))
+    clear = (turn for own in marked for turn in _clear_turns(own, rubric, wanted))
     return ExtractedEvidence(
         rubric=rubric.signature,
         indicators=wanted,
+        clear_turns=tuple(sorted(clear, key=lambda turn: (wanted.index(turn.indicator), -turn.points))),
         hits=tuple(hit for turn in turns for hit in turn.hits if not hit.skipped),
         skipped=tuple(hit for turn in turns for hit in turn.hits if hit.skipped),
         silent_turns=tuple(turn for turn in turns if turn.scored and not turn.hits),
@@ -118,6 +137,32 @@ def extract(
         scores=scores,
         source_rubric=rubric,
     )
+
+
+def least_clear_points(rubric: Rubric, indicator: str) -> float | None:
+    """What a turn needs under a scorecard. Without one, it needs a match that is not faint."""
+    own = rubric.indicators[indicator]
+    if not (own.scorecard and rubric.dialogue):
+        return None
+    return own.turn_cuts[0] if own.turn_cuts else own.scorecard.clear
+
+
+def _clear_turns(turns: Sequence[MarkedTurn], rubric: Rubric, names: Sequence[str]) -> Iterator[ClearTurn]:
+    least, cards = {name: least_clear_points(rubric, name) for name in names}, rubric.scorecards
+    after = ""
+    for turn, before in zip(turns, [None, *turns], strict=False):
+        after = before.text if before and before.speaker != turn.speaker else after
+        for name in dict.fromkeys(hit.indicator for hit in turn.hits):
+            own = (hit for hit in turn.hits if hit.indicator == name and not hit.skipped)
+            hits = tuple(sorted(own, key=lambda hit: -hit.weight))
+            points = round(sum(hit.weight for hit in hits) + (cards[name].base if name in cards else 0), 4)
+            if (needed := least[name]) is None:
+                is_clear = bool(hits) and points > 0 and hits[0].weight >= FAINT_WEIGHT
+            else:
+                is_clear = points >= needed
+            if is_clear:
+                place = turn.unit_id, turn.conversation, turn.speaker, turn.turn, turn.time
+                yield ClearTurn(*place, name, points, turn.text, after, hits)
 
 
 def rule_notes(rubric: Rubric) -> dict[tuple[str, str], str]:

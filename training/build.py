@@ -35,6 +35,8 @@ DECIMALS = 2
 MARKER_WORTH, MARKER_SPREAD, MEASURE_SPREAD, BASE_SPREAD = 2.5, 0.7, 1.0, 10.0
 #: By how much, in log-odds, a behaviour case should hold, and how hard the fit tries.
 CASE_MARGIN, CASE_STIFFNESS = 0.25, 100.0
+#: Other talk in a long turn should not cancel a clear instance, so a run moves less freely below 0.
+AGAINST_SHARE = 0.25
 #: The share of the first cut that a case must reach if the parent found it, but left it at level 0.
 FAINT = 0.3
 #: A run with one of these would score a remark by the sex or the side of the person that it speaks of.
@@ -67,10 +69,10 @@ class Settings(NamedTuple):
 SETTINGS = {
     "receptiveness": Settings(0.3, 500),
     "perspective_taking": Settings(0.6, 500),
-    "contempt": Settings(0.6, 500),
+    "contempt": Settings(0.4, 400),
     "curiosity": Settings(0.6, 400),
-    "concession": Settings(0.6, 400),
-    "personal_disclosure": Settings(0.6, 500),
+    "concession": Settings(0.3, 400),
+    "personal_disclosure": Settings(0.5, 400),
 }
 
 
@@ -157,23 +159,26 @@ class IndicatorFit:
 
         higher, lower = zip(*examples.pairs[name], strict=True)
         fires = examples.fires[name]
+        sizes = len(self._strata), len(self._weights), len(self._card.measures), runs.shape[1]
         demands = sparse.vstack(
             (
                 above([unit for unit in fires if fires[unit]], self._cut),
                 above([unit for unit in fires if not fires[unit]], FAINT * self._cut),
                 -above(examples.silent[name], self._cut),
                 above(higher, 0) - above(lower, 0),
+                sparse.eye_array(runs.shape[1], sum(sizes), k=sum(sizes[:-1])),
             ),
             format="csr",
         )
-        sizes = len(self._strata), len(self._weights), len(self._card.measures), runs.shape[1]
+        cases = demands.shape[0] - runs.shape[1]
+        against = (AGAINST_SHARE**-2 - 1) / SETTINGS[name].run_spread ** 2 * (self._card.clear is not None)
         return Problem(
             design=log_odds(list(targets.unit), list(targets.stratum)),
             value=targets.value.to_numpy(),
             weight=targets.weight.to_numpy(),
             demands=demands,
-            least=np.full(demands.shape[0], CASE_MARGIN),
-            stiffness=np.full(demands.shape[0], CASE_STIFFNESS),
+            least=np.repeat([CASE_MARGIN, 0], [cases, sizes[-1]]),
+            stiffness=np.repeat([CASE_STIFFNESS, against], [cases, sizes[-1]]),
             centre=np.pad(MARKER_WORTH * self._weights, (sizes[0], sum(sizes[2:]))),
             spread=np.repeat([BASE_SPREAD, MARKER_SPREAD, MEASURE_SPREAD, SETTINGS[name].run_spread], sizes),
         )

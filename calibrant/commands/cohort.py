@@ -58,4 +58,4 @@ def _lines(cohort: "Cohort", out: Path | None) -> Lines:
     yield from (exhibits.comparisons(cohort, by, most=MOST_COMPARISONS_SHOWN) for by in first.subgroups)
     yield from (exhibits.regression(cohort), exhibits.distributions(cohort), exhibits.thirds(cohort))
     yield f"\nScored by {cohort.rubric}. Brackets hold 95% intervals."
-    yield from (*cohort.caveats[1:], where_reports_are(out))
+    yield where_reports_are(out)

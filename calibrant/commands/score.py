@@ -109,4 +109,4 @@ def _levels(batches: Iterable["Scores"], rubric: "calibrant.Rubric") -> terminal
     yield levels(shown, rubric, list(rubric.indicators))
     if units > len(shown):
         yield f"\nThese are the first {len(shown)} of {units:,} units. Use --out scores.csv for all."
-    yield from ("", *(f"- {caveat}" for caveat in rubric.caveats))
+    yield from ("", *rubric.caveats[:1])

@@ -193,7 +193,7 @@ def moments(
     rubric: Rubric | None,
     count: int,
 ) -> tuple[Moment, ...]:
-    """The strongest hit of each of the highest-scoring units in `shown`, from different conversations."""
+    """The strongest turn of each of the highest-scoring units in `shown`, from different conversations."""
     if not (rubric and conversations):
         return ()
     best = shown.sort_values("raw", ascending=False, kind="stable").drop_duplicates("session")
@@ -201,8 +201,9 @@ def moments(
     quoted: dict[str, Moment] = {}
     for unit_id, session, segment in candidates.itertuples(index=False):
         parts = [conversation for conversation in conversations if conversation.id == session]
-        hits = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1).hits
-        if fresh := [h for h in hits if h.unit_id == unit_id and h.weight > 0 and h.sentence not in quoted]:
+        found = extract(parts, rubric, indicators=[indicator], segments=len(THIRDS) if segment else 1)
+        hits = next((turn.hits for turn in found.clear_turns if turn.unit_id == unit_id), ())
+        if fresh := [h for h in hits if h.text and h.weight > 0 and h.sentence not in quoted]:
             h = max(fresh, key=lambda h: (len(h.sentence.split()) >= QUOTABLE_WORDS, h.weight))
             quoted[h.sentence] = Moment(
                 h.conversation, h.speaker, h.turn, h.time, h.marker, h.text, h.sentence

@@ -63,4 +63,5 @@ def _introduces(value: str, uses: Counter[str], expected: bool) -> bool:
     """`Interviewer: Jo Oke, assistant` does, but `Ana: Hello Ben` and `A: GO ON` do not."""
     name = value.partition(", ")[0]
     is_full = " " in name and not name.isupper() and name.split()[-1] not in uses
-    return is_name(name) and (expected or is_full)
+    # Corpora set their punctuation apart, which makes `Alright , so` look like two words of a name.
+    return is_name(name) and not re.search(r"\s[,.?!]", value) and (expected or is_full)

@@ -19,7 +19,7 @@ from instrument.transcripts.labels import (
 )
 from instrument.transcripts.markup import STAMP, times_in
 
-SAMPLE_LINES = 600
+SAMPLE_LINES = 200
 LONGEST_HEAD = 250
 _GAP = re.compile(f"{STAMP}?")
 _BRACKETED = re.compile(r"[\[<(]([^\[<(]*)[\]>)]")

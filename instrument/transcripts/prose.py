@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import pairwise, repeat
+from string import digits
 
 from instrument.transcripts.front_matter import LEFT_OUT, MOST_HEADER_LINES, count_header_lines, is_title
 from instrument.transcripts.labels import Head, ends_sentence, is_name
@@ -83,9 +84,15 @@ def _one_turn_a_line(text: str) -> Segments | None:
         return None
     labels, _, bodies = map(list, zip(*map(str.partition, lines, repeat(": ")), strict=True))
     uses = Counter(labels)
-    if "" in bodies or not all(count > 1 and _is_bare_name(label) for label, count in uses.items()):
+    # `Speaker 7` need not recur if `Speaker 1` does.
+    recurring = {label.rstrip(digits) for label, count in uses.items() if count > 1}
+    if "" in bodies or not all(label.rstrip(digits) in recurring and _is_bare_name(label) for label in uses):
         return None
-    has_times = text.count(":") > len(lines) and re.search(r":\d\d", text)
+    has_times = text.count(":") > len(lines) and any(
+        _TIMECODE.search(body) or _LEADING_TIME.match(body) or _trailing_time(body)
+        for body in bodies
+        if ":" in body
+    )
     if has_times or count_header_lines(
         lines, [Head(at, labels[at], bodies[at]) for at in range(MOST_HEADER_LINES)], uses
     ):

@@ -1,3 +1,6 @@
+import re
+
+import pandas as pd
 import pytest
 
 import calibrant
@@ -77,3 +80,43 @@ def test_participants_text_stays_text_in_the_page(browser, small_rubric):
     assert page.locator(".speech").inner_text() == text
     assert page.locator(".speech mark").all_inner_texts() == ["Stupid"]
     assert page.locator("script, img, b").count() == 0
+
+
+TALK = [
+    ("Ana", "The bus lane has cost my shop a third of its trade."),
+    ("Ben", "The meeting is at six, I think."),
+    ("Ana", "What made you support it in the first place? Could you tell me more about that?"),
+    ("Ben", "You're right, I was wrong about the shops."),
+    ("Ana", 'He said "you are right" and left.'),
+]
+
+
+@pytest.fixture
+def talk():
+    return pd.DataFrame(TALK, columns=["speaker", "text"]).assign(conversation="c")
+
+
+def test_clear_turns_are_those_that_show_it_and_their_points_add_up(talk):
+    evidence = calibrant.extract_evidence(talk, indicators=["curiosity", "concession", "personal_disclosure"])
+    found = {(turn.indicator, turn.turn): turn for turn in evidence.clear_turns}
+    assert {key for key in found if key[0] != "personal_disclosure"} == {("curiosity", 2), ("concession", 3)}
+    assert ("personal_disclosure", 1) not in found
+    assert found["concession", 3].after == TALK[2][1]
+    by_turn = calibrant.score(talk, unit="turn").to_frame().set_index(["indicator", "turn"]).raw
+    assert [turn.points for turn in found.values()] == pytest.approx(list(by_turn[list(found)]), abs=1e-3)
+
+
+def test_the_page_links_a_level_to_its_turns_and_filters_by_speaker(browser, talk):
+    page = browser.new_page()
+    page.set_content(calibrant.report(calibrant.extract_evidence(talk, indicators="concession")).html)
+    heading = page.locator(page.locator("td a").get_attribute("href"))
+    assert re.match(r"Concession: Ben, level \d .* The score, [\d.]+, reaches", heading.inner_text())
+    page.get_by_label("Ana").check()
+    assert not heading.is_visible()
+
+
+def test_a_speaker_with_one_clear_instance_is_never_absent(talk):
+    filler = pd.DataFrame([("Ben", "The next item is the budget for the hall. " * 20), ("Ana", "Yes.")] * 200)
+    long = pd.concat([talk, filler.set_axis(["speaker", "text"], axis=1).assign(conversation="c")])
+    levels = calibrant.score(long).to_frame().set_index(["speaker", "indicator"]).level
+    assert levels["Ben", "concession"] >= 1

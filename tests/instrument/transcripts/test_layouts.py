@@ -219,3 +219,8 @@ def test_a_long_label_is_a_speaker_if_it_recurs(turns):
 def test_a_numbered_topic_between_turns_is_no_ones_speech(turns):
     text = "Ana: Why move?\n\nBen: For work.\n\n2. Life in the town\n\nAna: And now?\n\nBen: No.\n"
     assert [said for _, said in turns(text)] == ["Why move?", "For work.", "And now?", "No."]
+
+
+def test_an_opening_with_spaced_punctuation_is_no_header(turns):
+    talk = [("Ana", "Alright , so I should read"), ("Ben", "OK . Go")] + [("Ana", "one"), ("Ben", "two")] * 3
+    assert turns(written("{who}: {text}\n", talk)) == talk
