@@ -27,7 +27,7 @@ from instrument.scanner.hits import Scan
 from instrument.scoring import batches, scan
 from instrument.units import NO_UNIT
 from reliability.arrays import Floats
-from training.examples import HERE, SOME, Examples
+from training.examples import BARE, HERE, SOME, Examples
 from training.regression import Problem, solve
 
 DECIMALS = 2
@@ -64,13 +64,15 @@ PARTIAL_WORDS = frozenset(
 class Settings(NamedTuple):
     run_spread: float
     most_runs: int
+    #: How hard the fit tries to give a turn the same points with and without its punctuation.
+    steadiness: float = 0.1
 
 
 SETTINGS = {
-    "receptiveness": Settings(0.3, 500),
+    "receptiveness": Settings(0.3, 500, 0.5),
     "perspective_taking": Settings(0.6, 500),
-    "contempt": Settings(0.4, 400),
-    "curiosity": Settings(0.6, 400),
+    "contempt": Settings(0.4, 400, 0.5),
+    "curiosity": Settings(0.6, 400, 0.6),
     "concession": Settings(0.3, 400),
     "personal_disclosure": Settings(0.5, 400),
 }
@@ -160,25 +162,31 @@ class IndicatorFit:
         higher, lower = zip(*examples.pairs[name], strict=True)
         fires = examples.fires[name]
         sizes = len(self._strata), len(self._weights), len(self._card.measures), runs.shape[1]
-        demands = sparse.vstack(
+        cases = sparse.vstack(
             (
                 above([unit for unit in fires if fires[unit]], self._cut),
                 above([unit for unit in fires if not fires[unit]], FAINT * self._cut),
                 -above(examples.silent[name], self._cut),
                 above(higher, 0) - above(lower, 0),
-                sparse.eye_array(runs.shape[1], sum(sizes), k=sum(sizes[:-1])),
-            ),
-            format="csr",
+            )
         )
-        cases = demands.shape[0] - runs.shape[1]
+        bare = [unit for unit in dict.fromkeys(targets.unit) if unit.startswith(BARE)]
+        moved = above([unit.removeprefix(BARE) for unit in bare], 0) - above(bare, 0)
         against = (AGAINST_SHARE**-2 - 1) / SETTINGS[name].run_spread ** 2 * (self._card.clear is not None)
+        demands, least, stiffness = zip(
+            (cases, CASE_MARGIN, CASE_STIFFNESS),
+            (sparse.vstack((moved, -moved)), 0.0, SETTINGS[name].steadiness),
+            (sparse.eye_array(sizes[-1], sum(sizes), k=sum(sizes[:-1])), 0.0, against),
+            strict=True,
+        )
+        rows = [part.shape[0] for part in demands]
         return Problem(
             design=log_odds(list(targets.unit), list(targets.stratum)),
             value=targets.value.to_numpy(),
             weight=targets.weight.to_numpy(),
-            demands=demands,
-            least=np.repeat([CASE_MARGIN, 0], [cases, sizes[-1]]),
-            stiffness=np.repeat([CASE_STIFFNESS, against], [cases, sizes[-1]]),
+            demands=sparse.csr_array(sparse.vstack(demands)),
+            least=np.repeat(least, rows),
+            stiffness=np.repeat(stiffness, rows),
             centre=np.pad(MARKER_WORTH * self._weights, (sizes[0], sum(sizes[2:]))),
             spread=np.repeat([BASE_SPREAD, MARKER_SPREAD, MEASURE_SPREAD, SETTINGS[name].run_spread], sizes),
         )

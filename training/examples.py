@@ -22,6 +22,8 @@ CASES = HERE.parent / "fixtures/calibration.json"
 SOME, CLEAR, NOT_AGAINST = "some", "clear", "not against"
 #: An example counts again, with this weight, as a recogniser would write it.
 UNPUNCTUATED_WEIGHT = 0.3
+#: What the id of such a copy starts with.
+BARE = "~"
 WRITTEN_WEIGHT = 1.0
 
 
@@ -43,7 +45,7 @@ SOURCES = {
     ),
     "perspective_taking": (Source(Label("uptake", "uptake"), 0.3, (0, 2)),),
     "contempt": (
-        Source(Label("umod", "aggressiveness"), 1.0, (1, 4)),
+        Source(Label("umod", "aggressiveness"), 3.0, (1, 4)),
         Source(Label("goemotions", "annoyance"), 0.2),
         Source(Label("goemotions", "anger"), 0.2),
         Source(Label("convabuse", "is_abuse"), 0.1, (1, -2)),
@@ -143,8 +145,8 @@ def _graded(
             continue
         table = pd.DataFrame({"unit": units, "value": value, "weight": weight, "stratum": kind + threshold})
         yield table
-        yield table.assign(unit="~" + table.unit, weight=weight * UNPUNCTUATED_WEIGHT)
+        yield table.assign(unit=BARE + table.unit, weight=weight * UNPUNCTUATED_WEIGHT)
 
 
 def _unpunctuated(talk: Conversation) -> Conversation:
-    return replace(talk, id=f"~{talk.id}", texts=[re.sub(r"[.,;:?!]", " ", text) for text in talk.texts])
+    return replace(talk, id=BARE + talk.id, texts=[re.sub(r"[.,;:?!]", " ", text) for text in talk.texts])
