@@ -89,10 +89,8 @@ def labelled_units(corpora: Path, comparison: Comparison) -> pd.DataFrame:
 
 def scored(corpora: Path, comparison: Comparison, units: pd.DataFrame, rubric: Rubric) -> pd.DataFrame:
     """Each unit's raw score and words. A turn is scored after those before it."""
-    folder = corpora / comparison.label.corpus
-    turns = (
-        turns_of(folder) if (folder / "turns.csv").exists() else units.rename(columns={"group": "group_id"})
-    )
+    are_turns = (units.speaker != "author").any()
+    turns = turns_of(corpora / comparison.label.corpus) if are_turns else units.assign(group_id=units.group)
     scores = score_conversations(conversations_of(turns, by_turn=True), rubric)
     columns = {"raw": scores.raw[:, scores.indicators.index(comparison.indicator)], "words": scores.words}
     table = pd.DataFrame(columns, index=[unit.unit_id for unit in scores.units])

@@ -6,6 +6,8 @@ from .api.cohort import Cohort as Cohort
 from .api.cohort import analyze_cohort as analyze_cohort
 from .api.common import Estimate as Estimate
 from .api.common import InputError as InputError
+from .api.compare import ScorerComparison as ScorerComparison
+from .api.compare import compare_scorers as compare_scorers
 from .api.evidence import ExtractedEvidence as ExtractedEvidence
 from .api.evidence import extract_evidence as extract_evidence
 from .api.example import write_example as write_example
@@ -54,6 +56,7 @@ from .api.rubric import bump_rubric as bump_rubric
 from .api.rubric import check_rubric as check_rubric
 from .api.rubric import describe_rubric as describe_rubric
 from .api.rubric import diff_rubrics as diff_rubrics
+from .api.rubric import import_dictionary as import_dictionary
 from .api.rubric import list_rubrics as list_rubrics
 from .api.rubric import new_rubric as new_rubric
 from .api.score import Scores as Scores

@@ -72,7 +72,7 @@ SETTINGS = {
     "receptiveness": Settings(0.3, 500, 0.5),
     "perspective_taking": Settings(0.6, 500),
     "contempt": Settings(0.4, 400, 0.5),
-    "curiosity": Settings(0.6, 400, 0.6),
+    "curiosity": Settings(0.35, 400, 0.3),
     "concession": Settings(0.3, 400),
     "personal_disclosure": Settings(0.5, 400),
 }
@@ -173,20 +173,15 @@ class IndicatorFit:
         bare = [unit for unit in dict.fromkeys(targets.unit) if unit.startswith(BARE)]
         moved = above([unit.removeprefix(BARE) for unit in bare], 0) - above(bare, 0)
         against = (AGAINST_SHARE**-2 - 1) / SETTINGS[name].run_spread ** 2 * (self._card.clear is not None)
-        demands, least, stiffness = zip(
-            (cases, CASE_MARGIN, CASE_STIFFNESS),
-            (sparse.vstack((moved, -moved)), 0.0, SETTINGS[name].steadiness),
-            (sparse.eye_array(sizes[-1], sum(sizes), k=sum(sizes[:-1])), 0.0, against),
-            strict=True,
-        )
-        rows = [part.shape[0] for part in demands]
+        each_run = sparse.eye_array(sizes[-1], sum(sizes), k=sum(sizes[:-1]), format="csr")
+        rows = [cases.shape[0], 2 * len(bare), sizes[-1]]
         return Problem(
             design=log_odds(list(targets.unit), list(targets.stratum)),
             value=targets.value.to_numpy(),
             weight=targets.weight.to_numpy(),
-            demands=sparse.csr_array(sparse.vstack(demands)),
-            least=np.repeat(least, rows),
-            stiffness=np.repeat(stiffness, rows),
+            demands=sparse.csr_array(sparse.vstack((cases, moved, -moved, each_run))),
+            least=np.repeat([CASE_MARGIN, 0, 0], rows),
+            stiffness=np.repeat([CASE_STIFFNESS, SETTINGS[name].steadiness, against], rows),
             centre=np.pad(MARKER_WORTH * self._weights, (sizes[0], sum(sizes[2:]))),
             spread=np.repeat([BASE_SPREAD, MARKER_SPREAD, MEASURE_SPREAD, SETTINGS[name].run_spread], sizes),
         )

@@ -1,7 +1,7 @@
 """Calibrating a rubric against coders' ratings."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -22,6 +22,7 @@ from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
 from instrument.results import Progress, no_progress
 from instrument.rubric.catalog import RubricSource, load_rubric
+from instrument.rubric.editing import new_construct
 
 __all__ = ["Calibration", "CutFit", "calibrate", "fit_cuts"]
 
@@ -34,6 +35,8 @@ def calibrate(
     fit: Fit = "cuts",
     objective: Objective = "match",
     name: str | None = None,
+    new: str | None = None,
+    seed_words: str | Sequence[str] = (),
     scores: "TableSource | None" = None,
     accept: "TableSource | None" = None,
     vocabulary: str | os.PathLike[str] | Iterable[str] | None = None,
@@ -54,10 +57,12 @@ def calibrate(
     Args:
         reference: The codes. `read_reference` describes this and the other `options`.
         rubric: The rubric to start from.
-        fit: "cuts"; "weights" for marker weights and then cuts; or "phrases", which also adds
-            phrases and retires markers.
+        fit: "cuts"; "weights" for marker weights and then cuts; or "phrases", which fits a
+            scorecard: points for markers, runs of words, and how a turn takes up the one before.
         objective: How cuts are placed. See `fit_cuts`.
         name: Of the new rubric. By default the parent's, with `-local` after a built-in name.
+        new: An indicator that no rubric has. Its points are learned from nothing, as by "phrases".
+        seed_words: Words, stems such as `advis*` and phrases that `new` starts from.
         scores: A table of another scorer's numbers, to evaluate and cut in place of the rubric's.
         accept: Reviewed proposals (`proposals.csv`, or `Calibration.proposals()`). Only the rows
             whose `accept` is yes reach the rubric.
@@ -74,6 +79,13 @@ def calibrate(
         InputError: For bad input. Nothing is written.
     """
     parent = load_rubric(rubric)
+    given = [seed_words] if isinstance(seed_words, str) else seed_words
+    seeds = [word.strip() for text in given for word in text.split(",") if word.strip()]
+    if new:
+        parent, fit = new_construct(new, seeds, parent), "phrases"
+        options = {**options, "map": options.get("map") or {new: new}}
+    elif seeds:
+        raise InputError("--seed-words start a new construct. Name it with --new NAME.")
     accepted = None if accept is None else proposals.read_accepted(accept, parent)
     settings = Settings(fit, objective, seed, most_phrases, proposals.read_vocabulary(vocabulary), accepted)
     problems = [*settings.problems(), *name_problems(name)]

@@ -9,12 +9,13 @@ from typing import Unpack
 from calibrant.api.score import TextOptions
 from instrument.checking import RubricCheck, check
 from instrument.comparison import RubricDiff, compare
+from instrument.dictionaries import imported
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.output import update_file, write_file
 from instrument.rubric import catalog
 from instrument.rubric.catalog import RubricSource, load_rubric, read_rubric
-from instrument.rubric.editing import Part, bumped, draft_text, drafted
+from instrument.rubric.editing import Part, bumped, draft_text, drafted, refuse_reserved
 from instrument.rubric.model import Rubric
 from instrument.rubric.summaries import RubricDescription, RubricList, RubricSummary, describe
 from instrument.texts import ReadingLog, TextSource, read_texts
@@ -70,6 +71,29 @@ def new_rubric(
     path = Path(out or f"{name}.toml")
     write_file(path, draft_text(rubric), force=force)
     return RubricSummary.of(rubric, path)
+
+
+@recording_inputs()
+def import_dictionary(
+    path: PathLike,
+    *,
+    name: str | None = None,
+    in_context: bool = False,
+    out: PathLike | None = None,
+    force: bool = False,
+) -> RubricSummary:
+    """Write a rubric, by default `NAME.toml`, whose scores are a dictionary's percentages of all words.
+
+    `path` is LIWC's `.dic` or `.dicx`, quanteda's YAML, or a table of words, categories and weights. With
+    `in_context`, words that are negated, quoted or reported do not count. The result's `left_out` has the
+    entries that cannot be honoured.
+    """
+    rubric, left_out = imported(Path(path), name=name, in_context=in_context)
+    refuse_reserved(rubric.name)
+    write_file(
+        target := Path(out or f"{rubric.name}.toml"), catalog.rubric_text(rubric, signed=False), force=force
+    )
+    return replace(RubricSummary.of(rubric, target), left_out=tuple(left_out))
 
 
 def check_rubric(rubric: RubricSource) -> RubricCheck:

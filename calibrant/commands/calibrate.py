@@ -34,6 +34,8 @@ SETTINGS = OptionSet(
         "match",
     ),
     name=(str, "--name NAME", "For the new rubric. [default: dialogue-local]"),
+    new=(str, "--new NAME", "Learn a rubric for an indicator that no rubric has."),
+    seed_words=(list[str], "--seed-words WORDS", "Words to start it from, between commas."),
     scores=(Path, "--scores FILE", "Evaluate and cut another scorer's numbers."),
     accept=(Path, "--accept FILE", "Use only the proposals accepted in this file."),
     vocabulary=(Path, "--vocabulary FILE", "More words that learned phrases may use."),

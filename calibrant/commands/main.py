@@ -27,6 +27,7 @@ COMMANDS = (
     "study",
     "reliability",
     "calibrate",
+    "compare",
     "validate",
     "transcribe",
     "retest",

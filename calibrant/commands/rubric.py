@@ -34,6 +34,12 @@ NEW = OptionSet(
     out=(Path, "--out FILE", "[default: NAME.toml]"),
     **FORCE,
 )
+IMPORT = OptionSet(
+    name=(str, "--name NAME", "For the rubric. [default: after the file]"),
+    in_context=(bool, "--in-context", "Do not count words that are negated, quoted or reported."),
+    out=(Path, "--out FILE", "[default: NAME.toml]"),
+    **FORCE,
+)
 BUMP = OptionSet(
     part=(Literal["major", "minor", "patch"], "--part", "Which number rises.", "minor"),
     name=(str, "--name NAME", "Also give it this name."),
@@ -85,6 +91,19 @@ def new(
     made = calibrant.new_rubric(name, **settings)
     checking = f"  calibrant rubric check {quoted(made.location)}"
     finish(made, [f"Wrote the draft {made.location}. Edit it, then:", checking], as_json=as_json)
+
+
+def import_(
+    path: Annotated[Path, argument("FILE", "A .dic, .dicx or .yml file, or a table of words.")],
+    settings: Annotated[Given, IMPORT],
+    as_json: Json = False,
+) -> None:
+    """Make a rubric of a dictionary, such as LIWC's."""
+    made = calibrant.import_dictionary(path, **settings)
+    lines = [f"Wrote {made.location}, with {counted(len(made.indicators), 'indicator')}."]
+    if made.left_out:
+        lines += ["These entries cannot be honoured, and are left out:", *(f"  {e}" for e in made.left_out)]
+    finish(made, lines, as_json=as_json)
 
 
 def check(rubric: Annotated[str, argument("RUBRIC", ANY_RUBRIC)], as_json: Json = False) -> None:
@@ -161,7 +180,7 @@ def verify(
 
 
 HELP = "Inspect, edit, compare and publish rubrics."
-SUBCOMMANDS = (list_, show, new, check, bump, diff, publish, verify)
+SUBCOMMANDS = (list_, show, new, import_, check, bump, diff, publish, verify)
 
 
 def _names_an_indicator(word: str) -> bool:

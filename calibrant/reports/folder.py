@@ -21,6 +21,7 @@ _REPORTS = {
     "Qualification": ("qualification",),
     "Reliability": ("reliability", "reliability.json"),
     "Retest": ("retest", "retest.json"),
+    "ScorerComparison": ("comparison", "comparison.json"),
     "Validation": ("validate", "validation.json"),
 }
 

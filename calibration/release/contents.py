@@ -12,6 +12,7 @@ from instrument.files.errors import InputError
 from instrument.files.json_documents import read_json
 from instrument.results import to_json
 from instrument.rubric.catalog import built_in_names, load_rubric
+from instrument.rubric.editing import placeholders
 from instrument.rubric.model import Rubric
 
 FIT_FILE, REPORT_FILE, SHAREABLE_REPORT_FILE = "fit.json", "report.html", "report-shareable.html"
@@ -45,6 +46,11 @@ def gather(source: Path, attachments: Sequence[Path]) -> tuple[Rubric, dict[str,
         raise InputError(
             f"{source} holds {rubric.signature}, which is built in and already published. Cite that "
             f"signature, and share {SHAREABLE_REPORT_FILE} as your evidence."
+        )
+    if places := list(placeholders(rubric)):
+        raise InputError(
+            f"{source}: {place} still has the draft's placeholder. Write your own in the rubric's file."
+            for place in places
         )
     check(rubric)
     folder = source if source.is_dir() else source.parent

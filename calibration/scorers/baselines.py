@@ -1,4 +1,6 @@
-"""Scorers that read nothing, which a useful tool has to beat."""
+"""Scorers to measure a tool by: two that read nothing, and one that nobody could read."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -40,3 +42,20 @@ def word_count_scorer(words: Integers, codes: Ratings, levels: int) -> Scored:
         cuts = best_cuts(raw[units], training.value, codes.weights[units], levels=levels, objective="match")
         level[fold == held_out] = levels_of(raw[fold == held_out], cuts)
     return Scored(raw, level, words)
+
+
+def bag_of_words(texts: Sequence[str], codes: Ratings, fold: Integers) -> Floats:
+    """Each unit's prediction from the other folds, by an untuned ridge regression on words and word pairs."""
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+    from sklearn.linear_model import Ridge
+
+    counter = HashingVectorizer(
+        ngram_range=(1, 2), token_pattern=r"\w+|[?!]", norm=None, alternate_sign=False
+    )
+    counts, predicted = counter.transform(texts), np.zeros(len(texts))
+    counts = counts[:, np.unique(counts.indices) if counts.nnz else [0]]
+    for held_out in (fold == number for number in np.unique(fold)):
+        weights = TfidfTransformer(sublinear_tf=True).fit(counts[~held_out]).transform(counts)
+        model = Ridge().fit(weights[~held_out], codes.means[~held_out], codes.weights[~held_out])
+        predicted[held_out] = model.predict(weights[held_out])
+    return predicted

@@ -73,8 +73,9 @@ def _unknown_indicator(place: str, written: str, settings: Settings) -> str:
     otherwise = "" if settings.needs_text else " To keep the name, give the codes' range with --scale LO..HI."
     return (
         f'{place}: "{written}" is no indicator of the rubric {rubric.name}, which has '
-        f'{listed(list(rubric.indicators), 12)}. Say which it is with --map "{written}=NAME"; once --map is '
-        f"given, other names are left out.{otherwise}"
+        f'{listed(list(rubric.indicators), 12)}. To learn a rubric for it, run calibrate --new "{written}". '
+        f'If it is one of those, say which with --map "{written}=NAME"; other names are then left '
+        f"out.{otherwise}"
     )
 
 

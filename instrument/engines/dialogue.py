@@ -36,7 +36,8 @@ def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     hits = scan.hits.take(table.weight[scan.hits.marker] != 0)
     if rules.follow_up:
         hits = _with_signal(hits, follow_ups(scan, rules.follow_up), len(scan.markers))
-    _suppress(hits, table, len(scan.tokens))
+    if not rules.signed:
+        _suppress(hits, table, len(scan.tokens))
     _cap(hits, table, scan)
     if rules.reciprocation:
         own = table.indicator == table.indicator[-1]
@@ -55,7 +56,8 @@ def combine(scan: Scan, rubric: Rubric, *, explain: bool = False) -> Tally:
     from_markers = np.where(table.is_signal, 0.0, table.weight)
     earned, against = total(np.maximum(from_markers, 0)), total(np.maximum(-from_markers, 0))
     net = earned - np.minimum(against, rules.damping * earned) + total(table.weight - from_markers)
-    raw = np.maximum(net, 0) * rules.per_words / np.maximum(scan.words, rules.least_words)[:, None]
+    net = total(table.weight) if rules.signed else np.maximum(net, 0)
+    raw = net * rules.per_words / np.maximum(scan.words, rules.least_words)[:, None]
     caps = np.array([indicator.confidence_cap for indicator in rubric.indicators.values()])
     confidence = np.minimum(_confidence(scan.words, total(table.weight > 0), rules.confidence), caps)
     tally = Tally(raw.round(DECIMALS), confidence.round(DECIMALS), table.rules, hits)

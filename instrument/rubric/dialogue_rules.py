@@ -45,6 +45,8 @@ class DialogueRules(Table):
     per_words: PositiveCount
     least_words: PositiveCount
     damping: Share
+    #: Negative weights count in full and may leave a score under 0, as in a weighted dictionary.
+    signed: bool = False
     confidence: Confidence
     follow_up: FollowUp | None = None
     reciprocation: Reciprocation | None = None

@@ -1,6 +1,8 @@
 """Starting a rubric of one's own, and giving an edited one its next version."""
 
+import re
 import textwrap
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +16,7 @@ from instrument.rubric.catalog import (
     rubric_text,
     version_key,
 )
-from instrument.rubric.model import Rubric
+from instrument.rubric.model import Indicator, Rubric
 from instrument.rubric.toml_file import DERIVED_FORMAT, LINE_LENGTH, rubric_from
 
 Part = Literal["major", "minor", "patch"]
@@ -66,7 +68,7 @@ def drafted(name: str, base: Rubric, new_indicators: list[str]) -> Rubric:
             raise InputError(
                 f"The {base.engine} engine has one indicator. Start from dialogue to name your own."
             )
-        fields |= {"description": "", "caveats": base.caveats[:1], "provenance": lineage}
+        fields |= {"description": "", "credit": "", "caveats": base.caveats[:1], "provenance": lineage}
         fields["dialogue"] = base.dialogue.model_dump(exclude={"follow_up", "reciprocation"})
         fields["indicators"] = {indicator: _blank_indicator(base) for indicator in new_indicators}
     return rubric_from(fields, source="The new rubric")
@@ -104,6 +106,30 @@ def bumped(path: Path, *, part: Part, name: str | None) -> tuple[Rubric, str]:
         lineage = list(dict.fromkeys([*rubric.lineage, parent]))
         document.setdefault("provenance", {})["lineage"] = lineage
     return revised, tomlkit.dumps(document)
+
+
+def new_construct(indicator: str, words: Sequence[str], base: Rubric) -> Rubric:
+    """A rubric of one indicator that knows only these words, for a fit to start from."""
+    name = re.sub(r"[^a-z0-9]+", "-", indicator.lower()).strip("-")[:40] or "construct"
+    draft = drafted(f"{name}-rubric", base, [indicator]).revised(version="0.0.0", parent=None, provenance={})
+    seeds = [{"name": "seed words", "weight": 1.0, "words": words}] if words else []
+    cuts = tuple(level / 2 for level in range(1, len(base.levels)))
+    return draft.with_indicator(indicator, markers=seeds, pairs=(), cuts=cuts, scorecard={"full_words": 12})
+
+
+def placeholders(rubric: Rubric) -> Iterator[str]:
+    """The places where a draft's own text still stands."""
+    blank = Indicator.model_validate(_blank_indicator(rubric))
+    for name, own in rubric.indicators.items():
+        unchanged = {
+            "definition": own.definition == blank.definition,
+            "anchors": bool(set(own.anchors) & set(blank.anchors)),
+            "markers": any(
+                m.phrases == blank.markers[0].phrases or m.note == blank.markers[0].note for m in own.markers
+            ),
+            "pairs": blank.pairs[0] in own.pairs,
+        }
+        yield from (f"indicators.{name}.{key}" for key, stands in unchanged.items() if stands)
 
 
 def _blank_indicator(base: Rubric) -> dict[str, object]:

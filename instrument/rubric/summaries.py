@@ -17,6 +17,8 @@ class RubricSummary(Result):
     markers: int
     description: str
     location: Path | None  # None for a built-in rubric
+    #: Of an imported dictionary, the entries that could not be honoured.
+    left_out: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, rubric: Rubric, location: Path | None) -> Self:

@@ -88,6 +88,9 @@ class Marker(Table):
     category: str | None = None
     phrases: Phrases = ()
     patterns: Annotated[tuple[Pattern, ...], Role.UNORDERED] = ()
+    #: A dictionary's entries, in which `*` ends a stem. `not_words` take their words from wider entries.
+    words: Annotated[tuple[str, ...], Role.UNORDERED] = ()
+    not_words: Annotated[tuple[str, ...], Role.UNORDERED] = ()
     unless: Phrases = ()
     then: Phrases = ()
     within: Count = 0
@@ -98,12 +101,12 @@ class Marker(Table):
 
     @property
     def is_any_question(self) -> bool:
-        return self.only_in == "question" and not self.phrases and not self.patterns
+        return self.only_in == "question" and not (self.phrases or self.patterns or self.words)
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
-        if not (self.phrases or self.patterns or self.is_any_question):
-            raise ValueError("it can match nothing; give it `phrases` or `patterns`")
+        if not (self.phrases or self.patterns or self.words or self.is_any_question):
+            raise ValueError("it can match nothing; give it `phrases`, `patterns` or `words`")
         if self.within and not self.then:
             raise ValueError("`within` is the distance to a `then` phrase; add `then` or remove `within`")
         return self

@@ -10,6 +10,7 @@ from instrument.rubric.model import Rubric
 from instrument.rubric.wording import Context, Marker, Wording
 from instrument.scanner import context
 from instrument.scanner.context import Scopes, Skip
+from instrument.scanner.entries import Entries
 from instrument.scanner.hits import Hits, Scan
 from instrument.scanner.layout import Layout
 from instrument.scanner.matching import Automaton, find_pattern
@@ -33,6 +34,8 @@ class Scanner:
         self._subjects = vocabulary.numbers(rules.subjects if rules else ())
         self._carriers = vocabulary.numbers(rules.carriers if rules else ())
         self._automaton = Automaton([rubric.expander.phrases(f) for f in self._families], vocabulary)
+        has_words = any(marker.words for marker in self._markers)
+        self._entries = Entries(self._markers, vocabulary) if has_words else None
         self._tokenizer = Tokenizer(vocabulary)
 
     def scan(self, conversations: Sequence[Conversation], *, segments: int = 1) -> Scan:
@@ -41,7 +44,11 @@ class Scanner:
         phrases = _Phrases(tokens, dict(zip(self._families, self._automaton.find(tokens), strict=True)))
         questions = context.questions(tokens, phrases.wording(language.questions), language.longest_sentence)
         scopes = self._scopes(phrases, language.context) if language.context else Scopes({})
-        matches = [phrases.marker(marker, questions, language.longest_sentence) for marker in self._markers]
+        listed = self._entries.find(tokens) if self._entries else [phrases.spans[()]] * len(self._markers)
+        matches = [
+            phrases.marker(marker, words, questions, language.longest_sentence)
+            for marker, words in zip(self._markers, listed, strict=True)
+        ]
         number = np.repeat(np.arange(len(matches)), [len(spans.start) for spans in matches])
         spans = joined(phrases.spans[()], *matches)
         return Scan(
@@ -97,8 +104,9 @@ class _Phrases:
     def wording(self, wording: Wording) -> Spans:
         return self._unless(self.spans[wording.phrases], wording.unless)
 
-    def marker(self, marker: Marker, questions: Spans, longest_sentence: int) -> Spans:
+    def marker(self, marker: Marker, words: Spans, questions: Spans, longest_sentence: int) -> Spans:
         spans = questions if marker.is_any_question else self.spans[marker.phrases]
+        spans = joined(spans, words) if marker.words else spans
         for pattern in marker.patterns:
             anchors = self.spans[pattern.anchors] if pattern.anchors else None
             spans = joined(spans, find_pattern(pattern, anchors, self.tokens, marker=marker.name))

@@ -37,6 +37,11 @@ def raw_scores(passages, indicator, version):
 
 def cases_that(group, version, *, hold):
     raw = raw_scores(passages_of(group), group["indicator"], version).reshape(len(group["cases"]), -1)
+    indicator = load_rubric(f"dialogue@{version}").indicators[group["indicator"]]
+    if indicator.scorecard and group["expect"] in ("fires", "silent"):
+        # Every text has some points. A case that an earlier version found may stay as faint as it was there.
+        is_old = group["expect"] == "fires" and group.get("since", version) != version
+        raw = raw * (raw >= indicator.cuts[0] * (0.3 if is_old else 1))
     return [
         case for case, own in zip(group["cases"], raw, strict=True) if HOLDS[group["expect"]](*own) == hold
     ]

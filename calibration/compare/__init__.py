@@ -1,0 +1,1 @@
+"""Several scorers against the same codes."""
