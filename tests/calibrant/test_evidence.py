@@ -45,7 +45,8 @@ def test_each_hit_has_its_rule_sentence_turn_and_time(session, small_rubric):
 def test_the_command_renders_one_result_in_each_format(cli, session, fixtures):
     arguments = "evidence", session, "--rubric", fixtures / "rubrics/small.toml", "--indicator", "concession"
     assert [hit["skipped"] for hit in cli(*arguments, "--json").json()["skipped"]] == ["reported"]
-    assert "s/Bo, turn 0 at 1:05" in cli(*arguments).out
+    assert "s/Bo, turn 0 at 1:05" in cli(*arguments, "--all").out
+    assert "Concession: 0 clear turns" in cli(*arguments).out
     assert [line.split(",")[5] for line in cli(*arguments, "--format", "csv").out.splitlines()] == [
         "status",
         "reported",
@@ -77,7 +78,7 @@ def test_participants_text_stays_text_in_the_page(browser, small_rubric):
     page.set_content(
         calibrant.report(calibrant.extract_evidence({"<b>a</b>": text}, rubric=small_rubric)).html
     )
-    assert page.locator(".speech").inner_text() == text
+    assert page.locator(".speech").first.inner_text() == text
     assert page.locator(".speech mark").all_inner_texts() == ["Stupid"]
     assert page.locator("script, img, b").count() == 0
 

@@ -187,7 +187,9 @@ def test_one_group_gives_an_estimate_with_no_interval():
 
 def test_a_contrast_takes_its_degrees_of_freedom_from_the_smaller_side():
     found = difference(sample(80)[0], GROUPS < 3, GROUPS)
-    assert found.ci[1] - found.estimate == pytest.approx(stats.t.ppf(0.975, 2) * found.se)
+    sizes = np.bincount(GROUPS)[:3]
+    as_if_equal = sizes.sum() ** 2 / (sizes**2).sum()
+    assert found.ci[1] - found.estimate == pytest.approx(stats.t.ppf(0.975, as_if_equal - 1) * found.se)
     assert difference(sample(80)[0], GROUPS == 0, GROUPS).ci is None
 
 

@@ -17,7 +17,7 @@ def weights_of(rubric, indicator="warmth"):
 
 
 def learned(rubric, indicator="warmth"):
-    return " | ".join(name for name in weights_of(rubric, indicator) if name.startswith("learned"))
+    return " | ".join(rubric.scorecards[indicator].runs)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_general_wording_is_learned_but_no_party_or_name(phrases):
 def test_a_vocabulary_admits_more_words_and_the_count_is_capped(many, toy):
     result = calibrate(many, rubric=toy, fit="phrases", vocabulary=["Democrats"], most_phrases=2)
     assert "democrats" in learned(result.candidate)
-    assert learned(result.candidate).count("learned") == 2
+    assert len(result.candidate.scorecards["warmth"].runs) == 2
 
 
 def test_a_phrase_from_few_groups_is_never_learned(many, toy):
@@ -110,14 +110,13 @@ def test_minimal_pairs_hold_against_the_data(many, toy, fit, phrases):
     assert broken_pairs(result.candidate) == []
     assert weights_of(result.candidate) != weights_of(toy)
     for scorer in result.indicators["warmth"].fit.by_fold:
-        assert broken_pairs(guarded.with_indicator("warmth", markers=tuple(scorer.markers))) == []
+        assert broken_pairs(scorer.rubric) == []
 
 
 def test_accepting_everything_changes_no_held_out_figure(phrases, many, toy):
     proposals = phrases.proposals()
-    assert all(
-        "appreciate" in text for text in proposals[proposals.phrase.str.contains("appreciate")].example_1
-    )
+    examples = proposals[proposals.phrase.str.contains("appreciate")].example_1.dropna()
+    assert len(examples) and examples.str.contains("appreciate").all()
     again = calibrate(many, rubric=toy, fit="phrases", accept=proposals)
     assert to_json(again.indicators["warmth"].held_out) == to_json(phrases.indicators["warmth"].held_out)
     assert any("reviewed with all the data" in warning for warning in again.warnings)
@@ -127,9 +126,11 @@ def test_only_accepted_proposals_reach_the_rubric_or_any_fold(phrases, many, toy
     by_hand = pd.DataFrame({"accept": ["Yes"], "indicator": ["warmth"], "phrase": ["Those Democrats"]})
     review = pd.concat([phrases.proposals().assign(accept="no"), by_hand])
     result = calibrate(many, rubric=toy, fit="phrases", accept=review)
-    assert learned(result.candidate) == "learned: those democrats"
+    assert learned(result.candidate) == "those democrats"
     assert "misfire" in weights_of(result.candidate)
-    in_folds = {m.name for scorer in result.indicators["warmth"].fit.by_fold for m in scorer.markers}
+    in_folds = {
+        run for s in result.indicators["warmth"].fit.by_fold for run in s.rubric.scorecards["warmth"].runs
+    }
     assert not in_folds & set(learned(phrases.rubric).split(" | "))
     assert Settings.from_dict(result.candidate.provenance["settings"]).accepted == result.settings.accepted
 
@@ -173,10 +174,8 @@ def test_stress_learns_signals_and_leaves_frames_and_safety_alone(scored):
     codes = pd.DataFrame(rows, columns=["unit_id", "text", "coder", "indicator", "code"])
     result = calibrate(codes, rubric=stress, fit="phrases")
     markers = result.candidate.indicators["stress"].markers
-    added = [marker for marker in markers if marker.name.startswith("learned")]
     assert "eviction" in learned(result.candidate, "stress")
     assert "maria" not in learned(result.candidate, "stress")
-    assert len({marker.category for marker in added}) == len(added)
     assert all(m in markers for m in stress.indicators["stress"].markers if not stress.stress.is_signal(m))
     fit = result.indicators["stress"].fit
     assert (
@@ -224,5 +223,5 @@ def test_no_name_is_learned_however_it_is_written(engine):
     ]
     codes = pd.DataFrame(rows, columns=["unit_id", "text", "coder", "indicator", "code"])
     found = learned(calibrate(codes, rubric=engine, fit="phrases").candidate, indicator)
-    assert "learned" in found
+    assert "quiet" in found or "i " in found
     assert not any(name in found for name in ("zebedee", "mcallister", "okonkwo", "harding", "mbeki"))

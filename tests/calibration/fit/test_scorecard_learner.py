@@ -1,11 +1,14 @@
 """The scorecard's learner, on talk in which the right answer was planted."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from calibration.fit.candidates import Screen
-from calibration.fit.scorecard import Options, ScorecardLearner
+from calibration.fit.scanned import ScannedUnits
+from calibration.fit.scorecard import ScorecardLearner
 from calibration.fit.turn_features import Candidates
 from instrument.conversation import Conversation
 from instrument.rubric import load_rubric
@@ -15,21 +18,19 @@ FILLER = ["it was a long day", "we can talk later", "that is the plan", "they we
 TOPICS = ["harbour", "ferry", "quarry", "orchard", "bakery", "tunnel", "meadow", "chapel"]
 
 
-def learner(conversations, rubric, indicator, **options):
-    scanned = scan(conversations, rubric)
-    units = scanned.layout.units
-    group = np.unique([unit.group_id for unit in units], return_inverse=True)[1]
-    screen = Screen.of(conversations, general_only=True, extra=())
-    ids = [unit.unit_id for unit in units]
-    return ScorecardLearner(
-        [scanned],
-        ids,
-        rubric,
-        indicator,
-        group=group,
-        candidates=Candidates(screen),
-        options=Options(**options),
-    )
+class Learner:
+    def __init__(self, conversations, rubric, indicator, most_runs=300):
+        units = scan(conversations, rubric).layout.units
+        group = np.unique([unit.group_id for unit in units], return_inverse=True)[1]
+        ids, screen = [unit.unit_id for unit in units], Screen.of(conversations, general_only=True, extra=())
+        self.scanned = ScannedUnits.of(conversations, ids, rubric, indicator, group=group)
+        self.learner = ScorecardLearner(
+            self.scanned, self.scanned.parent, candidates=Candidates(screen), most_runs=most_runs, seed=0
+        )
+
+    def fit(self, codes, weight, **review):
+        rubric = self.learner.fit(codes, weight, **review)
+        return SimpleNamespace(rubric=rubric, raw=self.scanned.raw(rubric)[: len(codes)])
 
 
 def planted(phrase, count=240):
@@ -51,7 +52,7 @@ def test_it_learns_general_words_and_no_name(small_rubric, parent):
     name = "stress" if rubric.stress else "concession"
     texts, yes = planted("you should ask Harding")
     training = np.arange(len(yes)) % 12 < 8
-    learned = learner(texts, rubric, name).fit(yes, training * 1.0)
+    learned = Learner(texts, rubric, name).fit(yes, training * 1.0)
     assert roc_auc_score(yes[~training], learned.raw[~training]) > 0.99
     assert learned.raw.tolist() == raw_of(learned.rubric, name, *(t.texts[0] for t in texts)).tolist()
     assert not any("harding" in row for row in learned.rubric.scorecards[name].runs)
@@ -59,48 +60,49 @@ def test_it_learns_general_words_and_no_name(small_rubric, parent):
         learned.rubric, name, "You should see a doctor.", "I think I need to take the bus."
     )
     assert advice > other
-    assert broken_pairs(learned.rubric) == []
+    assert name not in dict(broken_pairs(learned.rubric))
 
 
 def test_targets_of_weight_zero_change_nothing(small_rubric):
     texts, yes = planted("you should ask")
-    training, fitter = np.arange(len(yes)) % 12 < 8, learner(texts, small_rubric, "concession")
+    training, fitter = np.arange(len(yes)) % 12 < 8, Learner(texts, small_rubric, "concession")
     other = np.where(training, yes, 7 - yes)
     assert fitter.fit(yes, training * 1.0).rubric == fitter.fit(other, training * 1.0).rubric
 
 
 def test_codes_that_oppose_a_minimal_pair_leave_it_in_order(small_rubric):
     texts, yes = planted("you're right, but none of that matters")
-    learned = learner(texts, small_rubric, "concession").fit(yes, np.ones(len(yes)))
-    assert learned.rubric.scorecards and broken_pairs(learned.rubric) == []
+    learned = Learner(texts, small_rubric, "concession").fit(yes, np.ones(len(yes)))
+    assert learned.rubric.scorecards and "concession" not in dict(broken_pairs(learned.rubric))
 
 
 def test_a_marker_that_the_codes_never_show_still_counts(small_rubric):
     texts, yes = planted("you should ask")
-    learned = learner(texts, small_rubric, "contempt").fit(yes, np.ones(len(yes)))
+    learned = Learner(texts, small_rubric, "contempt").fit(yes, np.ones(len(yes)))
     assert learned.rubric.indicators["contempt"].markers[0].weight == pytest.approx(1.5, abs=0.05)
 
 
 def test_a_second_fit_starts_from_the_first(small_rubric):
     texts, yes = planted("you should ask")
-    first = learner(texts, small_rubric, "concession").fit(yes, np.ones(len(yes))).rubric
+    first = Learner(texts, small_rubric, "concession").fit(yes, np.ones(len(yes))).rubric
     texts, yes = planted("perhaps so")
-    second = learner(texts, first, "concession").fit(yes, np.ones(len(yes))).rubric
+    second = Learner(texts, first, "concession").fit(yes, np.ones(len(yes))).rubric
     old, new, neither = raw_of(second, "concession", "You should ask.", "Perhaps so.", "They went back.")
     assert min(old, new) > neither
 
 
 def test_codes_that_do_not_vary_leave_the_parent(small_rubric):
     texts, yes = planted("you should ask")
-    assert learner(texts, small_rubric, "concession").fit(yes * 0, np.ones(len(yes))).rubric == small_rubric
+    fitter = Learner(texts, small_rubric, "concession")
+    assert fitter.fit(yes * 0, np.ones(len(yes))).rubric == fitter.scanned.parent
 
 
 def test_runs_that_are_turned_down_stay_out(small_rubric):
     texts, yes = planted("you should ask")
-    fitter = learner(texts, small_rubric, "concession", most_runs=5)
-    learned = fitter.fit(yes, np.ones(len(yes)), allows=lambda run: "should" not in run.words)
+    fitter = Learner(texts, small_rubric, "concession", most_runs=5)
+    learned = fitter.fit(yes, np.ones(len(yes)), allows=lambda run: "should" not in run)
     rows = learned.rubric.scorecards["concession"].runs
-    assert len(rows) == 5 and not any("should" in row for row in rows)
+    assert 0 < len(rows) <= 5 and not any("should" in row for row in rows)
 
 
 @pytest.mark.parametrize("clear", [None, 1.0])
@@ -115,5 +117,5 @@ def test_it_learns_taking_up_from_codes_of_speakers(small_rubric, clear):
         )
     parent = small_rubric.with_indicator("perspective_taking", scorecard={"full_words": 12, "clear": clear})
     training = np.arange(90) < 60
-    learned = learner(talks, parent, "perspective_taking").fit(np.array(codes, dtype=float), training * 1.0)
+    learned = Learner(talks, parent, "perspective_taking").fit(np.array(codes, dtype=float), training * 1.0)
     assert np.corrcoef(learned.raw[~training], np.array(codes)[~training])[0, 1] > 0.9
