@@ -40,7 +40,7 @@ def study(texts: pd.DataFrame, name: str, fit: str, size: int, shuffled: bool, s
 
     def agreement(rubric: calibrant.Rubric) -> float:
         level = (
-            calibrant.score(list(others.text), rubric=rubric)
+            calibrant.score(others[["unit_id", "text"]], rubric=rubric)
             .to_frame()
             .groupby("indicator")
             .get_group(name)

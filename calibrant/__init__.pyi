@@ -11,12 +11,15 @@ from .api.compare import compare_scorers as compare_scorers
 from .api.evidence import ExtractedEvidence as ExtractedEvidence
 from .api.evidence import extract_evidence as extract_evidence
 from .api.example import write_example as write_example
+from .api.paper import Paper as Paper
+from .api.paper import write_paper as write_paper
 from .api.parse import parse_transcript as parse_transcript
 from .api.reference import ReferenceSet as ReferenceSet
 from .api.reference import read_reference as read_reference
 from .api.release import Release as Release
 from .api.release import publish_rubric as publish_rubric
 from .api.release import verify_release as verify_release
+from .api.release import write_bundle as write_bundle
 from .api.reliability import PassMarks as PassMarks
 from .api.reliability import SmallSampleWarning as SmallSampleWarning
 from .api.reliability import agreement as agreement
@@ -64,6 +67,9 @@ from .api.score import load_rubric as load_rubric
 from .api.score import score as score
 from .api.score import score_text as score_text
 from .api.score import stream_scores as stream_scores
+from .api.session import Session as Session
+from .api.session import compare_conversations as compare_conversations
+from .api.session import describe_conversation as describe_conversation
 from .api.study import add_gold as add_gold
 from .api.study import assign_coders as assign_coders
 from .api.study import code_history as code_history

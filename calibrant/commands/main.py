@@ -33,6 +33,10 @@ COMMANDS = (
     "retest",
     "rubric",
     "cohort",
+    "session",
+    "paper",
+    "bundle",
+    "mcp",
 )
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -55,6 +55,7 @@ PUBLISH = OptionSet(
     title=(str, "--title TEXT", "For the citation."),
     licence=(str, "--licence --license SPDX", "Such as CC-BY-4.0."),
     statements=(list[str], "--state TOPIC=TEXT", STATE_HELP),
+    republish_words=(bool, "--republish-words", "An imported dictionary's licence allows this."),
     attach=(list[Path], "--attach DIR", "A folder that validate wrote. Repeatable."),
 )
 

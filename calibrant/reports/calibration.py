@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from calibration.fit.result import UNIT_COLUMNS, Calibration, Sealed
 from instrument.evidence import MarkedTurn, rule_notes
 from instrument.prose import counted
 from instrument.rubric import rubric_text
+from instrument.rubric.scorecard_rules import RUN
 from reliability.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ LONGEST_TURN = 1_200
 #: More dots than this in one row would only swell the page.
 MOST_DOTS = 120
 OLD_CUT: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (4, 2)), "linewidth": 1.2, "zorder": 4}
+
+STRONGEST_POINTS = 20
 
 
 def build(result: Calibration) -> Report:
@@ -183,7 +187,7 @@ def markers(result: Calibration, name: str) -> Table:
     notes, learns = rule_notes(result.candidate) | rule_notes(result.parent), result.settings.fit == "phrases"
     rows = []
     for m in (marker for marker in indicator.markers if marker.hits):
-        title = Cell(m.name.removeprefix("learned: ").replace("_", " "), detail=notes.get((name, m.name), ""))
+        title = Cell(m.name.removeprefix(RUN).replace("_", " "), detail=notes.get((name, m.name), ""))
         change = (m.change * (m.change != "unchanged"), exact(m.before)) if fitted else ("", "")
         shares = share(m.earns, 1), share(m.precision), share(m.chance)
         folds = f"{m.folds} of {indicator.held_out.folds}" if learns and m.folds is not None else ""
@@ -202,6 +206,29 @@ def markers(result: Calibration, name: str) -> Table:
     )
 
 
+def strongest_points(result: Calibration, name: str, *, examples: bool) -> Table:
+    """Those that move the scores most, few enough for one page."""
+    indicator = result.indicators[name]
+    used = sorted((m for m in indicator.markers if m.hits and m.after), key=lambda m: -abs(m.earns or 0))
+    rows = []
+    for m in sorted(used[:STRONGEST_POINTS], key=lambda m: -(m.after or 0)):
+        said = min(indicator.fit.examples.get(m.name) or [""], key=len) if examples else ""
+        rows.append(
+            (
+                m.name.removeprefix(RUN).replace("_", " "),
+                m.after,
+                m.units,
+                shorten(said, 110, placeholder=" …"),
+            )
+        )
+    return Table(
+        "Words | Points | Units | Example",
+        rows,
+        f"The strongest points for {label(name).lower()}",
+        start="^ is the start of a clause, and ? means in a question.",
+    )
+
+
 def scores_by_level(result: Calibration, indicator: IndicatorFit) -> Chart:
     """One panel if the fit left the raw scores alone, else one before and one after."""
     fit, fitted, same_raw = indicator.fit, indicator.cuts, result.settings.fit == "cuts"
@@ -209,7 +236,8 @@ def scores_by_level(result: Calibration, indicator: IndicatorFit) -> Chart:
     titles = agreement.level_names(indicator.adopted, result.parent.levels)
     names = [f"{title} (n = {(coded == at).sum():,})" for at, title in enumerate(titles)]
     per_words = result.parent.dialogue.per_words if result.parent.dialogue and not result.scores else None
-    measure = f"Weighted hits per {per_words} words" if per_words else "Score"
+    counts_hits = per_words and fit.coded.name not in result.candidate.scorecards
+    measure = f"Weighted hits per {per_words} words" if counts_hits else "Score"
 
     def draw(figure: "Figure") -> None:
         both = panels(figure, 1 if same_raw else 2, 0.65 + 0.3 * len(names), sharey=True)

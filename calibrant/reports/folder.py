@@ -22,6 +22,7 @@ _REPORTS = {
     "Reliability": ("reliability", "reliability.json"),
     "Retest": ("retest", "retest.json"),
     "ScorerComparison": ("comparison", "comparison.json"),
+    "Session": ("session",),
     "Validation": ("validate", "validation.json"),
 }
 

@@ -50,6 +50,8 @@ class Advice:
         tool, name, measure = self.tool, self.coded.name.replace("_", " "), self.coded.measure
         sample = f"{counted(tool.units, unit_noun(self.coded.units))} in {counted(tool.groups, 'group')}"
         if tool.verdict == "coders too unreliable to judge":
+            twice = counted(self.between.double_coded_units, unit_noun(self.coded.units))
+            sample = f"{twice} in {counted(self.between.double_coded_groups, 'group')}"
             return (
                 f"On {name}, coders agreed at α = {with_interval(self.between.alpha)} on {sample}: too "
                 "little for their codes or the automatic scores to be validated."

@@ -94,6 +94,10 @@ class IndicatorFit(Result):
     groups: int
     coders: int | None
     ratings: int
+    #: What the coders' `agreement` rests on, and the key of its alpha to report.
+    double_coded_units: int
+    double_coded_groups: int
+    headline: str
     decision: Decision
     reason: str
     verdict: Verdict
@@ -122,18 +126,30 @@ class IndicatorFit(Result):
         )
 
 
+def held_out_figures(
+    fit: CrossFit, between: CoderAgreement, marks: PassMarks
+) -> tuple[dict[str, ToolAgreement], dict[str, Statistics]]:
+    """For `before` and `after`, where each exists. The figures also have the `gain`."""
+    scored = _before_and_after(fit)
+    tools = {when: judge(scores, fit.coded, between, marks=marks) for when, scores in scored.items()}
+    figures: dict[str, Statistics] = {
+        when: {**tools[when].statistics, **_spread(scored[when].level, fit.coded.levels)} for when in scored
+    }
+    return tools, figures | {"gain": _gain(fit)}
+
+
+def _before_and_after(fit: CrossFit) -> dict[str, Scored]:
+    return ({"before": fit.parent} if fit.parent.cuts else {}) | (
+        {"after": fit.held_out} if fit.by_fold else {}
+    )
+
+
 def evaluate(
     fit: CrossFit, between: CoderAgreement, reference: ReferenceSet, settings: Settings, *, marks: PassMarks
 ) -> IndicatorFit:
-    coded, codes = fit.coded, fit.coded.levels
-
-    scored = {"before": fit.parent} if fit.parent.cuts else {}
-    if fit.by_fold:
-        scored["after"] = fit.held_out
-    tools = {when: judge(scores, coded, between, marks=marks) for when, scores in scored.items()}
-    figures = {when: {**tools[when].statistics, **_spread(scored[when].level, codes)} for when in scored}
-    gain = _gain(fit)
-    own = figures.get("after", {}).get("qwk")
+    coded, codes, scored = fit.coded, fit.coded.levels, _before_and_after(fit)
+    tools, figures = held_out_figures(fit, between, marks)
+    gain, own = figures["gain"], figures.get("after", {}).get("qwk")
     decision, reason = decide(
         gain["qwk"], own, groups=codes.group_count, fit=settings.fit, measure=coded.measure
     )
@@ -155,6 +171,9 @@ def evaluate(
         groups=codes.group_count,
         coders=coded.coder_count,
         ratings=len(codes.value),
+        double_coded_units=between.double_coded_units,
+        double_coded_groups=between.double_coded_groups,
+        headline=between.headline,
         decision=decision,
         reason=reason,
         verdict=adopted.verdict,

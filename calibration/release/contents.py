@@ -1,8 +1,6 @@
-"""What goes into a release, gathered with every name and quotation left behind, and its CITATION.cff."""
+"""What goes into a release, gathered with every name and quotation left behind."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +53,7 @@ def gather(source: Path, attachments: Sequence[Path]) -> tuple[Rubric, dict[str,
     check(rubric)
     folder = source if source.is_dir() else source.parent
     files = {}
-    if fit := _public_fit(folder, rubric):
+    if fit := public_fit(folder, rubric):
         files = {FIT_FILE: to_json(fit), REPORT_FILE: read_text(folder / SHAREABLE_REPORT_FILE).text}
     elif source.is_dir() and (folder / FIT_FILE).exists():
         raise InputError(
@@ -67,7 +65,7 @@ def gather(source: Path, attachments: Sequence[Path]) -> tuple[Rubric, dict[str,
     return rubric, fit, files
 
 
-def _public_fit(folder: Path, rubric: Rubric) -> dict[str, Any] | None:
+def public_fit(folder: Path, rubric: Rubric) -> dict[str, Any] | None:
     if not (folder / FIT_FILE).is_file():
         return None
     fit = read_json(folder / FIT_FILE)
@@ -76,6 +74,8 @@ def _public_fit(folder: Path, rubric: Rubric) -> dict[str, Any] | None:
             return None
         reference = {key: fit["reference"][key] for key in _PUBLIC_REFERENCE if key in fit["reference"]}
         reference["account"] = {k: v for k, v in fit["reference"]["account"].items() if isinstance(v, int)}
+        for indicator in fit["indicators"].values():
+            indicator.pop("next_steps", None)  # they name coders
         return {key: fit[key] for key in _PUBLIC_FIT if key in fit} | {"reference": reference}
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / FIT_FILE} is not as calibrate wrote it. Run calibrate again.") from None
@@ -92,41 +92,3 @@ def _self_report(path: Path, rubric: Rubric) -> dict[str, str]:
             "Run `calibrant validate` again with this rubric."
         )
     return {_SELF_REPORT_FILE: to_json(figures), REPORT_FILE: read_text(folder / REPORT_FILE).text}
-
-
-def citation_problems(authors: Sequence[str], licence: str | None) -> Iterator[str]:
-    """A release cannot be corrected, so what would garble its citation is refused beforehand."""
-    if not authors or not all(author.partition(",")[0].strip() for author in authors):
-        yield 'A release needs an author. Give --author "Family, Given" for each.'
-    for author in authors:
-        if ";" in author or re.search(r",.*( and | & ).*,", author):
-            yield f'--author {author!r} names several. Give --author "Family, Given" for each.'
-    if licence and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.+-]*", licence):
-        yield f"--licence {licence!r} is not an SPDX name, which CITATION.cff needs. Write it as CC-BY-4.0."
-
-
-def citation(rubric: Rubric, *, authors: Sequence[str], title: str | None, licence: str | None) -> str:
-    """An author is `Family, Given`, or the name of an organisation."""
-    lines = [
-        "cff-version: 1.2.0",
-        f"message: {_quoted(f'Cite this rubric with its signature, {rubric.signature}.')}",
-        "type: dataset",
-        f"title: {_quoted(title or f'{rubric.name}: a Calibrant rubric')}",
-        f"version: {_quoted(rubric.version)}",
-        *([f"abstract: {_quoted(rubric.description)}"] if rubric.description else []),
-        *([f"license: {_quoted(licence)}"] if licence else []),
-        "identifiers:",
-        "  - type: other",
-        f"    value: {_quoted(rubric.signature)}",
-        "authors:",
-    ]
-    for author in authors:
-        family, _, given = (part.strip() for part in author.partition(","))
-        person = [f"  - family-names: {_quoted(family)}", f"    given-names: {_quoted(given)}"]
-        lines += person if given else [f"  - name: {_quoted(family)}"]
-    return "\n".join(lines) + "\n"
-
-
-def _quoted(text: str) -> str:
-    """A JSON string is also a YAML string."""
-    return json.dumps(text, ensure_ascii=False)

@@ -44,6 +44,11 @@ def write_release(registry: Path, rubric: Rubric, files: Mapping[str, str]) -> R
         if existing.files != digests:
             raise InputError(_taken(existing, rubric, digests))
         return existing
+    return write_with_manifest(folder, rubric, files, force=False)
+
+
+def write_with_manifest(folder: Path, rubric: Rubric, files: Mapping[str, str], *, force: bool) -> Release:
+    digests = {name: content_digest(files[name].encode()) for name in sorted(files)}
     manifest = {
         "format": FORMAT,
         "rubric": rubric.signature,
@@ -51,7 +56,7 @@ def write_release(registry: Path, rubric: Rubric, files: Mapping[str, str]) -> R
         "calibrant": version("calibrant"),
         "files": digests,
     }
-    write_folder(folder, {**files, RELEASE_FILE: to_json(manifest)}, force=False)
+    write_folder(folder, {**files, RELEASE_FILE: to_json(manifest)}, force=force)
     return Release(rubric.signature, folder, tuple(rubric.lineage), digests, version("calibrant"))
 
 

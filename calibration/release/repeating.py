@@ -7,7 +7,7 @@ from typing import Any
 
 from calibration.agreement.verdict import PassMarks
 from calibration.fit.provenance import parent_of
-from calibration.fit.result import METHODS
+from calibration.fit.result import METHODS, Calibration
 from calibration.fit.run import run_calibration
 from calibration.fit.settings import Settings
 from calibration.release.figures import Difference, differences
@@ -40,12 +40,18 @@ def reproduced(
     release: Release, rubric: Rubric, fit: Mapping[str, Any], reference: ReferenceSet, progress: Progress
 ) -> Release:
     """Raises `InputError` unless the same rubric and figures come out. The sealed share is not used."""
+    return compared(release, rubric, fit, run_again(rubric, fit, reference, progress))
+
+
+def run_again(
+    rubric: Rubric, fit: Mapping[str, Any], reference: ReferenceSet, progress: Progress
+) -> Calibration:
     if reference.digest != fit["reference"]["digest"]:
         raise InputError(
             f"These data have the digest {reference.digest}, but {rubric.signature} was calibrated on "
             f"{fit['reference']['digest']}. Give the same codes, transcripts, --groups and reading options."
         )
-    again = run_calibration(
+    return run_calibration(
         reference,
         rubric if fit["started_from"] == rubric.signature else parent_of(rubric),
         Settings.from_dict(fit["settings"]),
@@ -54,6 +60,9 @@ def reproduced(
         outside=None,
         progress=progress,
     )
+
+
+def compared(release: Release, rubric: Rubric, fit: Mapping[str, Any], again: Calibration) -> Release:
     found = [
         difference
         for name, published in fit["indicators"].items()
@@ -61,7 +70,9 @@ def reproduced(
     ]
     if again.rubric.digest != rubric.digest:
         found.insert(0, Difference(("rubric",), rubric.signature, again.rubric.signature))
-    stretched = {name for name, scale in reference.scales.items() if scale.yes_no and "methods" not in fit}
+    stretched = {
+        name for name, scale in again.reference.scales.items() if scale.yes_no and "methods" not in fit
+    }
     return concluded(release, fit, found, stretched=stretched)
 
 

@@ -20,6 +20,7 @@ from instrument.rubric.model import Indicator, Rubric
 from instrument.rubric.toml_file import DERIVED_FORMAT, LINE_LENGTH, rubric_from
 
 Part = Literal["major", "minor", "patch"]
+SEED_WORDS = "seed words"
 FIRST_VERSION = "1.0.0"
 _DRAFT_GUIDE = """\
 # This file states only what differs from the rubric that it extends. To see all of it, with the wording
@@ -112,7 +113,7 @@ def new_construct(indicator: str, words: Sequence[str], base: Rubric) -> Rubric:
     """A rubric of one indicator that knows only these words, for a fit to start from."""
     name = re.sub(r"[^a-z0-9]+", "-", indicator.lower()).strip("-")[:40] or "construct"
     draft = drafted(f"{name}-rubric", base, [indicator]).revised(version="0.0.0", parent=None, provenance={})
-    seeds = [{"name": "seed words", "weight": 1.0, "words": words}] if words else []
+    seeds = [{"name": SEED_WORDS, "weight": 1.0, "words": words}] if words else []
     cuts = tuple(level / 2 for level in range(1, len(base.levels)))
     return draft.with_indicator(indicator, markers=seeds, pairs=(), cuts=cuts, scorecard={"full_words": 12})
 

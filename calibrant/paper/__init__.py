@@ -1,0 +1,1 @@
+"""A paper's methods and results, from the folders that other commands wrote."""
