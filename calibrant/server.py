@@ -20,7 +20,7 @@ from instrument.rubric.verdicts import verdicts_of
 Document = dict[str, Any]
 MOST_CHARACTERS = 40_000
 #: Lists are cut to the first of these lengths that fits. None is so short as to cut an interval or the cuts.
-LIST_LENGTHS = (200, 60, 20, 8)
+LIST_LENGTHS = (200, 60, 20, 8, 5)
 INSTRUCTIONS = (
     "Scores conversations with transparent rubrics, and measures how far to trust them. Scores describe "
     "wording on one occasion, not people. Repeat each result's verdicts, caveats and warnings with its "

@@ -1,10 +1,19 @@
 """A paper's words for coders' agreement, a calibration and a comparison of scorers."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from calibrant.formatting import label
-from calibrant.paper.document import Json, PaperFigure, PaperTable, Part, estimate, interval, number, p_value
+from calibrant.paper.document import (
+    Json,
+    PaperFigure,
+    PaperTable,
+    Part,
+    estimate,
+    interval,
+    joined,
+    number,
+    p_value,
+)
 from calibrant.reports.plots import GREEN, GREY, Point, Series, interval_plot
 from calibration.agreement.verdict import MARGIN
 from instrument.prose import counted
@@ -12,6 +21,14 @@ from instrument.prose import counted
 TOOL, CODER, BASELINE = Series("Tool"), Series("A second coder", GREEN, "D"), Series("Baseline", GREY, "s")
 BRACKETS = "Brackets hold 95% confidence intervals, and a dash marks a figure that is undefined."
 QWK = "QWK is quadratic weighted kappa with one coder, which is Cohen's kappa for yes/no codes."
+_MEANINGS = {
+    "met": "These scores met every pass mark.",
+    "provisionally met": "These scores provisionally met the pass marks: the sample rules out a clearly poor "
+    "tool, but not a small shortfall.",
+    "inconclusive": "That does not show that these scores can stand in for coders, so they are exploratory.",
+    "not met": "These scores missed the pass marks, and cannot stand in for coders.",
+    "coders too unreliable to judge": "Here the coders agreed too little for any scores to be validated.",
+}
 _FITTED = {
     "cuts": "The cut points that turn scores into levels were fitted to the codes",
     "weights": "The markers' weights, and then the cut points, were fitted to the codes",
@@ -30,10 +47,12 @@ def reliability(run: Json) -> Part:
 
 def calibration(run: Json) -> Part:
     indicators, settings = run["indicators"], run["settings"]
-    part = Part("Calibration", [] if run["scores"] else [run["rubric"]["signature"]])
+    part = Part("Calibration", [] if run.get("scores") else [run["rubric"]["signature"]])
     folds = max(own["held_out"]["folds"] for own in indicators.values())
     start = (
-        "The scores came from another tool." if run["scores"] else f"We started from {run['started_from']}."
+        "The scores came from another tool."
+        if run.get("scores")
+        else f"We started from {run['started_from']}."
     )
     fitting = (
         f"{start} {_FITTED[settings['fit']]}. The fit was judged by {folds}-fold cross-validation of whole "
@@ -50,7 +69,7 @@ def calibration(run: Json) -> Part:
         _judging(run["pass_marks"]),
     ]
     refitted = [label(name).lower() for name, own in indicators.items() if own["decision"] == "refit"]
-    part.results = [f"The fit was adopted for {', '.join(refitted) or 'no indicator'}."]
+    part.results = [f"The fit was adopted for {joined(refitted) or 'no indicator'}."]
     _with_agreement(part, run, {name: own["adopted"] for name, own in indicators.items()})
     rows = [
         (
@@ -177,11 +196,15 @@ def _with_agreement(part: Part, run: Json, tools: Mapping[str, Json]) -> Part:
         units = own.get("double_coded_units", tools.get(name, {}).get("double_coded_units"))
         sample = (number(count, 0, bounded=False) for count in (units, own.get("double_coded_groups")))
         rows.append((label(name), interval(own["agreement"].get(key)), key.removeprefix("alpha_"), *sample))
-        part.results += _sentences(name, own, tools.get(name), key)
-    if run.get("overlap"):
-        part.results.append(
-            "The starting rubric had been fitted on some of these texts, so its figures read too high."
-        )
+        if name not in tools:
+            part.results.append(
+                f"For {label(name).lower()}, α was {rows[-1][1]}: “{own['outcome']}” against its mark."
+            )
+    part.results += _by_verdict(tools, run["reference"]["coded_by"])
+    if run.get("overlap") or any(
+        "had been fitted" in (own.get("may_report") or "") for own in run["indicators"].values()
+    ):
+        part.results.append("The rubric had earlier been fitted on some of these texts, which flatters it.")
     note = f"Units and groups are those coded twice or more. {BRACKETS}"
     part.tables.append(
         PaperTable("Agreement Between Coders", ("Indicator", "α", "Level", "Units", "Groups"), rows, note)
@@ -203,14 +226,15 @@ def _with_agreement(part: Part, run: Json, tools: Mapping[str, Json]) -> Part:
     return part
 
 
-def _sentences(name: str, own: Json, tool: Json | None, alpha: str) -> Iterator[str]:
-    if tool and own.get("may_report"):
-        yield re.sub(r"(?<![\d.])(-?)0\.(?=\d)", lambda m: "−." if m[1] else ".", own["may_report"])
-    elif tool:
-        yield f"For {label(name).lower()}, QWK was {interval(tool['statistics']['qwk'])}: {tool['verdict']}."
-    else:
-        figure = interval(own["agreement"].get(alpha))
-        yield f"For {label(name).lower()}, α was {figure}, and its pass mark was “{own['outcome']}”."
+def _by_verdict(tools: Mapping[str, Json], coded_by: str | None) -> Iterator[str]:
+    figures: dict[str, list[str]] = {}
+    for name, tool in tools.items():
+        figures.setdefault(tool["verdict"], []).append(
+            f"{interval(tool['statistics']['qwk'])} for {label(name).lower()}"
+        )
+    against = "model-labelled codes" if coded_by == "model" else "single coders"
+    for verdict, own in figures.items():
+        yield f"Automatic scores agreed with {against} at a QWK of {joined(own)}. {_MEANINGS[verdict]}"
 
 
 def _three(tool: Json) -> tuple[Json, Json, Json]:

@@ -21,8 +21,8 @@ def self_report(run: Json) -> Part:
         + " The answers were a model's, and are no evidence of what people would say."
         * (run["answered_by"] == "model")
         + (
-            f" {counted(len(declared), 'pair')} of an indicator and a measure were declared as tests, and "
-            "corrected together [@holm1979]. A convergent pair had to reach a correlation of "
+            f" We declared {counted(len(declared), 'pair')} of an indicator and a measure as tests, with "
+            "a correction for their number [@holm1979]. A convergent pair had to reach a correlation of "
             f"{settings['min_convergent']:g} in its direction, and a discriminant one to stay within "
             f"±{settings['max_discriminant']:g}."
             if declared

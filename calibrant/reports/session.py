@@ -55,7 +55,9 @@ def answers(one: Portrait) -> Table:
         for p in one.participants
     )
     others = ["Others"] * (len(one.participants) > MOST_NAMED)
-    return Table(["Spoke right after", *names, *others], rows)
+    return Table(
+        ["Who", *names, *others], rows, read="How often each row’s speaker spoke right after each column’s."
+    )
 
 
 def thirds(one: Portrait) -> Table:
@@ -98,6 +100,8 @@ def timeline(one: Portrait) -> Chart:
         axes.set(xlim=(-0.02, 1.02), ylim=(len(rows) - 0.5, -0.5))
         axes.grid(False)
         if one.timeline:
-            figure.legend(loc="outside upper center", ncols=4, frameon=False)
+            figure.legend(
+                loc="outside upper center", ncols=2 if max(map(len, names)) > 7 else 4, frameon=False
+            )
 
     return Chart(draw, "Each symbol is a turn whose wording shows the behaviour.")

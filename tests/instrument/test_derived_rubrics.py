@@ -18,6 +18,7 @@ MARKER = "[[indicators.concession.markers]]\n"
 NAMES = {
     "dialogue@1.0.0": "35be46d94707",
     "dialogue@1.1.0": "a664af536317",
+    "dialogue@2.0.0": "a664af536317",
     "stress@0.0.0": "0dacfd6a21fb",
     "stress@0.4.1": "0dacfd6a21fb",
     "stress@0.5.0": "86aee699c89f",

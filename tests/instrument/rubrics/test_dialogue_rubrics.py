@@ -9,7 +9,11 @@ from instrument.rubric import built_in_versions, load_rubric
 from instrument.scoring import broken_pairs, score_conversations
 from instrument.texts import read_texts
 
-SIGNATURES = {"1.0.0": "dialogue@1.0.0+36c6721b7fb2", "1.1.0": "dialogue@1.1.0+4128005c1f49"}
+SIGNATURES = {
+    "1.0.0": "dialogue@1.0.0+36c6721b7fb2",
+    "1.1.0": "dialogue@1.1.0+4128005c1f49",
+    "2.0.0": "dialogue@2.0.0+681e61581f73",
+}
 STARTING_CUTS = {
     "receptiveness": (0.35, 0.90, 1.80, 3.00),
     "perspective_taking": (0.25, 0.70, 1.40, 2.40),
