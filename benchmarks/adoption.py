@@ -3,7 +3,7 @@
     python benchmarks/adoption.py CORPORA [STUDIES]
 
 Each study calibrates dialogue@1.1.0, which was not fitted on these labels, on 60 or 240 texts. The true gain
-in QWK is measured on 1,000 other texts, and again after the study's codes were shuffled. Every rule also
+in QWK is measured on up to 1,000 other texts. Each study is run again with shuffled codes. Every rule also
 asks that the fit's own interval lies above 0.
 """
 
@@ -32,7 +32,7 @@ RULES = {
 
 
 def study(texts: pd.DataFrame, name: str, fit: str, size: int, shuffled: bool, seed: int) -> dict[str, float]:
-    drawn = texts.sample(size + 1000, random_state=seed)
+    drawn = texts.sample(frac=1, random_state=seed)[: size + 1000]
     own, others = drawn[:size], drawn[size:]
     codes = own.assign(code=np.random.default_rng(seed).permutation(own.code)) if shuffled else own
     result = calibrant.calibrate(codes.assign(coder="a", indicator=name), rubric=PARENT, fit=fit, seed=seed)

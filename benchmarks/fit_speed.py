@@ -84,20 +84,20 @@ def measure_run(corpus: Path, options: str, most_seconds: int) -> bool:
     return not status and seconds < most_seconds and megabytes < MOST_MEGABYTES
 
 
-def measure_turns() -> bool:
-    """Two coders say whether each of 100,000 turns, of about 20 words, is a probing question."""
-    rng, turn = np.random.default_rng(0), np.arange(100_000)
+def measure_turns(count: int, fit: str) -> bool:
+    """Two coders say whether each of so many turns, of about 20 words, is a probing question."""
+    rng, turn = np.random.default_rng(0), np.arange(count)
     words = re.findall(r"\w+", "the bus was late and we did not know why it had to be so on that day")
     asks = rng.random(len(turn)) < 0.15
     said = [" ".join(rng.choice(words, 20)) + (". Why do you think that?" if a else ".") for a in asks]
     turns = pd.DataFrame({"conversation": turn // 500, "turn": turn % 500, "speaker": turn % 4, "text": said})
     acts = (np.where(asks ^ (rng.random(len(turn)) < 0.05), "Probing", "Other") for _ in "ab")
     with tempfile.TemporaryDirectory() as folder:
-        corpus = Path(folder) / "100,000 coded turns"
+        corpus = Path(folder) / f"{count:,} coded turns, {fit}"
         corpus.mkdir()
         coded = pd.concat(turns.assign(coder=coder, act=act) for coder, act in zip("ab", acts, strict=True))
         coded.to_csv(corpus / "coded.csv", index=False)
-        return measure_run(corpus, "--map act:Probing=curiosity", 60)
+        return measure_run(corpus, f"--map act:Probing=curiosity --fit {fit}", 60)
 
 
 def main() -> int:
@@ -105,7 +105,7 @@ def main() -> int:
     parser.add_argument("corpora", type=Path, nargs="?")
     corpora = parser.parse_args().corpora
     runs = [measure_run(corpora / name, *rest) for name, *rest in RUNS] if corpora else []
-    return 0 if all([measure_cuts(), measure_turns(), *runs]) else 1
+    return 0 if all([measure_cuts(), measure_turns(100_000, "cuts"), measure_turns(10_000, "phrases"), *runs]) else 1
 
 
 if __name__ == "__main__":

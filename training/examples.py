@@ -71,7 +71,8 @@ class Examples:
         self._corpora, self._rubric = corpora, rubric
         self._labels = read(HERE / "labels.csv").astype({"turn": int})
         self._written = read(HERE / "written.csv")
-        self._cases = json.loads(CASES.read_text(encoding="utf-8"))["handled"]
+        handled = json.loads(CASES.read_text(encoding="utf-8"))["handled"]
+        self._cases = [group for group in handled if group.get("fitted", True)]
         self._passages: dict[Passage, str] = {}
         self.targets = {name: pd.concat(self._targets(name), ignore_index=True) for name in rubric.indicators}
         self.pairs = {name: list(self._pairs(name)) for name in rubric.indicators}

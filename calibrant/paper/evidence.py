@@ -70,6 +70,11 @@ def retest(run: Json) -> Part:
         "scores [@shrout1979] and the share of units whose level changed, with jackknife intervals "
         "[@efron1993]."
     ]
+    part.methods.append(
+        "The verdict is “survives” if the ICC's whole interval is at least .90 and at most 10% of levels "
+        "change, and “raw only” if more change. It is “groups only”, or fit for group means, at .75, “fails” "
+        "wholly below that, and otherwise “uncertain”."
+    )
     rows, points = [], []
     for backend, own in run["backends"].items():
         by_verdict: dict[str, list[str]] = {}

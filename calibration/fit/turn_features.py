@@ -21,7 +21,7 @@ from instrument.units import NO_UNIT
 from reliability.arrays import Floats, Integers
 
 LONGEST_LEARNED = 3
-LEAST_GROUPS = 3
+LEAST_GROUPS = 5
 #: A run that demands a setting is the same evidence twice if it has this share of the plain run's places.
 SAME = 0.9
 NO_GROUP = -1

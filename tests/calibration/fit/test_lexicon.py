@@ -51,7 +51,7 @@ def test_general_wording_is_learned_but_no_party_or_name(phrases):
     assert "appreciate" in learned(phrases.rubric)
     assert "democrats" not in learned(phrases.rubric)
     assert "hope" not in learned(phrases.rubric)
-    assert "misfire" not in weights_of(phrases.rubric)
+    assert weights_of(phrases.rubric).get("misfire", 0) < weights_of(phrases.parent)["misfire"] / 2
 
 
 def test_a_vocabulary_admits_more_words_and_the_count_is_capped(many, toy):

@@ -77,10 +77,9 @@ def spaced(text):
 def test_how_a_case_was_transcribed_does_not_move_its_score(respell, version):
     for group in LISTED["handled"]:
         if group["expect"] in ("fires", "silent"):
+            texts = [case for case in group["cases"] if isinstance(case, str)]
             plain, respelled = (
-                raw_scores(texts, group["indicator"], version).tolist()
-                for texts in (group["cases"], map(respell, group["cases"]))
+                dict(zip(texts, raw_scores(own, group["indicator"], version), strict=True)) if texts else {}
+                for own in (texts, map(respell, texts))
             )
-            assert dict(zip(group["cases"], respelled, strict=True)) == dict(
-                zip(group["cases"], plain, strict=True)
-            )
+            assert respelled == plain
