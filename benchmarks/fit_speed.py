@@ -105,7 +105,11 @@ def main() -> int:
     parser.add_argument("corpora", type=Path, nargs="?")
     corpora = parser.parse_args().corpora
     runs = [measure_run(corpora / name, *rest) for name, *rest in RUNS] if corpora else []
-    return 0 if all([measure_cuts(), measure_turns(100_000, "cuts"), measure_turns(10_000, "phrases"), *runs]) else 1
+    return (
+        0
+        if all([measure_cuts(), measure_turns(100_000, "cuts"), measure_turns(10_000, "phrases"), *runs])
+        else 1
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """`calibrate --new` on three labels that are none of ours, beside a bag of words in the same folds.
 
-    python benchmarks/new_constructs.py CORPORA
+python benchmarks/new_constructs.py CORPORA
 """
 
 import sys
@@ -25,4 +25,6 @@ for corpus, label in LABELS:
     codes, texts = own.fit.coded.levels, texts_of(result.reference)
     trained = bag_of_words([texts[row] for row in own.fit.coded.rows], codes, own.fit.fold)
     rival = auc(trained[codes.unit], codes.value > 0, groups=codes.groups[codes.unit])
-    print(f"| `{corpus}`, {label.partition(':')[2]} | {own.units:,} | {own.held_out.after['auc']} | {rival} |")
+    print(
+        f"| `{corpus}`, {label.partition(':')[2]} | {own.units:,} | {own.held_out.after['auc']} | {rival} |"
+    )

@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
+import calibrant
 from instrument.conversation import Conversation
 from instrument.rubric import Marker, Rubric, built_in_versions, load_rubric
 from instrument.scanner.tokens import Pause
@@ -29,6 +30,7 @@ MOST_PASSES = {"1.0.0": 4}
 MOST_PASSES_FITTED = 7
 MOST_MEGABYTES = 500
 LOOP_TURNS = 4000
+ENTRIES = 20_000
 Row = dict[str, str]
 
 
@@ -126,6 +128,17 @@ def measure_memory(rows: list[Row], scratch: Path) -> bool:
     return holds
 
 
+def large_dictionary(texts: list[str], scratch: Path) -> Path:
+    """Words, stems and phrases in 20 categories. Nearly every word of the corpus is in one."""
+    words = sorted({word for text in texts for word in re.findall("[a-z]{2,}", text.lower())})
+    phrases = [f"{first} {second}" for first, second in itertools.pairwise(words)][::20]
+    entries = [*words, *phrases, *(f"{word}x*" for word in words), *(f"{word}q*" for word in words)][:ENTRIES]
+    lines = ["%", *(f"{n}\tc{n}" for n in range(20)), "%", *(f"{e}\t{n % 20}" for n, e in enumerate(entries))]
+    (scratch / "large.dic").write_text("\n".join(lines), encoding="utf-8")
+    calibrant.import_dictionary(scratch / "large.dic", out=scratch / "large.toml", force=True)
+    return scratch / "large.toml"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("turns", type=Path)
@@ -147,6 +160,15 @@ def main() -> int:
             print(f"{cited}: {seconds:.1f} s, {seconds / one_pass:.1f} passes (at most {limit})")
             holds &= seconds / one_pass <= limit
             holds &= compare_with_loop(load_rubric(cited), texts[:: max(1, len(texts) // LOOP_TURNS)])
+        seconds = min(
+            run_score(Path(scratch) / "corpus", "--rubric", large_dictionary(texts, Path(scratch)))[0]
+            for _ in range(2)
+        )
+        print(
+            f"{ENTRIES:,} entries: {seconds:.1f} s, {seconds / one_pass:.1f} passes (at most "
+            f"{MOST_PASSES_FITTED})"
+        )
+        holds &= seconds / one_pass <= MOST_PASSES_FITTED
     return int(not holds)
 
 

@@ -149,7 +149,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def report(corpora: Path, name: str, *, development: bool) -> None:
-    versions = built_in_versions(name)[-2:]
+    versions = built_in_versions(name)[1:]
     rubrics = [f"{name}@{version}" for version in versions]
     print(", ".join(load_rubric(rubric).signature for rubric in rubrics), end="\n\n")
     comparisons = [c for c in COMPARISONS[name] if not (c.whole and development)]

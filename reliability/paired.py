@@ -79,7 +79,7 @@ def _allowing_for_rarity(
     if not is_rare or not len(shown):
         return figures
     typical = float(np.sqrt(np.mean(shown**2)))
-    one_more = ratings.with_unit([typical] * min(int(ratings.counts.max()), 2))
+    one_more = ratings.with_unit([typical] * int(np.ceil(ratings.counts.mean())))
     for hitting in (0, 1):
         ends = [(own.min(), own.max()) if ranked else (0.0, typical) for own in scores]
         added = [np.append(own, ends[at][at == hitting]) for at, own in enumerate(scores)]
