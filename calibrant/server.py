@@ -184,7 +184,7 @@ class Tools:
 
 def build_server(folders: Sequence[Path]) -> MCPServer:
     server, tools = (
-        MCPServer("calibrant", instructions=INSTRUCTIONS, version=version("calibrant")),
+        MCPServer("calibrant", log_level="WARNING", instructions=INSTRUCTIONS, version=version("calibrant")),
         Tools(folders),
     )
     for name in vars(Tools):

@@ -115,7 +115,7 @@ def sample_warnings(codes: Ratings, prevalence: Sequence[Prevalence], interval: 
         listed = ", ".join(f"code {_shown(p.code)} ({p.units} unit{'s' * (p.units > 1)})" for p in rare)
         yield Caution(
             "rare_codes",
-            f"Agreement on rare codes is barely tested, and the intervals may be too narrow: {listed}.",
+            f"Agreement on rare codes is barely tested: {listed}.",
         )
 
 
