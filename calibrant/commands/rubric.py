@@ -199,6 +199,8 @@ def _description(described: "RubricDescription", *, all_phrases: bool) -> Lines:
         yield from (
             f"  {level} {title}{start}: {anchor}" for level, (title, start, anchor) in enumerate(levels)
         )
+        if indicator["turn_cuts"]:
+            yield f"  For a single turn, the cuts are {', '.join(f'{cut:g}' for cut in indicator['turn_cuts'])}."
         yield "\nMarkers"
         for rule in (*indicator["markers"], *indicator["signals"]):
             yield from _rule(rule, all_phrases=all_phrases)
@@ -217,7 +219,7 @@ def _description(described: "RubricDescription", *, all_phrases: bool) -> Lines:
 def _rule(rule: dict[str, Any], *, all_phrases: bool) -> Lines:
     origin = rule.get("origin", "from turn structure")
     yield f"  {rule['weight']:+g} {rule['name']} ({origin}): {rule['note']}"
-    wording = {key: rule.get(key, []) for key in ("phrases", "then", "unless")}
+    wording = {key: rule.get(key, []) for key in ("phrases", "words", "not_words", "then", "unless")}
     wording["patterns"] = [pattern["regex"] for pattern in rule.get("patterns", [])]
     for key, phrases in wording.items():
         shown = phrases if all_phrases else phrases[:PHRASES_SHOWN]
