@@ -6,10 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import regex
+
 from instrument.files.decoding import read_text
 from instrument.files.errors import InputError
 from instrument.files.numbers import parse_number
 from instrument.files.tables import Table, read_table
+from instrument.names import loose, tidy
 from instrument.prose import listed
 from instrument.rubric import load_rubric
 from instrument.rubric.model import Rubric
@@ -27,8 +30,9 @@ _COLUMNS = {
     "category": ["indicator", "key", "sentiment", "emotion"],
     "weight": ["value", "score"],
 }
-_WORD = r"[^\W_]+(?:['’.-][^\W_]+)*['’]?\*?"
-_PLAIN_ENTRY = re.compile(rf"{_WORD}(?: {_WORD})*")
+_LETTERS = r"[\p{L}\p{N}\p{M}]+"
+_WORD = rf"{_LETTERS}(?:['’.-]{_LETTERS})*['’.]?\*?"
+_PLAIN_ENTRY = regex.compile(rf"{_WORD}(?: {_WORD})*")
 
 
 class Listed(NamedTuple):
@@ -47,6 +51,8 @@ def imported(path: Path, *, name: str | None = None, in_context: bool = False) -
     """
     kind, dialogue = path.suffix.lower(), load_rubric("dialogue@1.1.0")
     rows = list(_liwc(path) if kind == ".dic" else _yaml(path) if kind in (".yml", ".yaml") else _table(path))
+    spellings = {loose(row.category): tidy(row.category) for row in reversed(rows) if row.category}
+    rows = [row._replace(category=spellings.get(loose(row.category or ""))) for row in rows]
     language = dialogue.language if in_context else Language()
     vocabulary, left_out = Vocabulary(language), list[str]()
     weights: dict[Entry, dict[str, float]] = defaultdict(dict)
@@ -57,7 +63,9 @@ def imported(path: Path, *, name: str | None = None, in_context: bool = False) -
         elif weights[entry].setdefault(category, weight) != weight:
             raise InputError(f"{path} gives {written!r} two weights in {category}. Keep one.")
     if not weights:
-        raise InputError(f"{path} has no entry that can be used. {listed(left_out)}".strip())
+        raise InputError(
+            f"{path} has no entry that can be used. {listed(list(filter(None, left_out)))}".strip()
+        )
     markers = _markers(weights, exclusive=kind in (".dic", ".dicx"))
     categories = dict.fromkeys(row.category for row in rows if row.category in markers)
     assert dialogue.dialogue is not None
@@ -166,7 +174,13 @@ def _table(path: Path) -> Iterator[Listed]:
     is_long = "category" in table and path.suffix.lower() != ".dicx"
     for row in table:
         if is_long:
-            cells = [(row["category"], row["weight"] or "1", "weight" if "weight" in table else "category")]
+            cells = [
+                (
+                    row["category"],
+                    row["weight"] if "weight" in table else "1",
+                    "weight" if "weight" in table else "category",
+                )
+            ]
         else:
             cells = [(name, row[place], place) for name, place in wide.items() if row[place]]  # type: ignore[misc]
         for category, cell, column in cells if wide else [(path.stem, "1", "word")]:

@@ -200,7 +200,7 @@ def _description(described: "RubricDescription", *, all_phrases: bool) -> Lines:
             f"  {level} {title}{start}: {anchor}" for level, (title, start, anchor) in enumerate(levels)
         )
         if indicator["turn_cuts"]:
-            yield f"  For a single turn, the cuts are {', '.join(f'{cut:g}' for cut in indicator['turn_cuts'])}."
+            yield f"  Cuts for a single turn: {', '.join(f'{cut:g}' for cut in indicator['turn_cuts'])}"
         yield "\nMarkers"
         for rule in (*indicator["markers"], *indicator["signals"]):
             yield from _rule(rule, all_phrases=all_phrases)

@@ -1,6 +1,7 @@
 """The calibration report and its exhibits."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from textwrap import shorten
@@ -22,7 +23,7 @@ from calibration.fit.disagreements import worst_disagreements
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.proposals import COLUMNS as PROPOSAL_COLUMNS
 from calibration.fit.result import UNIT_COLUMNS, Calibration, Sealed
-from instrument.evidence import MarkedTurn, rule_notes
+from instrument.evidence import Hit, MarkedTurn, rule_notes
 from instrument.prose import counted
 from instrument.rubric import rubric_text
 from instrument.rubric.scorecard_rules import RUN
@@ -39,7 +40,7 @@ LONGEST_TURN = 1_200
 MOST_DOTS = 120
 OLD_CUT: dict[str, Any] = {"color": ORANGE, "linestyle": (0, (4, 2)), "linewidth": 1.2, "zorder": 4}
 
-STRONGEST_POINTS = 20
+STRONGEST_POINTS, HEAVIEST_RULES = 20, 8
 
 
 def build(result: Calibration) -> Report:
@@ -204,6 +205,17 @@ def markers(result: Calibration, name: str) -> Table:
         folds="“Folds” counts the folds that made the same change by themselves: distrust a phrase that few "
         "chose. A leading ^ means the start of a clause." * learns,
     )
+
+
+def heaviest(hits: Iterable[Hit]) -> list[tuple[str, float]]:
+    """The few rules that earned or lost the most, with their points."""
+    points: dict[str, float] = defaultdict(float)
+    for hit in hits:
+        is_run = hit.marker.startswith(RUN)
+        points[f"“{hit.text.lower()}”" if is_run else hit.marker.rpartition(": ")[2].replace("_", " ")] += (
+            hit.weight
+        )
+    return sorted(points.items(), key=lambda rule: -abs(rule[1]))[:HEAVIEST_RULES]
 
 
 def strongest_points(result: Calibration, name: str, *, examples: bool) -> Table:

@@ -62,6 +62,11 @@ def test_weights_keep_their_sign(score, name, content):
     assert score(name, content, "badly good badge here")["tone"] == [100 * (-2 + 0.5) / 4]
 
 
+def test_how_entries_and_categories_were_typed_makes_no_difference(score):
+    found = score("a.csv", "word,category\nCafe\u0301,place\nहिन्दी,PLACE \n", "a café in हिन्दी")
+    assert found == {"place": [50], "": ()}
+
+
 def test_random_phrases_and_stems_equal_a_plain_search(score):
     rng, words = np.random.default_rng(0), ["aa", "ab", "abc", "b", "ba"]
     entries = ["a* b", "ab ab*", "b b* aa", "abc"]
@@ -87,6 +92,7 @@ def test_random_phrases_and_stems_equal_a_plain_search(score):
     [
         ("a.dic", "agree\t1\n", "between two lines of %"),
         ("a.yml", "a:\n- *x\n", "not YAML"),
+        ("a.csv", "word,category,weight\nx,a,2\ny,a,\n", "no weight"),
         ("a.csv", "word,category,weight\nx,a,lots\n", "no weight"),
         ("a.csv", "word,category,weight\nx,a,1\nx,a,2\n", "two weights"),
     ],
