@@ -38,8 +38,8 @@ def decide(
 ) -> tuple[Decision, str]:
     """`gain` is the paired out-of-fold gain in QWK, and `own` the fit's QWK.
 
-    Cuts cannot learn noise that would beat chance, so for them any gain will do. The fit must beat chance
-    because a few stray hits put an old rubric just below 0, where even a constant gains.
+    Cuts and weights seldom learn noise that beats chance, so for them any gain will do. The fit must beat
+    chance because a few stray hits put an old rubric just below 0, where even a constant gains.
     """
     if groups < FEWEST_GROUPS:
         return "kept", (
@@ -48,7 +48,7 @@ def decide(
         )
     if gain.estimate is None or gain.ci is None:
         return "kept", f"The held-out gain in {measure} cannot be judged: {gain.reason}."
-    least = gain.estimate if fit == "cuts" else gain.ci[0]
+    least = gain.ci[0] if fit == "phrases" else gain.estimate
     # Two digits would show 0.003 as 0.00, and the decision would look arbitrary.
     digits = 3 if 0 < abs(least) < 0.005 else 2
     figures = (f"{value:+z.{digits}f}" for value in (gain.estimate, *gain.ci))
