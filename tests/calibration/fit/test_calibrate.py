@@ -81,6 +81,11 @@ def test_cuts_are_adopted_if_they_gain_and_beat_chance(gain, own, groups, decisi
     assert decide(gain, Estimate(0.5, own), groups=groups)[0] == decision
 
 
+def test_only_phrases_need_a_gain_beyond_doubt():
+    gain, own = Estimate(0.05, (-0.02, 0.12)), Estimate(0.5, (0.3, 0.7))
+    assert [decide(gain, own, groups=20, fit=fit)[0] for fit in ("weights", "phrases")] == ["refit", "kept"]
+
+
 def test_a_constant_does_not_replace_a_rubric_whose_few_hits_all_miss():
     unit = np.arange(60)
     texts = [f"The bus came at {n}." + " You idiot." * (n % 10 == 1) for n in range(60)]
