@@ -1,6 +1,6 @@
 """How closely one indicator's scores from a backend follow the baseline's, and the verdict on that.
 
-Each side is a table of the same units, with the columns `group`, `raw`, `level` and `at_stake`.
+Each side is a table of the same units, with the columns `group`, `raw`, `level`, `shows` and `at_stake`.
 """
 
 import math
@@ -39,7 +39,7 @@ class Agreement:
     """One indicator's scores from a backend against the baseline's. Differences are backend less baseline.
 
     `qwk` and `flip_rate` are on levels, and the rest on raw scores. `showing` counts the groups in which the
-    baseline scores above 0, and `explanation` gives the verdict's reason.
+    baseline shows the behaviour, and `explanation` gives the verdict's reason.
     """
 
     units: int
@@ -81,8 +81,8 @@ def agreement_of(baseline: pd.DataFrame, backend: pd.DataFrame, *, baseline_is_t
         return allowing_one_more(plain, factor * rise, groups=sums.groups, bounds=bounds)
 
     correlation, flips = absolute_icc(baseline, backend), flip_rate(baseline, backend)
-    showing = baseline.loc[baseline["raw"] != 0, "group"].nunique()
-    verdict, explanation = _verdict(correlation, flips, showing, all_lost=not backend["raw"].any())
+    showing = baseline.loc[baseline["shows"], "group"].nunique()
+    verdict, explanation = _verdict(correlation, flips, showing, all_lost=not backend["shows"].any())
     return Agreement(
         units=len(difference),
         groups=len(set(groups)),
@@ -138,7 +138,7 @@ def _verdict(
 ) -> tuple[Verdict, str]:
     if groups_showing < FEWEST_GROUPS:
         return "uncertain", f"fewer than {FEWEST_GROUPS} recordings or groups show the behaviour"
-    if all_lost:  # the ICC is then 0 in every resample, so it has no interval
+    if all_lost:  # the ICC may then be 0 in every resample, with no interval
         return "fails", "the backend never shows the behaviour"
     if correlation.ci is None or flips.estimate is None:
         return "uncertain", correlation.reason or "the ICC has no interval"

@@ -11,7 +11,7 @@ from calibration.retest.script import Script
 from instrument.conversation import Conversation
 from instrument.rubric.model import Rubric
 from instrument.rubric.scorecard_rules import MEASURE, RUN
-from instrument.scores import levels_of
+from instrument.scores import Evidence, levels_of
 from instrument.scoring import score_conversations
 
 #: Transcribers order overlapping speech differently. A marker that moved this many words is not lost.
@@ -72,7 +72,20 @@ class Score(NamedTuple):
     indicator: str
     raw: float
     level: int
+    shows: bool
     at_stake: float
+
+
+def _score(name: str, raw: float, evidence: Sequence[Evidence], rubric: Rubric) -> Score:
+    level, card = int(levels_of(raw, rubric.indicators[name].cuts)), rubric.scorecards.get(name)
+    weights = [e.weight for e in evidence if e.indicator == name and e.weight > 0 and not e.skipped]
+    # A scorecard gives faint points to nearly all speech, so those do not show the behaviour.
+    shows = raw != 0 and (card is None or level > 0)
+    if not (shows and weights):
+        return Score(name, raw, level, shows, 0.0)
+    # Where the strongest turn decides the score, faint hits elsewhere do not share the risk.
+    at_stake = min(raw, max(weights)) if card and card.clear else raw * max(weights) / sum(weights)
+    return Score(name, raw, level, shows, at_stake)
 
 
 def score_versions(
@@ -91,12 +104,9 @@ def score_versions(
         scores, hits = list[Score](), list[Hit]()
         for speaker in speakers:
             values, evidence = heard.get((number, speaker), ([0.0] * len(rubric.indicators), ()))
-            for raw, (name, indicator) in zip(values, rubric.indicators.items(), strict=True):
-                weights = [
-                    e.weight for e in evidence if e.indicator == name and e.weight > 0 and not e.skipped
-                ]
-                strongest = max(weights) / sum(weights) if weights else 0.0
-                scores.append(Score(name, raw, int(levels_of(raw, indicator.cuts)), raw * strongest))
+            scores += [
+                _score(n, raw, evidence, rubric) for n, raw in zip(rubric.indicators, values, strict=True)
+            ]
             # A cap moves on to the next hit, which is no change of wording. Nearly any misheard word would
             # change a scorecard's runs, so only markers are followed.
             hits += [

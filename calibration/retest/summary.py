@@ -90,7 +90,7 @@ def scores_at(stage: str, backend: str, recordings: Sequence[Recording]) -> pd.D
     """A row for each unit and indicator, in the same order at every stage and for every backend."""
     rows = ((r.name, r.group, *score) for r in recordings for score in r.comparisons[backend].scores[stage])
     table = pd.DataFrame(rows, columns=["recording", "group", *Score._fields])
-    return table.astype({"raw": float, "level": int, "at_stake": float})
+    return table.astype({"raw": float, "level": int, "shows": bool, "at_stake": float})
 
 
 def summarise_backend(

@@ -78,7 +78,10 @@ def retest(study, **options):
 def column(raw, level=0, hit=0.0, group_size=1):
     """Each unit that scores has a hit worth `hit`."""
     groups = np.arange(len(raw)) // group_size
-    return pd.DataFrame({"group": groups, "raw": raw, "level": level, "at_stake": hit * (raw != 0)})
+    shows = raw != 0
+    return pd.DataFrame(
+        {"group": groups, "raw": raw, "level": level, "shows": shows, "at_stake": hit * shows}
+    )
 
 
 def test_statistics_against_a_worked_example():
@@ -154,6 +157,19 @@ def test_what_is_at_stake_is_one_hit_and_not_the_whole_score(study):
     rubric = calibrant.load_rubric(study.parent / "rubric.toml")
     ((scores, _),) = score_versions([Script.of(recording)], recording, ["Ana", "Ben"], rubric)
     assert [(score.raw, score.at_stake) for score in scores] == [(3, 1), (0, 0)]
+
+
+def test_a_scorecards_faint_points_neither_show_a_behaviour_nor_share_its_risk():
+    ordinary = "You said that the bus is just late, and those on the route do not mind. " * 3
+    turns = [("Ana", ordinary), ("Ben", ordinary), ("Ana", "Idiot."), ("Ben", "The bus is just late.")]
+    recording = Conversation("r", "r", *zip(*turns, strict=True))
+    rubric = calibrant.load_rubric("dialogue@2.0.0")
+    ((scores, _),) = score_versions([Script.of(recording)], recording, ["Ana", "Ben"], rubric)
+    ana, ben = (score for score in scores if score.indicator == "contempt")
+    insult = next(m.weight for m in rubric.indicators["contempt"].markers if m.name == "name_calling")
+    assert (ana.shows, ana.at_stake) == (True, pytest.approx(min(ana.raw, insult)))
+    assert ben.raw > 0
+    assert (ben.shows, ben.at_stake) == (False, 0)
 
 
 def test_the_same_words_without_speakers_move_nothing(study):
