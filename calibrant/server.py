@@ -93,7 +93,12 @@ class Tools:
             by=by or (),
             reference=self._optional(reference),
         )
-        return _document(cohort, loaded)
+        found = _document(cohort, loaded)
+        if _is_short(found):
+            return found
+        brief = {name: _without(own, "subgroups", "thirds") for name, own in found["indicators"].items()}
+        left_out = "The figures of each subgroup and third. Ask for one indicator, or run calibrant cohort."
+        return found | {"indicators": brief, "left_out": left_out}
 
     def explain_indicator(self, indicator: str, rubric: str = "dialogue") -> Document:
         """An indicator's definition, anchors, cuts, markers and limits."""
