@@ -164,7 +164,6 @@ def _csv(table: pd.DataFrame) -> str:
 
 def _numbers(path: Path) -> dict[str, pd.DataFrame]:
     """By indicator."""
-    table = pd.read_csv(
-        path, dtype={"indicator": str}, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
-    return {str(name): rows for name, rows in table.groupby("indicator")}
+    table = pd.read_csv(path, dtype=object, keep_default_na=False, na_values=[""]).set_index("indicator")
+    # Python's own reading of a float is exact, and pandas' may be a last digit out, across a cut.
+    return {str(name): rows for name, rows in table.map(float).groupby("indicator")}
