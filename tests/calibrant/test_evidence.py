@@ -79,7 +79,8 @@ def test_participants_text_stays_text_in_the_page(browser, small_rubric):
         calibrant.report(calibrant.extract_evidence({"<b>a</b>": text}, rubric=small_rubric)).html
     )
     assert page.locator(".speech").first.inner_text() == text
-    assert page.locator(".speech mark").all_inner_texts() == ["Stupid"]
+    assert page.locator(".clear mark").all_text_contents() == ["Stupid"]
+    assert page.locator(".transcript .speech").all_text_contents() == [text]
     assert page.locator("script, img, b").count() == 0
 
 

@@ -30,7 +30,9 @@ def test_every_command_that_reads_texts_has_the_reading_options():
     }
     everything = ["score", "evidence", "reliability", "calibrate", "validate", "retest", "cohort"]
     assert {name: flags for name, flags in taken.items() if flags} == {
-        **dict.fromkeys([*everything, "rubric diff", "rubric verify"], READING),
+        **dict.fromkeys(
+            [*everything, "compare", "bundle", "session", "rubric diff", "rubric verify"], READING
+        ),
         **dict.fromkeys(["study sample", "study top-up", "study gold"], READING - {"--pseudonyms"}),
         "parse": READING - {"--groups", "--skip-bad"},
     }
