@@ -29,6 +29,7 @@ COPIES = 10
 MOST_PASSES = {"1.0.0": 4}
 MOST_PASSES_FITTED = 7
 MOST_MEGABYTES = 500
+MOST_SECONDS_FOR_ONE_TEXT = 1
 LOOP_TURNS = 4000
 ENTRIES = 20_000
 Row = dict[str, str]
@@ -76,7 +77,10 @@ def compare_with_loop(rubric: Rubric, texts: list[str]) -> bool:
     }
     phrases = {name: found for name, found in phrases.items() if found}
     markers = [Marker(name=name, weight=1.0, phrases=tuple(found)) for name, found in phrases.items()]
-    plain = rubric.with_indicator("contempt", markers=markers).revised(language={})
+    plain = rubric.with_indicator("contempt", markers=markers)
+    for name in rubric.scorecards:
+        plain = plain.with_indicator(name, scorecard=None)
+    plain = plain.revised(language={})
 
     start = time.process_time()
     scanned = scan([Conversation.of_text(str(n), line) for n, line in enumerate(lines)], plain)
@@ -152,6 +156,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         # Before this process grows: a child's peak memory starts from its parent's.
         holds = not options.memory or measure_memory(rows, Path(scratch))
+        for name in ("dialogue", "stress"):
+            seconds = min(run_score("--text", "You are right.", "--rubric", name)[0] for _ in range(5))
+            print(f"one text, {name}: {seconds:.2f} s (at most {MOST_SECONDS_FOR_ONE_TEXT})")
+            holds &= seconds <= MOST_SECONDS_FOR_ONE_TEXT
         write_transcripts(rows, Path(scratch) / "corpus", COPIES)
         one_pass = COPIES * seconds_per_pass(texts)
         for version in built_in_versions("dialogue"):
