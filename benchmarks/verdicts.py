@@ -16,10 +16,11 @@ import pandas as pd
 
 from calibration.agreement.budget import criteria_from
 from calibration.agreement.top_up import advised_top_up
-from calibration.agreement.verdict import PASSED, Criterion, verdict_of
+from calibration.agreement.verdict import Criterion, verdict_of
 from calibration.fit.cuts import best_cuts
 from calibration.fit.evaluation import decide
 from calibration.fit.folds import grouped_folds
+from instrument.rubric.verdicts import PASSED
 from instrument.scores import levels_of
 from reliability.paired import level_agreement, level_lead
 from reliability.ratings import Ratings

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
@@ -45,10 +46,10 @@ class Tools:
     ) -> Document:
         """Score each speaker or turn of a transcript, or of a folder of them."""
         loaded = self._rubric(rubric)
-        found = _document(calibrant.score(self._path(path), rubric=loaded, unit=unit), loaded)
-        if _is_short(found):
+        scores = calibrant.score(self._path(path), rubric=loaded, unit=unit)
+        if _is_short(found := _document(scores, loaded)):
             return found
-        found = _document(calibrant.score(self._path(path), rubric=loaded, unit=unit, evidence=False), loaded)
+        found = _document(replace(scores, evidence=None, details=None), loaded)
         return found | {"left_out": "The evidence. Call extract_evidence for it."}
 
     def extract_evidence(self, path: str, indicator: str | None = None, rubric: str = "dialogue") -> Document:

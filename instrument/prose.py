@@ -63,6 +63,11 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def with_and(names: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
 def listed_in_quotes(names: Iterable[str]) -> str:
     """Each name once. Quotation marks show stray spaces, and commas within a name."""
     return listed([f'"{name}"' for name in dict.fromkeys(names)], most=5)

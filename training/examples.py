@@ -65,7 +65,7 @@ SOURCES = {
 
 
 class Examples:
-    """`conversations` hold every example. `units` has a row for each, with its `group`, by unit id."""
+    """`conversations` hold every example."""
 
     def __init__(self, corpora: Path, rubric: Rubric) -> None:
         self._corpora, self._rubric = corpora, rubric

@@ -17,6 +17,7 @@ from calibration.fit.result import Calibration
 from calibration.fit.run import run_calibration, with_sealed
 from calibration.fit.settings import MOST_PHRASES, Fit, Settings
 from calibration.scorers.table import read_outside
+from coders.study.arguments import as_names
 from instrument.files.errors import InputError
 from instrument.files.inputs import recording_inputs
 from instrument.files.tables import TableSource
@@ -79,8 +80,7 @@ def calibrate(
         InputError: For bad input. Nothing is written.
     """
     parent = load_rubric(rubric)
-    given = [seed_words] if isinstance(seed_words, str) else seed_words
-    seeds = [word.strip() for text in given for word in text.split(",") if word.strip()]
+    seeds = as_names(seed_words)
     if new:
         parent, fit = new_construct(new, seeds, parent), "phrases"
         options = {**options, "map": options.get("map") or {new: new}}

@@ -4,11 +4,21 @@ from pathlib import Path
 from typing import Annotated
 
 import calibrant
-from calibrant.commands.options import CODED_TEXTS, FORCE, Given, Json, OptionSet, Reference, argument, option
+from calibrant.commands.options import (
+    CODED_TEXTS,
+    FORCE,
+    REPUBLISH,
+    Given,
+    Json,
+    OptionSet,
+    Reference,
+    argument,
+    option,
+)
 from calibrant.commands.terminal import finish, progress
 
 SETTINGS = OptionSet(
-    republish_words=(bool, "--republish-words", "An imported dictionary's licence allows this."),
+    **REPUBLISH,
     **FORCE,
     **CODED_TEXTS.without("scale", "continuous", "map"),
 )

@@ -37,9 +37,9 @@ OutFile = Annotated[Path | None, option("--out FILE", "Write to this file. Its e
 Segments = Annotated[
     int, option("--segments N", "3 takes opening, middle and closing thirds.", min=1, max=100)
 ]
-Unit = Annotated[
-    Literal["speaker", "turn"], option("--unit UNIT", "speaker, or turn for a unit for each turn.")
-]
+#: As in `instrument.units`, which would bring NumPy into `--help`.
+UnitKind = Literal["speaker", "turn"]
+Unit = Annotated[UnitKind, option("--unit UNIT", "speaker, or turn for a unit for each turn.")]
 Texts = Annotated[list[Path], argument("TEXTS...", "Transcripts, tables of texts, or folders.")]
 Reference = Annotated[
     list[Path], option("--reference PATH", "Coded file, folder of them, or frozen set. Repeatable.")
@@ -59,6 +59,10 @@ class OptionSet(dict[str, tuple[Any, ...]]):
 
 RUBRIC = OptionSet(rubric=(str, "--rubric RUBRIC", ANY_RUBRIC, "dialogue"))
 FORCE = OptionSet(force=(bool, "--force", "Replace output that already exists."))
+REPUBLISH = OptionSet(
+    republish_words=(bool, "--republish-words", "An imported dictionary's licence allows this.")
+)
+SEAL = (float, "--seal SHARE", "Groups to seal as a test set. Default: a fifth, if that makes ten.")
 FOLDER = OptionSet(out=(Path, "--out DIR", "Write the report and its tables to this folder."), **FORCE)
 READING = OptionSet(
     groups=(Path, "--groups FILE", "A table of conversation and group_id, to put several together."),

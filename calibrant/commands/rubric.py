@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import calibrant
 from calibrant.commands import options
-from calibrant.commands.options import ANY_RUBRIC, FORCE, Given, Json, OptionSet, argument, option
+from calibrant.commands.options import ANY_RUBRIC, FORCE, REPUBLISH, Given, Json, OptionSet, argument, option
 from calibrant.commands.terminal import Lines, finish, progress
 from calibrant.exhibit import Confusion, Table
 from instrument.files.errors import InputError
@@ -55,7 +55,7 @@ PUBLISH = OptionSet(
     title=(str, "--title TEXT", "For the citation."),
     licence=(str, "--licence --license SPDX", "Such as CC-BY-4.0."),
     statements=(list[str], "--state TOPIC=TEXT", STATE_HELP),
-    republish_words=(bool, "--republish-words", "An imported dictionary's licence allows this."),
+    **REPUBLISH,
     attach=(list[Path], "--attach DIR", "A folder that validate wrote. Repeatable."),
 )
 

@@ -3,40 +3,36 @@
 import sys
 from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import calibrant
 from calibrant.commands import options
-from calibrant.commands.options import CODES, FORCE, Given, Json, OptionSet, Seed, argument, option
-from calibrant.commands.terminal import Lines, finish, progress, show
-from calibrant.exhibit import Cell, Table, share
+from calibrant.commands.options import (
+    CODES,
+    FORCE,
+    SEAL,
+    Given,
+    Json,
+    OptionSet,
+    Seed,
+    UnitKind,
+    argument,
+    option,
+)
+from calibrant.commands.study_plan import plan
+from calibrant.commands.terminal import Lines, finish, next_step, progress, show
+from calibrant.exhibit import Cell, Table
 from calibrant.formatting import number
-from instrument.files.errors import InputError
 from instrument.prose import counted
 
 MOST_CORRECTIONS_SHOWN = 20
-UnitKind = Literal["speaker", "turn"]
 NO_FLAGS = (
     "No coder is flagged. Where intervals are wide, that says only that there are too few codes to tell."
 )
 Study = Annotated[Path, argument("STUDY", "The study's folder.")]
 GoBack = Annotated[bool, option("--force", "Go back to a file that has been corrected since.")]
-SEAL = (float, "--seal SHARE", "Groups to seal as a test set. Default: a fifth, if that makes ten.")
 NAMES = (bool, "--names", 'Show speakers\' names, and not "Speaker A".')
 PAGE = OptionSet(out=(Path, "--out FILE", "Write the report to this HTML file."), **FORCE)
-PLAN = OptionSet(
-    conversations=(int, "--conversations N", "With --hours: how many you have."),
-    hours=(float, "--hours H", "All the coders' hours together."),
-    minutes=(float, "--minutes M", "To read and rate one conversation. Default: 45."),
-    turns_per_hour=(float, "--turns-per-hour N", "For one coder. Default: 150."),
-    turns_each=(int, "--turns-each N", "Turns in a conversation. Default: 200."),
-    width=(float, "--width W", "Without a budget: the 95% interval's full width. Default: 0.2."),
-    agreement=(float, "--agreement QWK", "The agreement that you expect."),
-    speakers=(int, "--speakers N", "Units in a conversation; 1 for texts.", 4),
-    icc=(float, "--icc R", "How alike one conversation's speakers are.", 0.3),
-    zeros=(float, "--zeros SHARE", "For a rare behaviour: units at 0."),
-    seal=SEAL,
-)
 SAMPLE = OptionSet(
     conversations=(int, "--conversations N", "How many to draw. Default: all."),
     unit=(UnitKind, "--unit UNIT", "speaker, or turn to draw single turns.", "speaker"),
@@ -118,50 +114,6 @@ def status(study: Study = Path(), as_json: Json = False) -> None:
         ),
     ]
     finish(result, [*told, *_advice(result)], as_json=as_json)
-
-
-def plan(settings: Annotated[Given, PLAN], as_json: Json = False) -> None:
-    """Say what a budget can show, or how many conversations a wanted interval needs."""
-    if settings.keys() & {"conversations", "hours", "minutes", "turns_per_hour", "turns_each"}:
-        if not {"conversations", "hours"} <= settings.keys() or settings.keys() & {"width", "seal"}:
-            raise InputError("A budget takes both --conversations and --hours, and no --width or --seal.")
-        budget = calibrant.plan_budget(**settings)
-        return finish(budget, _budget_lines(budget), as_json=as_json)
-    result = calibrant.plan_study(**settings)
-    needed, given = result.needed, result.assumptions
-    rows = ((*row[:-1], row[-1] or "") for row in sorted(map(astuple, [needed, *result.others])))
-    told: list[str | Table] = [
-        f"Code {counted(needed.conversations, 'conversation')} ({counted(needed.units, 'unit')}), of which "
-        f"{needed.sealed_conversations:,} will be sealed. The rest give a QWK of about "
-        f"{number(given['agreement'])} a 95% interval {number(needed.width)} wide "
-        f"(±{number(needed.width / 2)}).",
-        Table("Conversations | Units | Width | Sealed | Width on the sealed", rows),
-    ]
-    if given["zeros"] is None:
-        told.append("\nThis assumes that all five levels occur. For a rare behaviour, add --zeros 0.85, say.")
-    size = f"--conversations {needed.conversations}" + (
-        "" if given["seal"] is None else f" --seal {given['seal']:g}"
-    )
-    told.append(_step("Draw the sample.", f"calibrant study sample STUDY TRANSCRIPTS {size}"))
-    return finish(result, told, as_json=as_json)
-
-
-def _budget_lines(budget: "calibrant.Budget") -> Lines:
-    given = budget.assumptions
-    yield f"Code {budget.advised}s. {budget.reason}"
-    yield Table(
-        "Code | Conversations | Units | Coders agree at | Interval's width | Met | At least provisionally "
-        "| Inconclusive",
-        ((f"{one.unit}s", *astuple(one)[1:5], *map(share, astuple(one)[5:])) for one in budget.outlooks),
-        "What one indicator can show, if the tool is as good as a coder:",
-    )
-    yield (
-        f"\nEach row is from 100 simulated studies. Two coders code each unit, at {given['minutes']:g} "
-        f"minutes a conversation or {given['turns_per_hour']:g} turns an hour. Turns are coded yes or no, "
-        "on which coders usually agree less than on speakers: a pilot will tell. A weaker tool will not "
-        "pass, however much is coded."
-    )
-    yield _step("Draw the sample.", budget.command)
 
 
 def sample(
@@ -252,7 +204,7 @@ def packets(study: Study, settings: Annotated[Given, PACKETS], as_json: Json = F
     told: Lines = [
         f"In {settings.get('out', study / 'packets')}:",
         Table("Coder | Units | Files", ((p.coder, p.units, "  ".join(p.files)) for p in result.packets)),
-        _step("Send each coder theirs, and import what comes back.", importing),
+        next_step("Send each coder theirs, and import what comes back.", importing),
     ]
     finish(result, told, as_json=as_json)
 
@@ -344,7 +296,9 @@ def adjudicate(study: Study, settings: Annotated[Given, ADJUDICATE], as_json: Js
         queued = f"Queued {counted(len(result.disagreements), 'disagreement')} in {result.file}."
         resolving = command_line("study", "resolve", study, result.file, "--by", "NAME")
         finish(
-            result, [queued, *told, _step("Fill in the queue, then record it.", resolving)], as_json=as_json
+            result,
+            [queued, *told, next_step("Fill in the queue, then record it.", resolving)],
+            as_json=as_json,
         )
     else:
         _finish_with_advice(study, result, ["There is nothing to queue.", *told], as_json)
@@ -396,12 +350,8 @@ def _finish_with_advice(study: Path, result: object, told: Lines, as_json: bool)
 
 
 def _advice(status: "calibrant.Status") -> Lines:
-    yield _step(status.next.why, status.next.command)
-    yield from (_step(step.why, step.command, lead="Or") for step in status.alternatives)
-
-
-def _step(why: str, command: str, lead: str = "Next") -> str:
-    return f"\n{lead}: {why}\n  {command}"
+    yield next_step(status.next.why, status.next.command)
+    yield from (next_step(step.why, step.command, lead="Or") for step in status.alternatives)
 
 
 HELP = "Run a coding study, from transcripts to a frozen reference set."

@@ -69,6 +69,10 @@ def where_reports_are(out: Path | None, otherwise: str = "Add --out DIR for the 
     return f"\nReport: {out / 'report.html'}\nTo share, without names or quotations: {shareable}"
 
 
+def next_step(why: str, command: str, lead: str = "Next") -> str:
+    return f"\n{lead}: {why}\n  {command}"
+
+
 def warn(texts: Iterable[str], lead: str = "Warning") -> None:
     for text in texts:
         print(f"{lead}: {text}", file=sys.stderr)

@@ -10,15 +10,15 @@ from calibrant.paper.document import (
     Part,
     estimate,
     interval,
-    joined,
     number,
     p_value,
 )
 from calibrant.reports.plots import GREEN, GREY, Point, Series, interval_plot
 from calibration.agreement.verdict import MARGIN
-from instrument.prose import counted
+from instrument.prose import counted, with_and
 
 TOOL, CODER, BASELINE = Series("Tool"), Series("A second coder", GREEN, "D"), Series("Baseline", GREY, "s")
+BARS = "Bars are 95% confidence intervals."
 BRACKETS = "Brackets hold 95% confidence intervals, and a dash marks a figure that is undefined."
 QWK = "QWK is quadratic weighted kappa with one coder, which is Cohen's kappa for yes/no codes."
 _MEANINGS = {
@@ -69,7 +69,7 @@ def calibration(run: Json) -> Part:
         _judging(run["pass_marks"]),
     ]
     refitted = [label(name).lower() for name, own in indicators.items() if own["decision"] == "refit"]
-    part.results = [f"The fit was adopted for {joined(refitted) or 'no indicator'}."]
+    part.results = [f"The fit was adopted for {with_and(refitted) or 'no indicator'}."]
     _with_agreement(part, run, {name: own["adopted"] for name, own in indicators.items()})
     rows = [
         (
@@ -234,7 +234,7 @@ def _by_verdict(tools: Mapping[str, Json], coded_by: str | None) -> Iterator[str
         )
     against = "model-labelled codes" if coded_by == "model" else "single coders"
     for verdict, own in figures.items():
-        yield f"Automatic scores agreed with {against} at a QWK of {joined(own)}. {_MEANINGS[verdict]}"
+        yield f"Automatic scores agreed with {against} at a QWK of {with_and(own)}. {_MEANINGS[verdict]}"
 
 
 def _three(tool: Json) -> tuple[Json, Json, Json]:
@@ -257,7 +257,7 @@ def _tool_table(tools: Mapping[str, Json], title: str) -> PaperTable:
 
 
 def _figure(points: list[Point], title: str, axis: str, mark: float | None = None) -> PaperFigure:
-    caption = "Bars are 95% confidence intervals." + " The dashed line is the pass mark." * bool(mark)
+    caption = BARS + " The dashed line is the pass mark." * bool(mark)
     return PaperFigure(
         title,
         interval_plot(points, caption, axis=axis, marks={"": [mark]} if mark else None, covering=(0, 1)),

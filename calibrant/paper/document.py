@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from calibrant.exhibit import Chart
+from instrument.prose import with_and
 from instrument.rubric.catalog import built_in_names
 from reliability.estimate import Estimate
 
@@ -56,7 +57,7 @@ def blocks_of(parts: Sequence[Part]) -> tuple[list[Block], dict[str, Work]]:
     rubrics = {f"rubric{n}": s for n, s in enumerate(dict.fromkeys(s for p in parts for s in p.rubrics), 1)}
     opening = f"Analyses used Calibrant {version('calibrant')} [@calibrant]."
     if rubrics:
-        named = joined([f"{signature} [@{key}]" for key, signature in rubrics.items()])
+        named = with_and([f"{signature} [@{key}]" for key, signature in rubrics.items()])
         opening += (
             f" Texts were scored by {named}. A rubric is a fixed list of words and rules with their points, "
             "so the same text always gets the same score, and no language model takes part in scoring."
@@ -74,7 +75,7 @@ def blocks_of(parts: Sequence[Part]) -> tuple[list[Block], dict[str, Work]]:
         shown += [Block(figure, number=n) for n, figure in enumerate(part.figures, figures + 1)]
         tables, figures = tables + len(part.tables), figures + len(part.figures)
         pointers = [f"{'Table' if isinstance(b.content, PaperTable) else 'Figure'} {b.number}" for b in shown]
-        see = [f"See {joined(pointers)}."] * bool(shown)
+        see = [f"See {with_and(pointers)}."] * bool(shown)
         blocks += [Block(part.heading, 2), Block(" ".join([*part.results, *see])), *shown]
     works = tomllib.loads(Path(__file__).with_name("works.toml").read_text(encoding="utf-8"))
     works["calibrant"] = _own_work(
@@ -85,10 +86,6 @@ def blocks_of(parts: Sequence[Part]) -> tuple[list[Block], dict[str, Work]]:
         key for block in blocks if isinstance(block.content, str) for key in CITATION.findall(block.content)
     }
     return blocks, {key: works[key] for key in sorted(cited, key=lambda key: works[key]["author"].lower())}
-
-
-def joined(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def _own_work(name: str, title: str, kind: str) -> Work:

@@ -1,12 +1,12 @@
 """A paper's words for self-report, speech-to-text backends and a cohort."""
 
 from calibrant.formatting import label
-from calibrant.paper.agreement import BRACKETS, who_coded
-from calibrant.paper.document import Json, PaperFigure, PaperTable, Part, estimate, interval, p_value
+from calibrant.paper.agreement import BARS, BRACKETS, who_coded
+from calibrant.paper.document import Json, PaperFigure, PaperTable, Part, estimate, interval, number, p_value
 from calibrant.reports.plots import Point, Series, interval_plot
+from calibration.retest.agreement import GROUP_ICC, MOST_FLIPS, SURVIVING_ICC
 from instrument.prose import counted
 
-BARS = "Bars are 95% confidence intervals."
 #: Sides that are these would name people or sessions.
 _NAMING = ("speaker", "conversation", "group_id", "participant_id")
 
@@ -71,9 +71,9 @@ def retest(run: Json) -> Part:
         "[@efron1993]."
     ]
     part.methods.append(
-        "The verdict is “survives” if the ICC's whole interval is at least .90 and at most 10% of levels "
-        "change, and “raw only” if more change. It is “groups only”, or fit for group means, at .75, “fails” "
-        "wholly below that, and otherwise “uncertain”."
+        f"The verdict is “survives” if the ICC's whole interval is at least {number(SURVIVING_ICC)} and at "
+        f"most {MOST_FLIPS:.0%} of levels change, and “raw only” if more change. It is “groups only”, or fit "
+        f"for group means, at {number(GROUP_ICC)}, “fails” wholly below that, and otherwise “uncertain”."
     )
     rows, points = [], []
     for backend, own in run["backends"].items():

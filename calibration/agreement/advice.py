@@ -12,9 +12,10 @@ from calibration.agreement.coders import coder_profiles
 from calibration.agreement.confusions import confused_codes
 from calibration.agreement.tool import ToolAgreement
 from calibration.agreement.top_up import advised_top_up, groups_to_meet
-from calibration.agreement.verdict import MARGIN, PASSED, PassMarks
+from calibration.agreement.verdict import MARGIN, PassMarks
 from coders.reference.model import ReferenceSet
 from instrument.prose import Caution, Note, counted
+from instrument.rubric.verdicts import PASSED
 from instrument.units import are_turns, unit_noun
 from reliability.estimate import Estimate
 from reliability.resampling import FEWEST_GROUPS, JACKKNIFE

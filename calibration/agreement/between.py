@@ -14,9 +14,10 @@ from calibration.agreement.cautions import (
     sample_warnings,
 )
 from calibration.agreement.coded import CodedIndicator
-from calibration.agreement.verdict import DEFAULT_MARKS, PASSED, Mark, Outcome, PassMarks
+from calibration.agreement.verdict import DEFAULT_MARKS, Mark, Outcome, PassMarks
 from instrument.prose import Caution, code_of
 from instrument.results import Result
+from instrument.rubric.verdicts import PASSED
 from reliability import agreement as statistics
 from reliability.alpha import FEW_VALUES
 from reliability.alpha import alpha as alpha_at

@@ -9,11 +9,12 @@ from scipy import optimize, special
 
 from calibration.agreement.between import coders_outcome
 from calibration.agreement.planning import MOST_SPEAKERS, level_cuts
-from calibration.agreement.verdict import DEFAULT_MARKS, PASSED, Criterion, criteria_of, verdict_of
+from calibration.agreement.verdict import DEFAULT_MARKS, Criterion, criteria_of, verdict_of
 from coders.study.arguments import out_of_range, refuse
 from coders.study.probabilities import sealed_count
 from instrument.files.errors import InputError
 from instrument.results import Frame, Result, frame
+from instrument.rubric.verdicts import PASSED
 from instrument.units import UnitKind
 from reliability.alpha import alpha
 from reliability.arrays import Floats, Integers

@@ -14,7 +14,6 @@ from reliability.resampling import ninety_per_cent
 
 Outcome = Literal["met", "provisionally met", "not met", "inconclusive"]
 Verdict = Literal["met", "provisionally met", "not met", "inconclusive", "coders too unreliable to judge"]
-PASSED = ("met", "provisionally met")
 #: How far below its mark a coefficient is clearly poor.
 MARGIN = 0.1
 PROVISIONAL = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -16,7 +17,7 @@ from calibration.compare.result import BAG_OF_WORDS, WORD_COUNT, Apart, Compared
 from calibration.compare.sources import Values, texts_of
 from calibration.fit.crossfit import Cutter
 from calibration.fit.folds import grouped_folds, linked_groups
-from calibration.fit.overlap import unit_fingerprints
+from calibration.fit.overlap import Fingerprint, unit_fingerprints
 from calibration.fit.settings import CUT_FOLDS
 from calibration.scorers.baselines import bag_of_words, word_count_scorer
 from calibration.scorers.scored import Scored
@@ -56,7 +57,7 @@ class Comparer:
         if (coded := shared.ratable()).codes.group_count < 2:
             raise InputError(f"Units of {name} that every scorer has lie in under two groups. It takes more.")
         between, codes = between_coders(shared, marks=self.marks), coded.levels
-        texts = np.array(texts_of(self.reference), dtype=object)[coded.rows].tolist()
+        texts = [self._texts[row] for row in coded.rows]
         words, fold = np.array([len(text.split()) for text in texts]), self._folds(coded)
         raws = {scorer: table[coded.rows].mean(axis=1) for scorer, table in runs.items()}
         if words.any():
@@ -69,12 +70,10 @@ class Comparer:
             found = judge(own, coded, between, marks=self.marks)
             statistics = found.statistics
             figures[scorer] = Figures(
-                *(
-                    statistics["qwk"],
-                    statistics["spearman"],
-                    statistics.get("auc"),
-                    statistics["degradation"],
-                ),
+                qwk=statistics["qwk"],
+                spearman=statistics["spearman"],
+                auc=statistics.get("auc"),
+                degradation=statistics["degradation"],
                 alt_test=found.alt_test,
                 verdict=found.verdict,
                 subgroups=tuple(
@@ -105,9 +104,17 @@ class Comparer:
             conclusion=" ".join(_conclusions(pairs, beside)),
         )
 
+    @cached_property
+    def _texts(self) -> list[str]:
+        return texts_of(self.reference)
+
+    @cached_property
+    def _prints(self) -> Sequence[Fingerprint]:
+        return unit_fingerprints(self.reference)
+
     def _folds(self, coded: CodedIndicator) -> Integers:
-        prints, groups = unit_fingerprints(self.reference), np.asarray(coded.codes.groups, dtype=np.intp)
-        linked = linked_groups(groups, [prints[row] for row in coded.rows], at_least=FEWEST_GROUPS)
+        groups = np.asarray(coded.codes.groups, dtype=np.intp)
+        linked = linked_groups(groups, [self._prints[row] for row in coded.rows], at_least=FEWEST_GROUPS)
         return grouped_folds(linked, folds=CUT_FOLDS, seed=self.seed)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calibration.agreement.tool import ToolAgreement
-from calibration.agreement.verdict import PASSED, PassMarks
+from calibration.agreement.verdict import PassMarks
 from calibration.fit import proposals
 from calibration.fit.evaluation import IndicatorFit
 from calibration.fit.overlap import Overlap
@@ -17,6 +17,7 @@ from coders.reference.model import ReferenceSet
 from coders.study.seal import SealedUse
 from instrument.results import UNEXPORTED, Frame, Result, frame, plain
 from instrument.rubric.model import Rubric
+from instrument.rubric.verdicts import PASSED
 
 FORMAT = 1
 #: Raise it when a method changes a figure, so that `verify` knows a stored fit from an altered one.

@@ -171,11 +171,6 @@ def with_scorecard(rubric: Rubric, indicator: str) -> Rubric:
     return rubric.with_indicator(indicator, scorecard=Scorecard(full_words=FULL_WORDS))
 
 
-def reweighted(rubric: Rubric, indicator: str, weights: Sequence[float]) -> Rubric:
-    """With these weights for the indicator's markers, and then for its signals."""
-    return with_weights(rubric, indicator, dict(zip(weights_of(rubric, indicator), weights, strict=True)))
-
-
 def _english_uptake() -> Uptake:
     rules = load_rubric("dialogue@1.0.0").dialogue
     assert rules and rules.follow_up

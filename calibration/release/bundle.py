@@ -22,13 +22,13 @@ from calibration.release.folder import Release, published_fit
 from calibration.release.repeating import concluded
 from calibration.scorers.scored import Scored
 from coders.reference.scale import Scale
-from instrument.files.csv_output import csv_bytes
+from instrument.files.csv_output import csv_text
 from instrument.files.json_documents import read_json
 from instrument.results import plain, to_json
 from instrument.rubric.catalog import RUBRIC_FILE, load_rubric
 from instrument.rubric.model import Rubric
 from instrument.rubric.toml_file import complete_text
-from instrument.units import Unit
+from instrument.units import Unit, are_turns
 from reliability.arrays import codes_of
 from reliability.ratings import Ratings
 
@@ -64,7 +64,7 @@ def bundle_files(rubric: Rubric, fit: Mapping[str, Any], again: Calibration) -> 
             "scale": asdict(replace(coded.scale, labels=())),
             "categories": coded.categories,
             "anonymous_coders": coded.anonymous,
-            "turns": coded.units[0].turn is not None,
+            "turns": are_turns(coded.units),
             "parent_fitted_on_these": cross.parent.seen,
         }
     versions = {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
@@ -80,10 +80,11 @@ def bundle_files(rubric: Rubric, fit: Mapping[str, Any], again: Calibration) -> 
 
 def repeated_from_bundle(bundle: Release) -> Release:
     """Raises `InputError` unless the coders' agreement, the cuts and the held-out figures come out again."""
-    folder, fit = bundle.folder, published_fit(bundle.folder)
+    folder = bundle.folder
+    fit, rubric = published_fit(folder), load_rubric(folder)
     codes, scores, found = _numbers(folder / CODES_FILE), _numbers(folder / SCORES_FILE), list[Difference]()
     for name, design in read_json(folder / DESIGN_FILE)["indicators"].items():
-        found += _differences(name, fit, design, codes[name], scores[name], load_rubric(folder))
+        found += _differences(name, fit, design, codes[name], scores[name], rubric)
     learned = (
         "" if fit["settings"]["fit"] == "cuts" else f", and so would learning the {fit['settings']['fit']}"
     )
@@ -158,8 +159,7 @@ def _coded(
 
 
 def _csv(table: pd.DataFrame) -> str:
-    cells = table.astype(object).where(table.notna(), None)
-    return csv_bytes(list(table.columns), cells.itertuples(index=False)).decode("utf-8-sig")
+    return csv_text(list(table.columns), table.itertuples(index=False))
 
 
 def _numbers(path: Path) -> dict[str, pd.DataFrame]:

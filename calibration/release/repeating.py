@@ -40,7 +40,18 @@ def reproduced(
     release: Release, rubric: Rubric, fit: Mapping[str, Any], reference: ReferenceSet, progress: Progress
 ) -> Release:
     """Raises `InputError` unless the same rubric and figures come out. The sealed share is not used."""
-    return compared(release, rubric, fit, run_again(rubric, fit, reference, progress))
+    again = run_again(rubric, fit, reference, progress)
+    found = [
+        difference
+        for name, published in fit["indicators"].items()
+        for difference in differences(name, published, again.indicators[name])
+    ]
+    if again.rubric.digest != rubric.digest:
+        found.insert(0, Difference(("rubric",), rubric.signature, again.rubric.signature))
+    stretched = {
+        name for name, scale in again.reference.scales.items() if scale.yes_no and "methods" not in fit
+    }
+    return concluded(release, fit, found, stretched=stretched)
 
 
 def run_again(
@@ -60,20 +71,6 @@ def run_again(
         outside=None,
         progress=progress,
     )
-
-
-def compared(release: Release, rubric: Rubric, fit: Mapping[str, Any], again: Calibration) -> Release:
-    found = [
-        difference
-        for name, published in fit["indicators"].items()
-        for difference in differences(name, published, again.indicators[name])
-    ]
-    if again.rubric.digest != rubric.digest:
-        found.insert(0, Difference(("rubric",), rubric.signature, again.rubric.signature))
-    stretched = {
-        name for name, scale in again.reference.scales.items() if scale.yes_no and "methods" not in fit
-    }
-    return concluded(release, fit, found, stretched=stretched)
 
 
 def concluded(

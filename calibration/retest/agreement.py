@@ -16,7 +16,7 @@ from reliability.averages import mean, share
 from reliability.bounds import CORRELATION, UNBOUNDED, Bounds
 from reliability.estimate import Estimate
 from reliability.icc import icc
-from reliability.rare_events import allowing_one_more
+from reliability.rare_events import allowing_one_more, root_mean_square
 from reliability.resampling import FEWEST_GROUPS, resample_sums
 
 Z = 1.96
@@ -125,7 +125,7 @@ def _next_error(first: pd.DataFrame, second: pd.DataFrame) -> float:
     """The squared difference that one more mishap could add: the worst group's again, or a lost hit."""
     worst = sum_by(_groups(first), _difference(first, second) ** 2).max(initial=0.0)
     stakes = np.concatenate([first["at_stake"], second["at_stake"]])
-    return float(max(worst, (stakes**2).sum() / max(np.count_nonzero(stakes), 1)))
+    return float(max(worst, root_mean_square(stakes) ** 2))
 
 
 def _explained(value: Estimate, reason: str) -> Estimate:

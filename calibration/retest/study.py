@@ -7,7 +7,7 @@ from calibration.retest.comparison import Recording, Transcripts, compare_record
 from calibration.retest.simulation import Simulation
 from calibration.retest.summary import BackendPair, BackendRetest, compare_pairs, summarise_backend
 from instrument.files.errors import InputError
-from instrument.prose import Caution
+from instrument.prose import Caution, with_and
 from instrument.results import Frame, Progress, Result, frame
 from instrument.rubric.model import Rubric
 from reliability.resampling import FEWEST_GROUPS
@@ -186,5 +186,4 @@ def _failures(backend: BackendRetest) -> Iterator[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    *others, last = (name.replace("_", " ") for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
+    return with_and([name.replace("_", " ") for name in names])
