@@ -13,8 +13,10 @@ from calibration.fit.overlap import overlap, unit_turns
 from calibration.scorers.table import read_outside
 from coders.reference.model import ReferenceSet
 from coders.reference.names import squashed
+from coders.reference.sources import JSON_SUFFIXES
 from instrument.dictionaries import SUFFIXES, imported
 from instrument.files.errors import InputError
+from instrument.files.grids import TABLE_SUFFIXES
 from instrument.prose import listed
 from instrument.rubric import load_rubric
 from instrument.rubric.model import Rubric
@@ -23,7 +25,7 @@ from instrument.scoring import score_conversations
 from reliability.arrays import Floats
 
 Source: TypeAlias = str | os.PathLike[str] | Rubric | pd.DataFrame | Callable[[list[str]], Any]
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".sav", ".dta", ".json", ".jsonl")
+_TABLES = TABLE_SUFFIXES | JSON_SUFFIXES | {".txt"}
 
 
 @dataclass(frozen=True, eq=False)

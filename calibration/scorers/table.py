@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from calibration.fit.overlap import unit_turns
 from calibration.scorers.scored import Scored, cuts_against
 from coders.reference.model import ReferenceSet
 from coders.reference.names import ROLES, squashed
+from coders.reference.sources import JSON_SUFFIXES
 from instrument.files.errors import InputError
 from instrument.files.numbers import is_missing, number_problem, parse_number
 from instrument.files.tables import Row, Table, TableSource, read_table
@@ -19,6 +21,7 @@ from instrument.joining import UnitName, Units
 from instrument.names import tidy
 from instrument.prose import listed
 from instrument.rubric.model import Indicator, Rubric
+from instrument.score_files import holds_scores, read_scores
 from instrument.scores import levels_of
 from instrument.units import are_turns
 from reliability.arrays import Floats, Integers
@@ -68,6 +71,10 @@ class TableScorer:
 
 def read_outside(source: TableSource, reference: ReferenceSet, rubric: Rubric) -> TableScorer:
     """A row per unit and indicator, or a row per unit with a column per indicator."""
+    if isinstance(source, str | Path) and (path := Path(source)).suffix.lower() in JSON_SUFFIXES:
+        if not holds_scores(path):
+            raise InputError(f"{path} is JSON that `calibrant score` did not write. Save it as CSV or Excel.")
+        source = read_scores(path)
     table = read_table(source, columns=_COLUMNS)
     within = "turn" if are_turns(reference.units) else "speaker"
     if "unit_id" not in table and not ("conversation" in table and within in table):

@@ -56,6 +56,14 @@ def test_scorers_are_told_apart_only_where_the_data_can(units, codes, tmp_path):
     assert "Item " not in (tmp_path / "report-shareable.html").read_text(encoding="utf-8")
 
 
+def test_a_table_of_scores_is_known_by_any_ending_that_tables_have(units, codes, tmp_path):
+    scores = table(units, 0.5, 2)
+    scores.to_csv(tmp_path / "scores.tab", sep="\t", index=False)
+    found = calibrant.compare_scorers(codes, {"file": tmp_path / "scores.tab"}).indicators["curiosity"]
+    mean = codes.groupby("unit_id", sort=False).code.mean()
+    assert found.scorers["file"].spearman.estimate == pytest.approx(spearmanr(scores.curiosity, mean)[0])
+
+
 def test_units_that_one_scorer_lacks_are_left_out_for_all(units, codes):
     whole = table(units, 0.5, 2)
     result = calibrant.compare_scorers(codes, {"whole": whole, "part": whole[30:]})

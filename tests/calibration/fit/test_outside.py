@@ -40,6 +40,24 @@ def test_our_own_scores_give_the_figures_of_an_ordinary_run(codes, toy):
     assert (outside.cuts, to_json(outside.held_out)) == (own.cuts, to_json(own.held_out))
 
 
+@pytest.mark.parametrize(
+    ("unit", "coded", "options"),
+    [("speaker", "coded.csv", {}), ("turn", "coded-turns.csv", {"map": {"move:Asking": "curiosity"}})],
+)
+def test_our_own_scores_are_read_from_json_as_from_csv(cli, example, tmp_path, unit, coded, options):
+    texts, fits = example / "transcripts", []
+    for name in ("scores.csv", "scores.json"):
+        cli("score", texts, "--unit", unit, "--out", tmp_path / name)
+        fits.append(calibrate(example / coded, transcripts=texts, scores=str(tmp_path / name), **options))
+    assert to_json(fits[0].indicators) == to_json(fits[1].indicators)
+
+
+def test_other_json_is_refused_as_json(codes, numbers, toy, tmp_path):
+    numbers.reset_index().to_json(tmp_path / "model.json", orient="records")
+    with pytest.raises(InputError, match=r"model\.json is JSON.*CSV or Excel"):
+        calibrate(codes, rubric=toy, scores=tmp_path / "model.json")
+
+
 def test_scores_on_the_coders_scale_are_first_taken_as_they_stand(codes, toy):
     ratings = codes.groupby("unit_id").code.first().rename("warmth").reset_index()
     assert calibrate(codes, rubric=toy, scores=ratings).indicators["warmth"].cuts.before == (
