@@ -52,7 +52,7 @@ def calibrate() -> None:
 
 
 def _main(arguments: Sequence[str]) -> None:
-    # Our matrices are small, so more threads would only spin; and hits make millions of tuples but no cycles.
+    # Our matrices are small, so more threads would only spin; and reading makes many objects but no cycles.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
     sys.exit(run(arguments))

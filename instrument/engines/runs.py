@@ -11,6 +11,7 @@ from instrument.scanner.context import Skip
 from instrument.scanner.hits import Scan
 from instrument.scanner.spans import Flags, Ints, Spans, starts_run
 from instrument.scanner.tokens import Pause
+from instrument.scanner.word_tree import WordTree
 
 #: A word's setting is the sum of those that hold for it.
 ASKS, OPENS, SETTINGS = 1, 2, 4
@@ -55,53 +56,37 @@ class Counted(NamedTuple):
 
 
 class RunTree:
-    """The words of many runs as a tree, so that one pass finds them all. Node 0 is the root."""
+    """Finds the runs of one or more scorecards in one pass."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        paths = {run.words[:length] for run in runs for length in range(1, len(run.words) + 1)}
-        self._node = {path: n for n, path in enumerate([(), *sorted(paths, key=lambda p: (len(p), p))])}
-        self._word = {word: n for n, word in enumerate(sorted({path[-1] for path in paths}), start=1)}
-        self._width = len(self._word) + 1
-        self._parent = np.array([self._node[path[:-1]] for path in self._node])
-        self._depth = np.array([len(path) for path in self._node])
-        # In the order of the nodes, these rise.
-        self._edge = self._parent * self._width + [self._word[p[-1]] if p else 0 for p in self._node]
-        self._has_children = np.bincount(self._parent, minlength=len(self._node)) > 0
+        words = [word for run in runs for word in run.words]
+        self._word = {word: n for n, word in enumerate(sorted(set(words)), start=1)}
+        numbers = np.array([self._word[word] for word in words], dtype=np.intp)
+        self._tree = WordTree(numbers, np.array([len(run.words) for run in runs], np.intp), len(self._word))
+        self._node = dict(zip((run.words for run in runs), self._tree.ending.tolist(), strict=True))
 
     def find(self, scan: Scan, words: Words) -> Matches:
         tokens = scan.tokens
         known = np.array([self._word.get(word, 0) for word in tokens.words], dtype=np.intp)
-        word = np.append(known[tokens.word], 0)
-        node = self._child(np.arange(self._width))[word[:-1]] * words.meant
-        start = np.flatnonzero(node)
-        node, growing, word = node[start], np.arange(len(start)), word * words.joins
-        for length in range(1, int(self._depth[-1])):
-            following = word[start[growing] + length]
-            possible = np.flatnonzero((following > 0) & self._has_children[node[growing]])
-            growing = growing[possible]
-            longer = self._child(node[growing] * self._width + following[possible])
-            growing = growing[longer > 0]
-            node[growing] = longer[longer > 0]
-        return Matches(start, tokens.turn[start], node * SETTINGS + words.setting[start])
+        word, deepest = np.append(known[tokens.word], 0), np.zeros(len(tokens), dtype=np.intp)
+        for start, node in self._tree.walk(word[:-1] * words.meant, word * words.joins):
+            deepest[start] = node
+        start = np.flatnonzero(deepest)
+        return Matches(start, tokens.turn[start], deepest[start] * SETTINGS + words.setting[start])
 
     def table(self, runs: Sequence[Run]) -> "RunTable":
         """Of the runs that start at a word, the longest counts, and of those the one that demands most."""
-        row = np.full((len(self._node), SETTINGS), NO_ROW, dtype=np.int32)
+        row = np.full((len(self._tree), SETTINGS), NO_ROW, dtype=np.int32)
         node = np.array([self._node[run.words] for run in runs], dtype=np.intp)
         demand = np.array([ASKS * run.asks + OPENS * run.opens for run in runs], dtype=np.intp)
         for demanded in range(SETTINGS):
             own = np.flatnonzero(demand == demanded)
             for setting in (s for s in range(SETTINGS) if s & demanded == demanded):
                 row[node[own], setting] = own
-        for depth in range(2, int(self._depth[-1]) + 1):
-            at = self._depth == depth
-            row[at] = np.where(row[at] == NO_ROW, row[self._parent[at]], row[at])
-        return RunTable(row.ravel(), self._depth[node])
-
-    def _child(self, edges: Ints) -> Ints:
-        place = np.minimum(np.searchsorted(self._edge, edges), len(self._edge) - 1)
-        child: Ints = place * (self._edge[place] == edges)
-        return child
+        for depth in range(2, int(self._tree.depth[-1]) + 1):
+            at = self._tree.depth == depth
+            row[at] = np.where(row[at] == NO_ROW, row[self._tree.parent[at]], row[at])
+        return RunTable(row.ravel(), self._tree.depth[node])
 
 
 class RunTable(NamedTuple):

@@ -1,4 +1,4 @@
-"""Finding a rubric's wording: all phrases in one automaton, and regular expressions around their anchors."""
+"""Finding a rubric's wording: all phrases in one tree, and regular expressions around their anchors."""
 
 import time
 from collections.abc import Sequence
@@ -6,13 +6,13 @@ from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import regex
-from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from instrument.files.errors import InputError
 from instrument.rubric.wording import Pattern
 from instrument.scanner.spans import Flags, Ints, Spans, spans_of
 from instrument.scanner.tokens import Pause, Tokens
 from instrument.scanner.vocabulary import Kind, Vocabulary
+from instrument.scanner.word_tree import WordTree
 
 LONGEST_PHRASE = 40
 _PERMITS = {Kind.COMMA: Pause.COMMA, Kind.STOP: Pause.SENTENCE, Kind.QUESTION_MARK: Pause.SENTENCE}
@@ -24,7 +24,7 @@ BASE_SECONDS = 1.0
 SECONDS_PER_WINDOW = 0.001
 
 
-class Automaton:
+class PhraseFinder:
     """Finds families of phrases. In a phrase, `,` permits a comma and `.` any punctuation;
     `^` demands the start of a clause and `$` its end.
     """
@@ -35,7 +35,7 @@ class Automaton:
         reader = _PhraseReader(vocabulary)
         phrases = [phrase for family in families for phrase in family]
         read = [reader.read(phrase) for phrase in phrases]
-        self._family = np.repeat(np.arange(len(families), dtype=np.int32), [len(f) for f in families])
+        self._family = np.repeat(np.arange(len(families)), [len(f) for f in families])
         self._opens = np.array([phrase.startswith("^") for phrase in phrases], dtype=bool)
         self._closes = np.array([phrase.endswith("$") for phrase in phrases], dtype=bool)
         self._length = np.array([len(words) for words, _ in read], dtype=np.intp)
@@ -43,35 +43,31 @@ class Automaton:
         self._permitted = np.fromiter(chain.from_iterable(permits for _, permits in read), dtype=np.int8)
 
         self._known_words = len(vocabulary.words)
-        self._code = np.dtype("<u2" if self._known_words < 0xFFFF else "<u4")
-        codes = np.fromiter(chain.from_iterable(words for words, _ in read), dtype=self._code).tobytes()
-        bounds = (np.append(self._first, self._length.sum()) * self._code.itemsize).tolist()
-        self._automaton = BytesAhoCorasick(
-            [codes[start:end] for start, end in pairwise(bounds)],
-            implementation=Implementation.ContiguousNFA,
-        )
+        words = np.fromiter(chain.from_iterable(words for words, _ in read), dtype=np.intp)
+        self._tree = WordTree(words + 1, self._length, self._known_words)
+        # Several phrases may end at one node.
+        self._by_node = np.argsort(self._tree.ending, kind="stable")
+        bounds = np.searchsorted(self._tree.ending[self._by_node], np.arange(len(self._tree) + 1))
+        self._ending_at = Spans(bounds[:-1], bounds[1:])
 
     def find(self, tokens: Tokens) -> list[Spans]:
-        """Every match of each family, overlapping ones too, in order of their ends."""
-        # Words in no phrase share the highest code.
-        codes = np.full(len(tokens.words), np.iinfo(self._code).max, dtype=self._code)
-        codes[: self._known_words] = np.arange(self._known_words)
-        matches = self._automaton.find_matches_as_indexes(codes[tokens.word].tobytes(), overlapping=True)
-        phrase, first_byte, _ = (
-            np.fromiter(chain.from_iterable(matches), np.intp, 3 * len(matches)).reshape(-1, 3).T
-        )
-        aligned = first_byte % self._code.itemsize == 0
-        phrase, start = phrase[aligned], first_byte[aligned] // self._code.itemsize
+        """Every match of each family, overlapping ones too, in order of their ends, longest first."""
+        word = np.append((tokens.word + 1) * (tokens.word < self._known_words), 0)
+        start, node = map(np.concatenate, zip(*self._tree.walk(word[:-1], word), strict=True))
+        place, path = self._ending_at.take(node).positions()
+        phrase, start = self._by_node[place], start[path]
         spans = Spans(start, start + self._length[phrase])
 
-        valid = np.flatnonzero(self._anchored(tokens, phrase, spans) & self._unbroken(tokens, phrase, spans))
-        family = self._family[phrase[valid]]
-        order = np.argsort(family, kind="stable")
-        spans, bounds = (
-            spans.take(valid[order]),
-            np.searchsorted(family[order], np.arange(self._family_count + 1)),
+        valid = self._anchored(tokens, phrase, spans) & self._unbroken(tokens, phrase, spans)
+        # Each match is one number, since sorting numbers is many times faster than sorting places.
+        shape = (self._family_count, len(word), LONGEST_PHRASE)
+        keys = np.ravel_multi_index(
+            (self._family[phrase], spans.end, LONGEST_PHRASE - self._length[phrase]), shape
         )
-        return [spans.take(slice(bounds[n], bounds[n + 1])) for n in range(self._family_count)]
+        family, end, shortness = np.unravel_index(np.sort(keys[valid]), shape)
+        spans = Spans(end - LONGEST_PHRASE + shortness, end)
+        bounds = np.searchsorted(family, np.arange(self._family_count + 1))
+        return [spans.take(slice(first, last)) for first, last in pairwise(bounds.tolist())]
 
     def _anchored(self, tokens: Tokens, phrase: Ints, spans: Spans) -> Flags:
         holds: Flags = ~self._closes[phrase] | (tokens.pause[spans.end] != Pause.NONE)

@@ -13,7 +13,7 @@ from instrument.scanner.context import Scopes, Skip
 from instrument.scanner.entries import Entries
 from instrument.scanner.hits import Hits, Scan
 from instrument.scanner.layout import Layout
-from instrument.scanner.matching import Automaton, find_pattern
+from instrument.scanner.matching import PhraseFinder, find_pattern
 from instrument.scanner.spans import Ints, Spans, inside, joined, leftmost_longest
 from instrument.scanner.tokenizer import Tokenizer
 from instrument.scanner.tokens import Tokens
@@ -33,7 +33,7 @@ class Scanner:
         rules = rubric.language.context
         self._subjects = vocabulary.numbers(rules.subjects if rules else ())
         self._carriers = vocabulary.numbers(rules.carriers if rules else ())
-        self._automaton = Automaton([rubric.expander.phrases(f) for f in self._families], vocabulary)
+        self._finder = PhraseFinder([rubric.expander.phrases(f) for f in self._families], vocabulary)
         has_words = any(marker.words for marker in self._markers)
         self._entries = Entries(self._markers, vocabulary) if has_words else None
         self._tokenizer = Tokenizer(vocabulary)
@@ -41,7 +41,7 @@ class Scanner:
     def scan(self, conversations: Sequence[Conversation], *, segments: int = 1) -> Scan:
         language = self._rubric.language
         tokens = self._tokenizer.tokenize([text for c in conversations for text in c.texts])
-        phrases = _Phrases(tokens, dict(zip(self._families, self._automaton.find(tokens), strict=True)))
+        phrases = _Phrases(tokens, dict(zip(self._families, self._finder.find(tokens), strict=True)))
         questions = context.questions(tokens, phrases.wording(language.questions), language.longest_sentence)
         scopes = self._scopes(phrases, language.context) if language.context else Scopes({})
         listed = self._entries.find(tokens) if self._entries else [phrases.spans[()]] * len(self._markers)
@@ -96,7 +96,7 @@ def _families(rubric: Rubric) -> list[Family]:
 
 @dataclass(frozen=True, eq=False)
 class _Phrases:
-    """The automaton's matches in one batch, from which each rule picks its own."""
+    """The phrases' matches in one batch, from which each rule picks its own."""
 
     tokens: Tokens
     spans: dict[Family, Spans]
