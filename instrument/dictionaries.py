@@ -173,14 +173,10 @@ def _table(path: Path) -> Iterator[Listed]:
     wide = {name: place for place, name in enumerate(table.header) if place != table.columns["word"] and name}
     is_long = "category" in table and path.suffix.lower() != ".dicx"
     for row in table:
-        if is_long:
-            cells = [
-                (
-                    row["category"],
-                    row["weight"] if "weight" in table else "1",
-                    "weight" if "weight" in table else "category",
-                )
-            ]
+        if is_long and "weight" in table:
+            cells = [(row["category"], row["weight"], "weight")]
+        elif is_long:
+            cells = [(row["category"], "1", "category")]
         else:
             cells = [(name, row[place], place) for name, place in wide.items() if row[place]]  # type: ignore[misc]
         for category, cell, column in cells if wide else [(path.stem, "1", "word")]:

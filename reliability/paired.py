@@ -13,6 +13,7 @@ from reliability.arrays import Floats, Integers
 from reliability.association import pearson, qwk, qwk_difference
 from reliability.estimate import Estimate
 from reliability.ranks import spearman, spearman_difference
+from reliability.rare_events import root_mean_square
 from reliability.ratings import Ratings
 from reliability.resampling import Interval
 from reliability.scorer import against_one_coder
@@ -70,15 +71,15 @@ def _allowing_for_rarity(
 ) -> Figures:
     """Of two scorers, each in turn has the hit that the other misses."""
     scores = [np.asarray(own, dtype=float) for own in scorers]
-    figures, shown = measure(ratings, *scores), ratings.value[ratings.value != 0]
+    figures = measure(ratings, *scores)
     heard = [] if ranked else [own[ratings.unit] for own in scores]
     is_rare = any(
         0 < (count := np.count_nonzero(values)) < len(values) / 2 and count < PLENTY * ratings.counts.mean()
         for values in (ratings.value, *heard)
     )
-    if not is_rare or not len(shown):
+    if not is_rare or not ratings.value.any():
         return figures
-    typical = float(np.sqrt(np.mean(shown**2)))
+    typical = root_mean_square(ratings.value)
     one_more = ratings.with_unit([typical] * int(np.ceil(ratings.counts.mean())))
     for hitting in (0, 1):
         ends = [(own.min(), own.max()) if ranked else (0.0, typical) for own in scores]

@@ -7,8 +7,8 @@ from calibrant.formatting import estimate, label
 from calibrant.reports.agreement import PROVISIONAL_RULE, alpha_basis, measure
 from calibration.agreement.advice import with_interval
 from calibration.fit.evaluation import IndicatorFit
+from calibration.fit.points import LEAST_GROUPS
 from calibration.fit.result import Calibration
-from calibration.fit.turn_features import LEAST_GROUPS
 from instrument.prose import counted
 from instrument.units import are_turns
 

@@ -11,6 +11,8 @@ from scipy.special import expit
 from calibration.fit.folds import grouped_folds
 from reliability.arrays import Floats, Integers
 
+#: Nothing is learned of a marker or a run that is found in fewer groups.
+LEAST_GROUPS = 5
 MOST_STEPS = 200
 #: Tried from the strongest down, until one does worse.
 PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from calibration.fit.candidates import Screen
+from calibration.fit.points import LEAST_GROUPS
 from instrument.engines.adjusted_stress import floors
 from instrument.engines.measures import Measures
 from instrument.engines.runs import ASKS, OPENS, SETTINGS, Matches, RunTree, Words
@@ -21,7 +22,6 @@ from instrument.units import NO_UNIT
 from reliability.arrays import Floats, Integers
 
 LONGEST_LEARNED = 3
-LEAST_GROUPS = 5
 #: A run that demands a setting is the same evidence twice if it has this share of the plain run's places.
 SAME = 0.9
 NO_GROUP = -1

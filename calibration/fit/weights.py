@@ -5,12 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from calibration.fit.points import SHARES_OF_CHANGE, Prior, Targets, solve, tuned_penalty
+from calibration.fit.points import LEAST_GROUPS, SHARES_OF_CHANGE, Prior, Targets, solve, tuned_penalty
 from calibration.fit.scanned import ScannedUnits
 from instrument.rubric.model import Rubric
 from reliability.arrays import Floats
 
-LEAST_GROUPS = 5
 #: A weight stays within these multiples of the parent's, and so keeps its sign.
 LEAST_SHARE, MOST_GROWTH = 0.1, 3.0
 #: A weight that moves by less than this share stays as it was, so that the changes are few enough to read.
