@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from calibrant.exhibit import Chart
 from instrument.prose import with_and
-from instrument.rubric.catalog import built_in_names
 from reliability.estimate import Estimate
 
 Json = Mapping[str, Any]
@@ -60,12 +59,10 @@ def blocks_of(parts: Sequence[Part]) -> tuple[list[Block], dict[str, Work]]:
         named = with_and([f"{signature} [@{key}]" for key, signature in rubrics.items()])
         opening += (
             f" Texts were scored by {named}. A rubric is a fixed list of words and rules with their points, "
-            "so the same text always gets the same score, and no language model takes part in scoring."
+            "so the same text always gets the same score, and no language model takes part in scoring. "
+            "Calibrant's built-in rubrics, and so any derived from them, were drafted by a language model "
+            "and tuned partly on its labels."
         )
-        if any(signature.startswith(tuple(built_in_names())) for signature in rubrics.values()):
-            opening += (
-                " The built-in rubrics were drafted by a language model, and tuned partly on its labels."
-            )
     blocks, tables, figures = [Block("Method", 1), Block(opening)], 0, 0
     for part in parts:
         blocks += [Block(part.heading, 2), *map(Block, part.methods)]

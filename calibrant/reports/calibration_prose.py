@@ -6,7 +6,7 @@ from importlib.metadata import version
 from calibrant.formatting import estimate, label
 from calibrant.reports.agreement import PROVISIONAL_RULE, alpha_basis, measure
 from calibration.agreement.advice import with_interval
-from calibration.fit.evaluation import IndicatorFit
+from calibration.fit.evaluation import IndicatorFit, adoption_rule
 from calibration.fit.points import LEAST_GROUPS
 from calibration.fit.result import Calibration
 from instrument.prose import counted
@@ -23,11 +23,6 @@ _OBJECTIVES = {
     "match": "by matching the distribution of the coders’ ratings",
     "qwk": "by exact maximisation of quadratic weighted kappa",
     "mae": "by minimising mean absolute error",
-}
-ADOPTION = {
-    "cuts": "its out-of-fold gain in {} was positive",
-    "weights": "the 95% interval of its paired out-of-fold gain in {} lay above zero",
-    "phrases": "the 95% interval of its paired out-of-fold gain in {} lay above zero",
 }
 _CODERS = {"people": "human coder", "model": "coder", "unstated": "coder"}
 
@@ -100,14 +95,16 @@ def _fitting(result: Calibration) -> Iterator[str]:
     settings = result.settings
     if settings.fit != "cuts":
         yield (
-            "Marker weights were re-estimated by penalised least squares on each unit’s mean rating, shrunk "
-            "towards their earlier values, keeping their signs and the order of the rubric’s minimal pairs."
+            "Marker weights were re-estimated by ridge regression on each unit’s mean rating (logistic for "
+            "yes/no codes), shrunk towards their earlier values, keeping their signs and the order of the "
+            "rubric’s minimal pairs."
         )
     if settings.fit == "phrases":
         yield (
-            f"Up to {settings.most_phrases} phrases an indicator, each "
-            f"found in at least {LEAST_GROUPS} groups, "
-            "could be added under a lasso penalty, and markers that pointed the wrong way could be retired."
+            "The same regression gave points to measures of uptake and to short runs of words. Up to "
+            f"{settings.most_phrases} new runs an indicator were kept, those that moved the scores most, "
+            f"each found in at least {LEAST_GROUPS} groups. Markers that pointed the wrong way could be "
+            "retired."
         )
     yield f"Cut points were fitted {_OBJECTIVES[settings.objective]}."
     folds = sorted({indicator.held_out.folds for indicator in result.indicators.values()} - {0})
@@ -121,9 +118,8 @@ def _fitting(result: Calibration) -> Iterator[str]:
     marks, called = result.pass_marks, measure(result.tools.values())
     spelt = "Cohen’s kappa" if called == "kappa" else "quadratic weighted kappa (QWK)"
     yield (
-        f"It was adopted only where there were at least five groups, {ADOPTION[settings.fit].format(spelt)}, "
-        f"and the 95% interval of its own {called} lay above zero. Intervals come from a jackknife that "
-        "deletes one group at a time, holding the out-of-fold predictions fixed."
+        f"{adoption_rule(settings.fit, spelt)} Intervals come from a jackknife that deletes one group at a "
+        "time, holding the out-of-fold predictions fixed."
     )
     yield (
         f"The pass marks were an alpha of {marks.min_alpha:g} between coders, and for the tool a {called} of "

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from calibrant import formatting
 from calibrant.reports.page import render
+from calibration.fit.evaluation import adoption_rule
 from instrument.files.errors import InputError
 from instrument.rubric.model import Rubric
 from reliability.estimate import Estimate
@@ -35,7 +36,15 @@ def validation_card(
         topic: statements.get(topic, "").strip() or Markup(f"*Not stated: {question}.*")
         for topic, question in TOPICS.items()
     }
-    return render("validation_card.md", rubric, fit=fit, stated=stated, has_self_report=has_self_report)
+    adoption = fit and adoption_rule(fit["settings"]["fit"])
+    return render(
+        "validation_card.md",
+        rubric,
+        fit=fit,
+        stated=stated,
+        adoption=adoption,
+        has_self_report=has_self_report,
+    )
 
 
 def shown(stored: Mapping[str, Any]) -> str:

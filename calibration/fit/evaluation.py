@@ -31,6 +31,8 @@ Decision = Literal["refit", "kept"]
 Statistics = Mapping[str, Estimate]
 ONE_GROUP = "there is only one group, so nothing can be held out"
 NO_CUTS = "the scorer had no cuts"
+#: The fits whose gain must have its whole interval above 0.
+_NEED_CLEAR_GAIN = ("phrases",)
 
 
 def decide(
@@ -48,7 +50,7 @@ def decide(
         )
     if gain.estimate is None or gain.ci is None:
         return "kept", f"The held-out gain in {measure} cannot be judged: {gain.reason}."
-    least = gain.ci[0] if fit == "phrases" else gain.estimate
+    least = gain.ci[0] if fit in _NEED_CLEAR_GAIN else gain.estimate
     # Two digits would show 0.003 as 0.00, and the decision would look arbitrary.
     digits = 3 if 0 < abs(least) < 0.005 else 2
     figures = (f"{value:+z.{digits}f}" for value in (gain.estimate, *gain.ci))
@@ -60,6 +62,18 @@ def decide(
     if not (own and own.ci and own.ci[0] > 0):
         return "kept", f"{found}, but the fit is not shown to beat chance: its own {measure} is {own}."
     return "refit", f"{found}."
+
+
+def adoption_rule(fit: Fit, measure: str = "QWK") -> str:
+    """What `decide` asks, for a methods text."""
+    gain = f"its paired out-of-fold gain in {measure}"
+    gained = (
+        f"the 95% interval of {gain} lay above zero" if fit in _NEED_CLEAR_GAIN else f"{gain} was positive"
+    )
+    return (
+        f"A fit was adopted only where there were at least {FEWEST_GROUPS} groups, {gained}, and the 95% "
+        "interval of its own agreement lay above zero."
+    )
 
 
 @dataclass(frozen=True)

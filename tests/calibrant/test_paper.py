@@ -46,6 +46,17 @@ def test_numbers_in_apa_style():
     assert (interval({"estimate": None}), p_value(0.0004), p_value(0.0312)) == ("—", "< .001", ".031")
 
 
+def test_a_derived_rubric_of_another_name_still_says_that_a_model_drafted_it(example, tmp_path):
+    ours = calibrant.load_rubric("dialogue@1.0.0").revised(name="ours")
+    texts = example / "transcripts"
+    calibrant.reliability(example / "coded.csv", transcripts=texts, rubric=ours, out=tmp_path / "run")
+    written = (
+        calibrant.write_paper([tmp_path / "run"], out=tmp_path / "paper").folder / "paper.tex"
+    ).read_text("utf-8")
+    assert "ours@" in written
+    assert "drafted by a language model" in written
+
+
 def test_word_has_the_figures_and_claims_no_more_than_the_verdicts(paper, runs):
     document = docx.Document(paper.folder / "paper.docx")
     prose = "\n".join(paragraph.text for paragraph in document.paragraphs)

@@ -38,6 +38,10 @@ def release(cli, run, tmp_path, monkeypatch):
     return tmp_path / published["folder"]
 
 
+def test_the_card_claims_no_stricter_rule_than_cuts_were_adopted_by(release):
+    assert "its paired out-of-fold gain in QWK was positive" in (release / "README.md").read_text("utf-8")
+
+
 def test_a_release_holds_its_evidence_with_digests(release, run):
     assert release.parts[-3:] == ("releases", "ours", "1.1.0")
     manifest = json.loads((release / "release.json").read_text("utf-8"))

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from calibrant import InputError, calibrate, load_rubric, read_reference
+from calibrant.reports.calibration_prose import methods
 from calibration.fit.candidates import Screen
 from calibration.fit.provenance import parent_of, repeated_fits
 from calibration.fit.settings import Settings
@@ -39,6 +40,14 @@ def test_weights_move_the_right_way_and_keep_their_signs(many, toy):
     assert after["misfire"] < 0.5
     assert after["unseen"] == before["unseen"]
     assert result.indicators["warmth"].held_out.gain["spearman"].estimate > 0
+
+
+def test_the_methods_paragraph_names_the_regression_and_the_rule_that_were_used(many, toy, phrases):
+    of_weights, of_phrases = methods(calibrate(many, rubric=toy, fit="weights")), methods(phrases)
+    assert "gain in quadratic weighted kappa (QWK) was positive" in of_weights
+    assert "gain in quadratic weighted kappa (QWK) lay above zero" in of_phrases
+    assert "ridge regression" in of_phrases
+    assert "lasso" not in of_phrases
 
 
 def test_a_marker_seen_in_few_groups_keeps_its_weight(many, toy):
